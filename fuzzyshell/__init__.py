@@ -1,0 +1,1 @@
+"""A fuzzy expert-system shell."""

@@ -1,0 +1,1 @@
+"""Turns a model into a graph, and scores encoded records with it."""

@@ -1,0 +1,28 @@
+"""What every fault that a user can mend has in common."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class FuzzyshellError(Exception):
+    """A fault in a rule base or in data. The message gives its place and the mend."""
+
+    exit_status = 1
+
+
+class UsageError(FuzzyshellError):
+    """A request that makes no sense, or a file that cannot be read or written."""
+
+    exit_status = 2
+
+
+def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
+    spellings = {choice.casefold(): choice for choice in choices}
+    matches = get_close_matches(word.casefold(), spellings, n=1, cutoff=cutoff)
+    return spellings[matches[0]] if matches else None
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence to append to a message; empty when nothing is close."""
+    match = nearest(word, choices)
+    return f" Did you mean '{match}'?" if match else ""

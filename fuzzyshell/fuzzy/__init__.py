@@ -1,0 +1,1 @@
+"""Shapes, operators and reducers, each written once as arithmetic on graph nodes."""

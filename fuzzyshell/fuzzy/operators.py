@@ -1,0 +1,60 @@
+"""Hedges, and the operators that `use` can choose."""
+
+from collections.abc import Callable, Iterable
+
+from fuzzyshell.graph.nodes import ONE, ZERO, Node, combine, maximum, minimum, ratio, sqrt, where
+
+Operator = Callable[[Node, Node], Node]
+
+HEDGES: dict[str, Callable[[Node], Node]] = {
+    "very": lambda degree: degree * degree,
+    "extremely": lambda degree: degree * degree * degree,
+    "somewhat": sqrt,
+}
+
+
+def probabilistic_sum(a: Node, b: Node) -> Node:
+    return a + b * (1 - a)
+
+
+def hamacher_sum(a: Node, b: Node) -> Node:
+    # (a + b - 2ab) / (1 - ab), as sums that keep their digits near 0 and near 1.
+    differ = a * (1 - b) + b * (1 - a)
+    return where(minimum(a, b) >= 1, 1, ratio(differ, differ + (1 - a) * (1 - b)))
+
+
+CONJUNCTIONS: dict[str, Operator] = {
+    "min": minimum,
+    "product": Node.__mul__,
+    "bounded_difference": lambda a, b: maximum(minimum(a, b) - (1 - maximum(a, b)), 0),
+    "einstein_product": lambda a, b: a * b / (1 + (1 - a) * (1 - b)),
+    "hamacher_product": lambda a, b: a * ratio(b, probabilistic_sum(a, b)),
+}
+
+DISJUNCTIONS: dict[str, Operator] = {
+    "max": maximum,
+    "probabilistic_sum": probabilistic_sum,
+    "bounded_sum": lambda a, b: minimum(a + b, 1),
+    "einstein_sum": lambda a, b: (a + b) / (1 + a * b),
+    "hamacher_sum": hamacher_sum,
+}
+
+AGGREGATIONS: dict[str, Operator] = {**DISJUNCTIONS, "sum": Node.__add__}
+
+# The first choice for a role is its default.
+ROLES: dict[str, tuple[str, ...]] = {
+    "and": tuple(CONJUNCTIONS),
+    "or": tuple(DISJUNCTIONS),
+    "implication": tuple(CONJUNCTIONS),
+    "aggregation": tuple(AGGREGATIONS),
+    "defuzzification": ("centroid", "bisector", "mean_of_maxima", "smallest_of_maxima", "largest_of_maxima"),
+    "type_reduction": ("karnik_mendel", "center_of_sets", "nie_tan", "blend"),
+}
+
+
+def conjoin(choice: str, degrees: Iterable[Node]) -> Node:
+    return combine(CONJUNCTIONS[choice], degrees, ONE)
+
+
+def disjoin(choice: str, degrees: Iterable[Node]) -> Node:
+    return combine(AGGREGATIONS[choice], degrees, ZERO)

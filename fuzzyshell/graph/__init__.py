@@ -1,0 +1,1 @@
+"""Symbolic arithmetic, and the back ends that run it."""

@@ -1,0 +1,51 @@
+"""The left end of the Karnik-Mendel interval: the least average when each weight lies between bounds.
+
+Values below the average take their upper weight and the others their lower one, until the average stops
+falling. A value within rounding of the average counts as above it: were it left on its upper weight, it
+could hide values below it whose weights are smaller by many orders of magnitude.
+"""
+
+from typing import Any
+
+import numpy as np
+
+
+def least_average(*numbers: float) -> float:
+    count = len(numbers) // 3
+    rules = list(zip(numbers[:count], numbers[count : 2 * count], numbers[2 * count :], strict=True))
+    least = switch = float("inf")
+    while True:
+        mass = moment = size = 0.0
+        for value, lower, upper in rules:
+            weight = upper if value < switch else lower
+            mass += weight
+            moment += weight * value
+            size += weight * abs(value)
+        if not (mass > 0 and moment / mass < least):
+            return least if least < float("inf") else 0.0
+        least = moment / mass
+        switch = least - 1e-13 * size / mass
+
+
+def least_average_of_arrays(*arrays: Any, out: Any) -> None:
+    stacked = np.empty((len(arrays), len(out)))
+    for row, array in zip(stacked, arrays, strict=True):
+        row[...] = array
+    values, lower, weights = np.split(stacked, 3)
+    slack, sizes = weights - lower, np.abs(values)
+    rows = np.arange(len(out))
+    least = np.full(len(out), np.inf)
+    while True:
+        mass = weights.sum(axis=0)
+        average = np.einsum("rn,rn->n", weights, values) / mass
+        falling = average < least
+        least = np.fmin(least, average)
+        switch = least - 1e-13 * np.einsum("rn,rn->n", weights, sizes) / mass
+        if falling.sum() * 4 <= len(rows):  # copying pays only once most rows are done
+            out[rows] = np.where(least < np.inf, least, 0)
+            if not falling.any():
+                return
+            rows, least, switch = rows[falling], least[falling], switch[falling]
+            values, lower, slack, sizes = (a.compress(falling, axis=1) for a in (values, lower, slack, sizes))
+        weights = slack * (values < switch)
+        weights += lower

@@ -1,0 +1,61 @@
+"""The immutable rule base: what the language builds and everything else reads."""
+
+from fuzzyshell.model.expressions import (
+    And,
+    Call,
+    Choose,
+    Comparison,
+    Condition,
+    Degree,
+    Formula,
+    Is,
+    IsMissing,
+    Name,
+    Not,
+    Number,
+    OneOf,
+    Or,
+    Part,
+    Power,
+    Product,
+    Span,
+    Sum,
+    find,
+    variables_in,
+)
+from fuzzyshell.model.rules import (
+    Cap,
+    ConcludesFormula,
+    ConcludesTerm,
+    Conclusion,
+    Example,
+    Expectation,
+    Kind,
+    Model,
+    Policy,
+    Requirement,
+    Rule,
+)
+from fuzzyshell.model.variables import (
+    YES_NO,
+    Band,
+    Between,
+    Follows,
+    Input,
+    Let,
+    Level,
+    Operators,
+    Output,
+    Shape,
+    Table,
+    Term,
+    Variable,
+)
+
+__all__ = [
+    "And", "Band", "Between", "Call", "Cap", "Choose", "Comparison", "ConcludesFormula", "ConcludesTerm",
+    "Conclusion", "Condition", "Degree", "Example", "Expectation", "Follows", "Formula", "Input", "Is",
+    "IsMissing", "Kind", "Let", "Level", "Model", "Name", "Not", "Number", "OneOf", "Operators", "Or",
+    "Output", "Part", "Policy", "Power", "Product", "Requirement", "Rule", "Shape", "Span", "Sum",
+    "Table", "Term", "Variable", "YES_NO", "find", "variables_in",
+]  # fmt: skip

@@ -1,0 +1,145 @@
+"""Formulas and conditions. Every name in them is spelled as it was declared."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from typing import NamedTuple, TypeVar
+
+
+class Span(NamedTuple):
+    """A stretch of the source text: offsets in characters, then where it starts, counted from 1."""
+
+    start: int
+    end: int
+    line: int
+    column: int
+
+
+@dataclass(frozen=True)
+class Part:
+    """Any part of a rule base. Parts that say the same are equal, wherever they stand."""
+
+    span: Span = field(default=Span(0, 0, 0, 0), compare=False, repr=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Number(Part):
+    """A number as written. Its span takes in its own sign, but not the operator in `a - 3`."""
+
+    value: float
+
+
+@dataclass(frozen=True)
+class Name(Part):
+    variable: str
+
+
+@dataclass(frozen=True)
+class Sum(Part):
+    """`a - b + c` has the signs "+-+", and `-a` is a sum of one term."""
+
+    terms: tuple[Formula, ...]
+    signs: str
+
+
+@dataclass(frozen=True)
+class Product(Part):
+    """`a / b * c` has the operators "*/*"."""
+
+    factors: tuple[Formula, ...]
+    operators: str
+
+
+@dataclass(frozen=True)
+class Power(Part):
+    base: Formula
+    exponent: Formula
+
+
+@dataclass(frozen=True)
+class Call(Part):
+    function: str
+    arguments: tuple[Formula, ...]
+
+
+@dataclass(frozen=True)
+class Degree(Part):
+    condition: Condition
+
+
+@dataclass(frozen=True)
+class Choose(Part):
+    condition: Condition
+    then: Formula
+    otherwise: Formula
+
+
+@dataclass(frozen=True)
+class Is(Part):
+    """`term` is a term or a category of the variable. The hedges, `not` among them, are as written."""
+
+    variable: str
+    term: str
+    hedges: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class OneOf(Part):
+    variable: str
+    categories: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class IsMissing(Part):
+    """`x is missing`, or with `missing` false, `x is known`."""
+
+    variable: str
+    missing: bool = True
+
+
+@dataclass(frozen=True)
+class Comparison(Part):
+    """`3 < x <= 5` has three sides and two operators."""
+
+    sides: tuple[Formula, ...]
+    operators: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class And(Part):
+    conditions: tuple[Condition, ...]
+
+
+@dataclass(frozen=True)
+class Or(Part):
+    conditions: tuple[Condition, ...]
+
+
+@dataclass(frozen=True)
+class Not(Part):
+    condition: Condition
+
+
+Formula = Number | Name | Sum | Product | Power | Call | Degree | Choose
+Condition = Is | OneOf | IsMissing | Comparison | And | Or | Not
+
+P = TypeVar("P", bound=Part)
+
+
+def find(kind: type[P] | tuple[type[P], ...], within: object) -> Iterator[P]:
+    """Every part of that kind in a part or a tuple of parts, outermost first."""
+    if isinstance(within, tuple):
+        for item in within:
+            yield from find(kind, item)
+    elif isinstance(within, Part):
+        if isinstance(within, kind):
+            yield within
+        for member in fields(within)[1:]:
+            yield from find(kind, getattr(within, member.name))
+
+
+def variables_in(within: object) -> list[str]:
+    """The variables that formulas and conditions read, in order of first mention."""
+    mentions: Iterator[Name | Is | OneOf | IsMissing] = find((Name, Is, OneOf, IsMissing), within)
+    return list(dict.fromkeys(mention.variable for mention in mentions))

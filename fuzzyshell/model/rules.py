@@ -1,0 +1,176 @@
+"""Rules, policies, promises and examples, and the model that holds them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from graphlib import TopologicalSorter
+from typing import Literal
+
+from fuzzyshell.model.expressions import Condition, Formula, Is, Number, Part, find, variables_in
+from fuzzyshell.model.variables import Input, Let, Level, Operators, Output, Term, Variable
+
+Kind = Literal["mamdani", "tsk", "scorecard"]
+
+
+@dataclass(frozen=True)
+class ConcludesTerm(Part):
+    """`then y is SET`, `then y is not SET` or `then y is LEVEL`."""
+
+    output: str
+    term: str
+    negated: bool = False
+
+
+@dataclass(frozen=True)
+class ConcludesFormula(Part):
+    output: str
+    operator: Literal["=", "+=", "-="]
+    formula: Formula
+
+
+Conclusion = ConcludesTerm | ConcludesFormula
+
+
+@dataclass(frozen=True)
+class Rule(Part):
+    condition: Condition | None  # None for `always`
+    conclusions: tuple[Conclusion, ...]
+    name: str | None = None
+    label: str | None = None
+    weight: Number | None = None
+    locked: bool = False
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name or f"the rule on line {self.span.line}"
+
+
+@dataclass(frozen=True)
+class Cap(Part):
+    """`then y is at best "Band"`, or without `at_best`, `then y is "Band"` for the worst band."""
+
+    output: str
+    band: str
+    at_best: bool = True
+
+
+@dataclass(frozen=True)
+class Policy(Part):
+    condition: Condition
+    caps: tuple[Cap, ...]
+    name: str | None = None
+    label: str | None = None
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name or f"the policy on line {self.span.line}"
+
+
+@dataclass(frozen=True)
+class Requirement(Part):
+    output: str
+    variable: str
+    rises: bool
+
+
+@dataclass(frozen=True)
+class Expectation(Part):
+    """With the operator "is", `expected` is a band's name; with a comparison, a number."""
+
+    output: str
+    operator: str
+    expected: float | str
+    tolerance: float | None = None  # the d of `expect y = 0.5 ± d`
+
+
+@dataclass(frozen=True)
+class Example(Part):
+    label: str | None
+    given: tuple[tuple[str, float | str | None], ...]  # None for `x = missing`
+    expectations: tuple[Expectation, ...]
+
+
+@dataclass(frozen=True)
+class Model(Part):
+    """A whole rule base, with its names resolved and its faults ruled out."""
+
+    inputs: tuple[Input, ...]
+    outputs: tuple[Output, ...]
+    rules: tuple[Rule, ...]
+    lets: tuple[Let, ...] = ()
+    policies: tuple[Policy, ...] = ()
+    requirements: tuple[Requirement, ...] = ()
+    examples: tuple[Example, ...] = ()
+    operators: Operators = Operators()
+    title: str | None = None
+
+    @cached_property
+    def variable(self) -> dict[str, Variable]:
+        return {variable.name: variable for variable in (*self.inputs, *self.lets, *self.outputs)}
+
+    @cached_property
+    def output(self) -> dict[str, Output]:
+        return {output.name: output for output in self.outputs}
+
+    @cached_property
+    def conclusions(self) -> dict[str, list[tuple[Rule, Conclusion]]]:
+        """What the rules conclude on each output."""
+        found: dict[str, list[tuple[Rule, Conclusion]]] = {name: [] for name in self.output}
+        for rule in self.rules:
+            for conclusion in rule.conclusions:
+                found[conclusion.output].append((rule, conclusion))
+        return found
+
+    def concluded_term(self, conclusion: Conclusion) -> Term | None:
+        if isinstance(conclusion, ConcludesFormula):
+            return None
+        return self.output[conclusion.output].term[conclusion.term]
+
+    def concluded_formula(self, conclusion: Conclusion) -> Formula | None:
+        """The conclusion's own formula or its level's; None for a Mamdani set."""
+        if isinstance(conclusion, ConcludesFormula):
+            return conclusion.formula
+        form = self.output[conclusion.output].term[conclusion.term].form
+        return form.formula if isinstance(form, Level) else None
+
+    def kind_of(self, conclusion: Conclusion) -> Kind:
+        if isinstance(conclusion, ConcludesFormula) and conclusion.operator != "=":
+            return "scorecard"
+        return "mamdani" if self.concluded_formula(conclusion) is None else "tsk"
+
+    def kind(self, output: str) -> Kind:
+        for _, conclusion in self.conclusions[output]:
+            return self.kind_of(conclusion)
+        return "tsk" if self.output[output].start is None else "scorecard"
+
+    def is_type2(self, output: str) -> bool:
+        pairs = self.conclusions[output]
+        tested = find(Is, tuple(rule.condition for rule, _ in pairs))
+        terms = [self.variable[test.variable].term.get(test.term) for test in tested]
+        terms += [self.concluded_term(conclusion) for _, conclusion in pairs]
+        return any(term is not None and term.is_type2 for term in terms)
+
+    @cached_property
+    def reads(self) -> dict[str, list[str]]:
+        """The variables that each variable is computed from directly."""
+        reads = {variable.name: list[str]() for variable in self.inputs}
+        reads |= {let.name: variables_in(let.formula) for let in self.lets}
+        for name, pairs in self.conclusions.items():
+            reads[name] = variables_in(
+                tuple((rule.condition, self.concluded_formula(c)) for rule, c in pairs)
+            )
+        return reads
+
+    @cached_property
+    def order(self) -> list[str]:
+        """Every variable after those that it reads. Raises `graphlib.CycleError` for a cycle."""
+        return list(TopologicalSorter(self.reads).static_order())
+
+    def sources(self, name: str) -> set[str]:
+        """Every variable that this one depends on, however indirectly."""
+        found = set(self.reads[name])
+        for other in reversed(self.order):
+            if other in found:
+                found.update(self.reads[other])
+        return found

@@ -1,0 +1,127 @@
+"""Inputs, derived numbers and outputs, with their terms."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from fuzzyshell.fuzzy.operators import ROLES
+from fuzzyshell.model.expressions import Formula, Number, Part
+
+
+@dataclass(frozen=True)
+class Shape(Part):
+    """`kind` is a key of `fuzzy.shapes.SHAPES`, which gives the order of the numbers."""
+
+    kind: str
+    numbers: tuple[Number, ...]
+    height: Number | None = None
+
+
+@dataclass(frozen=True)
+class Follows(Part):
+    """A formula of the term's own variable."""
+
+    formula: Formula
+    height: Number | None = None
+
+
+@dataclass(frozen=True)
+class Table(Part):
+    categories: tuple[str, ...]
+    degrees: tuple[Number, ...]
+    height: Number | None = None
+
+
+@dataclass(frozen=True)
+class Between(Part):
+    lower: Shape | Follows | Table
+    upper: Shape | Follows | Table
+
+
+@dataclass(frozen=True)
+class Level(Part):
+    formula: Formula
+
+
+@dataclass(frozen=True)
+class Term(Part):
+    name: str
+    form: Shape | Follows | Table | Between | Level
+    spread: Number | None = None  # the d of `± d`
+    locked: bool = False
+
+    @property
+    def is_type2(self) -> bool:
+        return self.spread is not None or isinstance(self.form, Between)
+
+
+@dataclass(frozen=True)
+class Operators(Part):
+    """The choice for each role. `shares` are the q and p of `blend`."""
+
+    conjunction: str = ROLES["and"][0]
+    disjunction: str = ROLES["or"][0]
+    implication: str = ROLES["implication"][0]
+    aggregation: str = ROLES["aggregation"][0]
+    defuzzification: str = ROLES["defuzzification"][0]
+    type_reduction: str = ROLES["type_reduction"][0]
+    shares: tuple[Number, Number] | None = None
+
+
+@dataclass(frozen=True)
+class Variable(Part):
+    name: str
+    label: str | None = None
+    unit: str | None = None
+    range: tuple[float, float] | None = None
+    terms: tuple[Term, ...] = ()
+    outside: Literal["refuse", "clamp", "allow"] = "refuse"
+    optional: bool = False
+    counts_as: float | str | None = None  # a number or a category; None skips rules
+    protected: bool = False
+    locked: bool = False
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name
+
+    @cached_property
+    def term(self) -> dict[str, Term]:
+        return {term.name: term for term in self.terms}
+
+
+YES_NO = ("no", "yes")
+
+
+@dataclass(frozen=True)
+class Input(Variable):
+    categories: tuple[str, ...] = ()  # none for a number; YES_NO for `yes or no`
+    yes_no: bool = False
+    column: str | None = None
+    missing_codes: tuple[float | str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Let(Variable):
+    formula: Formula = Number(0)
+
+
+@dataclass(frozen=True)
+class Band(Part):
+    """Holds from `start`, inclusive, to the next band's start. The lowest starts at minus infinity."""
+
+    name: str
+    start: float
+
+
+@dataclass(frozen=True)
+class Output(Variable):
+    outside: Literal["refuse", "clamp", "allow"] = "clamp"
+    probability: bool = False  # then the range is (0, 1)
+    higher_is_better: bool | None = None
+    bands: tuple[Band, ...] = ()  # from the lowest values to the highest, however they were listed
+    start: Number | None = None
+    default: Number | None = None
+    operators: Operators = Operators()  # the file's, overlaid with the output's own
