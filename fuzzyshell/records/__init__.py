@@ -1,0 +1,12 @@
+"""Turning what users bring into one float per input.
+
+NaN is missing. A category is its index in `Input.categories`, or -1 when it is not listed. A cell that
+cannot be read is +inf, and `complaint` says why. Ranges and refusals are left to the engine.
+"""
+
+from fuzzyshell.records.cells import CellReader, complaint
+from fuzzyshell.records.columns import Encoded, encode
+from fuzzyshell.records.keys import RecordError, find_columns
+from fuzzyshell.records.reader import RecordReader
+
+__all__ = ["CellReader", "Encoded", "RecordError", "RecordReader", "complaint", "encode", "find_columns"]

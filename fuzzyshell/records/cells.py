@@ -1,0 +1,147 @@
+"""How one cell is read. Records and columns both come here for whatever is not a plain float."""
+
+import math
+import numbers
+import unicodedata
+from contextlib import suppress
+from dataclasses import dataclass
+
+from fuzzyshell.model import Input
+from fuzzyshell.records.numerals import Mark, Unreadable, is_two_faced, read_number
+
+MISSING, UNLISTED, UNREADABLE = math.nan, -1.0, math.inf
+
+BLANKS = frozenset(
+    [
+        "",
+        "na",
+        "n/a",
+        "n.a.",
+        "#n/a",
+        "<na>",
+        "nan",
+        "null",
+        "none",
+        "missing",
+        "\\n",
+        "?",
+        ".",
+        "-",
+        "--",
+        "–",
+        "—",
+    ]
+)
+_NO, _YES = ("no", "n", "false", "f", "0"), ("yes", "y", "true", "t", "1")
+_NULL_TYPES = ("NoneType", "NAType", "NaTType", "MaskedConstant")  # by name, so as not to import pandas
+
+
+@dataclass(frozen=True)
+class Misplaced:
+    """Stands for a cell that could not be found in its row, and says why."""
+
+    message: str
+
+
+def fold(text: str) -> str:
+    """Text without regard to case, spacing, invisible marks or the way its accents are encoded."""
+    return " ".join(unicodedata.normalize("NFC", _visible(text)).casefold().replace("’", "'").split())
+
+
+def _visible(text: str) -> str:
+    return text if text.isascii() else "".join(c for c in text if unicodedata.category(c) != "Cf")
+
+
+class CellReader:
+    def __init__(self, variable: Input) -> None:
+        self.variable = variable
+        codes = [str(code) for code in variable.missing_codes]
+        listed = [(name, float(index)) for index, name in enumerate(variable.categories)]
+        if variable.yes_no:
+            listed = [(word, 0.0) for word in _NO] + [(word, 1.0) for word in _YES]
+        listed += [(code, MISSING) for code in codes]
+        self._words = dict.fromkeys(BLANKS, MISSING) | {fold(word): value for word, value in listed}
+        self.numbers: dict[float, float] = {}  # those that stand for a category, or for missing
+        for word, value in listed:
+            with suppress(Unreadable):
+                self.numbers[read_number(word)] = value
+
+    def read(self, cell: object, mark: Mark = "") -> float:
+        try:
+            return self.parse(cell, mark)
+        except Unreadable:
+            return UNREADABLE
+
+    def parse(self, cell: object, mark: Mark = "") -> float:
+        if isinstance(cell, str):
+            known = self._words.get(cell)
+            return self._text(cell, mark) if known is None else known
+        kind = type(cell).__name__
+        if kind in _NULL_TYPES:
+            return MISSING
+        if kind == "bool":  # NumPy's too
+            return self._truth(bool(cell))
+        if isinstance(cell, numbers.Number) and kind != "timedelta64":
+            with suppress(TypeError, ValueError, OverflowError):
+                return self._number(float(cell))  # type: ignore[arg-type]
+        raise Unreadable(f"is not {self._wanted}.")
+
+    @property
+    def _wanted(self) -> str:
+        return (
+            "yes or no" if self.variable.yes_no else "a category" if self.variable.categories else "a number"
+        )
+
+    def _text(self, text: str, mark: Mark) -> float:
+        known = self._words.get(fold(text))
+        if known is not None:
+            return known
+        bare = _visible(text).strip().removeprefix("'")  # a spreadsheet's way to keep digits as text
+        try:
+            return self._number(read_number(bare, mark, self.variable.unit))
+        except Unreadable:
+            if not self.variable.categories:
+                raise
+            return self._other()
+
+    def _truth(self, truth: bool) -> float:
+        if not self.variable.categories:
+            raise Unreadable("is not a number.")
+        for word in _YES if truth else _NO:
+            if word in self._words:
+                return self._words[word]
+        return self._other()
+
+    def _number(self, number: float) -> float:
+        if number in self.numbers:
+            return self.numbers[number]
+        if math.isinf(number):
+            raise Unreadable("is not a finite number.")
+        return self._other() if self.variable.categories and not math.isnan(number) else number
+
+    def _other(self) -> float:
+        if self.variable.yes_no:
+            raise Unreadable("is not yes or no.")
+        return UNLISTED
+
+
+def complaint(variable: Input, cell: object) -> str:
+    """Why the cell could not be read, and the mend."""
+    if isinstance(cell, Misplaced):
+        return cell.message
+    reader = CellReader(variable)
+    # A cell that can be read alone was refused for the decimal mark of those around it.
+    marks: list[Mark] = ["?"] if isinstance(cell, str) and is_two_faced(cell) else []
+    for mark in (*marks, ".", ","):
+        try:
+            reader.parse(cell, mark)
+        except Unreadable as reason:
+            return f"{variable.name} is {_quote(cell)}, which {reason}"
+    return f"{variable.name} is {_quote(cell)}, which cannot be read."
+
+
+def _quote(cell: object) -> str:
+    if isinstance(cell, int) and cell.bit_length() > 1024:
+        return "an integer of over 300 digits"
+    text = repr(str(cell)) if isinstance(cell, str) else str(cell)
+    return text if len(text) <= 60 else text[:57] + "..."

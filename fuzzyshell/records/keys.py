@@ -1,0 +1,121 @@
+"""How the keys of a record, or the headers of a table, match the inputs."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
+
+from fuzzyshell.errors import FuzzyshellError, did_you_mean, nearest
+from fuzzyshell.model import Input
+from fuzzyshell.records.cells import Misplaced, fold
+
+
+class RecordError(FuzzyshellError):
+    """A record or table that cannot be scored. `fields` are the inputs at fault."""
+
+    def __init__(self, message: str, fields: Iterable[str] = (), decision: Any = None) -> None:
+        super().__init__(message)
+        self.fields = tuple(fields)
+        self.decision = decision
+
+
+def plain_key(key: Hashable) -> str:
+    return "_".join(fold(str(key)).replace("_", " ").replace("-", " ").split())
+
+
+def spellings(inputs: Sequence[Input]) -> list[set[str]]:
+    """The plain keys that each input answers to."""
+    columns = {plain_key(variable.column) for variable in inputs if variable.column}
+    return [
+        {plain_key(variable.column)} | ({plain_key(variable.name)} - columns)
+        if variable.column
+        else {plain_key(variable.name)}
+        for variable in inputs
+    ]
+
+
+def find_columns(inputs: Sequence[Input], headers: Sequence[Hashable]) -> list[int]:
+    """Where each input stands among the headers. Every one must be there, once."""
+    matches, spare = _match(inputs, headers)
+    faults = {}
+    for variable, places in zip(inputs, matches, strict=True):
+        wanted = variable.column or variable.name
+        if not places:
+            faults[variable.name] = f"There is no column '{wanted}'.{did_you_mean(wanted, spare)}"
+        elif len(places) > 1:
+            faults[variable.name] = _doubled("columns", variable, [headers[place] for place in places])
+    if faults:
+        raise RecordError("\n".join(faults.values()), faults)
+    return [places[0] for places in matches]
+
+
+def find_keys(inputs: Sequence[Input], keys: Sequence[Hashable]) -> list[int | Misplaced | None]:
+    """Where each input stands among a record's keys; None if the record leaves it out."""
+    matches, spare = _match(inputs, keys)
+    found: list[int | Misplaced | None] = []
+    for variable, places in zip(inputs, matches, strict=True):
+        if len(places) > 1:
+            found.append(Misplaced(_doubled("keys", variable, [keys[place] for place in places])))
+        else:
+            found.append(places[0] if places else _misspelt(variable, spare))
+    return found
+
+
+def _match(inputs: Sequence[Input], keys: Sequence[Hashable]) -> tuple[list[list[int]], list[str]]:
+    """The places of the keys that match each input, and the keys that match none."""
+    places = defaultdict(list)
+    for place, key in enumerate(keys):
+        places[plain_key(key)].append(place)
+    matches = [sorted(place for name in names for place in places[name]) for names in spellings(inputs)]
+    # Inputs such as `a-b` and `a_b` have one plain key, and then only the exact spelling tells them apart.
+    exact = {name for variable in inputs for name in (variable.name, variable.column)}
+    for variable, match in zip(inputs, matches, strict=True):
+        if len(match) > 1:
+            others = exact - {variable.name, variable.column}
+            match[:] = [place for place in match if keys[place] not in others] or match
+    taken = {place for match in matches for place in match}
+    return matches, [str(key) for place, key in enumerate(keys) if place not in taken]
+
+
+def _doubled(noun: str, variable: Input, keys: list[Hashable]) -> str:
+    listed = " and ".join(f"'{key}'" for key in keys)
+    return f"The {noun} {listed} match the same input, {variable.name}. Remove or rename one."
+
+
+def _misspelt(variable: Input, spare: list[str]) -> Misplaced | None:
+    names = [plain_key(name) for name in (variable.name, variable.column) if name]
+    suspect = next((key for key in spare for name in names if _is_slip(plain_key(key), name)), None)
+    if suspect is None and not variable.optional:  # it is refused anyway, so a looser guess costs nothing
+        suspect = nearest(variable.name, spare, cutoff=0.8)
+    if suspect is None:
+        return None
+    mend = f"Correct it, or give {variable.name} as null." if variable.optional else "Correct it."
+    return Misplaced(f"{variable.name} is missing, and the key '{suspect}' looks like a misspelling. {mend}")
+
+
+def _is_slip(key: str, name: str) -> bool:
+    """A slip of the fingers, and not a related field such as `debt_2`, `max_debt` or `co_debt`."""
+    if re.findall(r"\d+", key) != re.findall(r"\d+", name):
+        return False
+    typed, meant = key.split("_"), name.split("_")
+    if len(typed) != len(meant):
+        return _is_near("".join(typed), "".join(meant), 1)
+    return all(_is_near(a, b, 1 if len(b) < 8 else 2) for a, b in zip(typed, meant, strict=True))
+
+
+def _is_near(typed: str, meant: str, slips: int) -> bool:
+    if typed[:1] != meant[:1]:  # `date` is no slip for `rate`, nor `unsecured` for `secured`
+        return len(meant) >= 6 and _within(typed, meant, 1)
+    return _within(typed, meant, slips if len(meant) > 2 else 0)
+
+
+def _within(a: str, b: str, slips: int) -> bool:
+    """Whether so many letters added, dropped, changed or swapped turn one into the other."""
+    if a == b or not slips or abs(len(a) - len(b)) > slips:
+        return a == b
+    while a and b and a[0] == b[0]:
+        a, b = a[1:], b[1:]
+    rests = [(a[1:], b), (a, b[1:]), (a[1:], b[1:])]
+    if a[:2] == b[1::-1]:
+        rests.append((a[2:], b[2:]))
+    return any(_within(*rest, slips - 1) for rest in rests)

@@ -1,0 +1,120 @@
+"""Numbers as people type them: `$64,000.50`, `(1,200)`, `1.234,5`, `35%`."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import Literal
+
+# What is known of the decimal mark. With "" nothing is, and 1.500 has its usual meaning but 1,500 has none.
+# With "?" there is reason to expect either mark, and neither has a meaning.
+Mark = Literal[".", ",", "", "?"]
+
+_CURRENCIES = {"$": "USD", "US$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR"}
+_DOLLARS = {"USD", "CAD", "AUD", "NZD"}
+_CODES = "USD|EUR|GBP|JPY|INR|CHF|CAD|AUD|NZD"
+_CURRENCY = rf"US\$|[$€£¥₹]|{_CODES}"
+_FRACTIONS = {"fraction", "ratio", "share", "proportion", "probability"}
+
+_DRESS = rf"(?:[-+−–()%\s]|{_CURRENCY})*"
+_NUMERAL = re.compile(rf"({_DRESS})([.,]?\d(?:[\d.,'’_\s]*\d)?\.?)([eE][-+]?\d+)?({_DRESS})")
+_SIGNS = {"|": 1, "+|": 1, "-|": -1, "|-": -1, "(|)": -1}
+_EITHER = r"[1-9]\d{0,2}[.,]\d{3}"
+_LONGEST = 400  # characters; the largest float has 309 digits
+
+
+def _digits(mark: str, group: str) -> str:
+    grouped = rf"[1-9]\d{{0,2}}(?:(?:[{group}'’_\s]\d{{3}})+|(?:[{group}]\d\d)+[{group}]\d{{3}})"
+    return rf"(?:{grouped}|\d*)(?:[{mark}]\d*)?"
+
+
+_DIGITS = {".": re.compile(_digits(".", ",")), ",": re.compile(_digits(",", "."))}
+
+
+class Unreadable(Exception):
+    """Its text completes "income is 'abc', which ..."."""
+
+
+def read_number(text: str, mark: Mark = "", unit: str | None = None) -> float:
+    parts = _NUMERAL.fullmatch(text) if len(text) <= _LONGEST else None
+    if parts is None:
+        raise Unreadable("is not a number.")
+    before, digits, exponent, after = parts.groups("")
+    signs = re.sub(rf"[%\s]|{_CURRENCY}", "", f"{before}|{after}").replace("−", "-").replace("–", "-")
+    marks = _possible_marks(parts)
+    if signs not in _SIGNS or not marks:
+        raise Unreadable("is not a number.")
+    point = _choose_mark(digits, marks, mark)
+    plain = re.sub(rf"[^\d{point}]", "", digits).replace(",", ".")
+    if dress := before + after:
+        _check_currency(dress, unit or "")
+        if "%" in dress:
+            exponent = _percent_exponent(plain, exponent, unit or "")
+    return _SIGNS[signs] * float(plain + exponent)
+
+
+def is_two_faced(text: str) -> bool:
+    """Whether the text is one number with a decimal point and another with a decimal comma."""
+    return re.search(rf"(?<![\d.,]){_EITHER}(?![\d.,])", text) is not None
+
+
+def mark_shown(text: str) -> Mark:
+    """The decimal mark that this text gives away, if any."""
+    parts = _NUMERAL.fullmatch(text.strip()) if len(text) <= _LONGEST else None
+    marks = _possible_marks(parts) if parts else []
+    return marks[0] if len(marks) == 1 else ""
+
+
+def commonest(marks: Iterable[Mark]) -> Mark:
+    votes = Counter(marks)
+    if votes["."] == votes[","]:
+        return "?" if votes["."] else ""
+    return "." if votes["."] > votes[","] else ","
+
+
+def _possible_marks(parts: re.Match[str]) -> list[Mark]:
+    before, digits, exponent, after = parts.groups("")
+    marks: list[Mark] = [mark for mark in (".", ",") if _DIGITS[mark].fullmatch(digits)]
+    if len(marks) == 2 and re.fullmatch(_EITHER, digits):
+        if exponent:
+            return ["." if "." in digits else ","]
+        if "," in digits and re.search("[$£¥₹(]", before):  # as English-language accounts are written
+            return ["."]
+    return marks
+
+
+def _choose_mark(digits: str, possible: list[Mark], known: Mark) -> Mark:
+    if known in possible:
+        return known
+    if known in (".", ","):
+        theirs = "point" if known == "." else "comma"
+        raise Unreadable(f"does not fit the decimal {theirs} of the other numbers. Write them all alike.")
+    if len(possible) == 2 and ("," in digits or ("." in digits and known == "?")):
+        whole, decimal = re.sub("[.,]", "", digits), f"{float(digits.replace(',', '.')):g}"
+        raise Unreadable(
+            f"could mean {whole} or {decimal}, and no other number settles it. "
+            "Write it without a thousands separator, or with other than three decimals."
+        )
+    return possible[0]
+
+
+def _check_currency(dress: str, unit: str) -> None:
+    written, declared = re.findall(_CURRENCY, dress), re.findall(_CURRENCY, unit)
+    if written and declared:
+        codes = [
+            _DOLLARS if sign == "$" else {_CURRENCIES.get(sign, sign)} for sign in (written[0], declared[0])
+        ]
+        if not codes[0] & codes[1]:
+            raise Unreadable(f"is not in {unit}. Convert it first.")
+
+
+def _percent_exponent(plain: str, exponent: str, unit: str) -> str:
+    """Moving the exponent is exact, where dividing by 100 is not."""
+    if re.search(r"%|per ?cent|\bpct\b", unit, re.IGNORECASE):
+        return exponent
+    if _FRACTIONS.intersection(unit.casefold().split()):
+        return f"e{int(exponent[1:] or 0) - 2}"
+    number = float(plain + exponent)
+    raise Unreadable(
+        f"could mean {number:g} or {number / 100:g}. "
+        'Write it without the % sign, or declare the input in "%" or in "fraction".'
+    )
