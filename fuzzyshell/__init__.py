@@ -1,1 +1,37 @@
-"""A fuzzy expert-system shell."""
+"""A fuzzy expert-system shell: rules that a loan officer can read, tuned on data, scored fast."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fuzzyshell.decisions import Batch as Batch
+    from fuzzyshell.decisions import Decision as Decision
+    from fuzzyshell.errors import FuzzyshellError as FuzzyshellError
+    from fuzzyshell.language import RuleBaseError as RuleBaseError
+    from fuzzyshell.records import RecordError as RecordError
+    from fuzzyshell.rulebase import RuleBase as RuleBase
+    from fuzzyshell.rulebase import load as load
+    from fuzzyshell.rulebase import loads as loads
+
+# Each name is imported on first use, so that scoring never pays for what learning needs.
+_HOMES = {
+    "Batch": "decisions",
+    "Decision": "decisions",
+    "FuzzyshellError": "errors",
+    "RecordError": "records",
+    "RuleBase": "rulebase",
+    "RuleBaseError": "language",
+    "load": "rulebase",
+    "loads": "rulebase",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fuzzyshell' has no attribute {name!r}")
+    return getattr(import_module(f"fuzzyshell.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 from weakref import WeakValueDictionary
 from zlib import crc32
@@ -168,6 +168,8 @@ def _shortcut(op: str, args: tuple[Node, ...]) -> Node | None:
             return args[1] if a is TRUE else b
         case "where" if args[1] is ONE and b is ZERO:
             return indicator(a)
+        case "less" if b.op == "indicator" and a is ZERO:
+            return b.args[0]
     return None
 
 
@@ -241,20 +243,21 @@ def ratio(numerator: Operand, denominator: Node) -> Node:
 
 
 def pick(index: Node, choices: Sequence[Operand]) -> Node:
-    """The choice at that position, counted from 0; 0 for any other index."""
+    """The choice at that position, counted from 0; 0 for any other index. No choice varies by record."""
     return apply("pick", index, *choices)
 
 
-def kernel(function: Callable[..., Any], *operands: Operand) -> Node:
-    """Work that is no formula: `function` takes an array or a number for each operand, and gives an array."""
-    return intern("kernel", tuple(map(constant, operands)), function)
+def kernel(function: Callable[..., Any], parts: int, *operands: Operand) -> list[Node]:
+    """Work that is no formula. `function` takes an array for each operand, and gives one for each part."""
+    whole = intern("kernel", tuple(map(constant, operands)), function)
+    return [intern("part", (whole,), index) for index in range(parts)]
 
 
 def walk(roots: Iterable[Node]) -> list[Node]:
     """Every node below the roots, each after its arguments. No recursion, so depth does not matter."""
     order: list[Node] = []
     seen: set[Node] = set()
-    stack = [(None, iter(roots))]  # type: list[tuple[Node | None, Any]]
+    stack: list[tuple[Node | None, Iterator[Node]]] = [(None, iter(roots))]
     while stack:
         for arg in stack[-1][1]:
             if arg not in seen:
@@ -275,5 +278,7 @@ def substitute(roots: Sequence[Node], replacements: dict[Node, Node]) -> list[No
             if args == node.args:
                 new[node] = node
             else:
-                new[node] = kernel(node.value, *args) if node.op == "kernel" else apply(node.op, *args)
+                new[node] = (
+                    apply(node.op, *args) if node.op in PRIMITIVES else intern(node.op, args, node.value)
+                )
     return [new[root] for root in roots]

@@ -15,8 +15,8 @@ Array = NDArray[Any]
 
 @dataclass(frozen=True)
 class Primitive:
-    array: Callable[..., Any]  # takes the arguments, then the array to fill
-    python: str  # {0} is the first argument, {all} every one, {rest} all but the first
+    array: Callable[..., Any]  # takes the arguments, and fills and returns `out`
+    python: str  # {0} is the first argument, {all} every one, {rest} the {count} after the first
     commutes: bool = False
     gives_truth: bool = False
 
@@ -27,24 +27,24 @@ class Primitive:
         return result.item()
 
 
-def _where(truth: Array, then: Array, otherwise: Array, out: Array) -> None:
+def _where(truth: Array, then: Array, otherwise: Array, out: Array) -> Array:
     out[...] = np.where(truth, then, otherwise)
+    return out
 
 
-def _indicator(truth: Array, out: Array) -> None:
+def _indicator(truth: Array, out: Array) -> Array:
     out[...] = truth
+    return out
 
 
-def _clip(x: Array, low: Array, high: Array, out: Array) -> None:
-    np.asarray(x).clip(low, high, out)
+def _clip(x: Array, low: Array, high: Array, out: Array) -> Array:
+    return np.asarray(x).clip(low, high, out)
 
 
-def _pick(index: Array, *choices: Array, out: Array) -> None:
+def _pick(index: Array, *choices: Array, out: Array) -> Array:
     place = np.where((index >= 0) & (index < len(choices)), index, len(choices)).astype(np.intp)
-    if any(np.ndim(choice) for choice in choices):
-        out[...] = np.select([place == position for position in range(len(choices))], choices)
-    else:
-        out[...] = np.array([*choices, 0.0])[place]
+    out[...] = np.hstack([*choices, 0.0])[place]
+    return out
 
 
 PRIMITIVES: dict[str, Primitive] = {
@@ -55,9 +55,10 @@ PRIMITIVES: dict[str, Primitive] = {
     "negate": Primitive(np.negative, "-{0}"),
     "power": Primitive(np.power, "power({0}, {1})"),
     "abs": Primitive(np.absolute, "abs({0})"),
+    "floor": Primitive(np.floor, "{0} // 1.0"),
     "sqrt": Primitive(np.sqrt, "sqrt({0})"),
     "exp": Primitive(np.exp, "exp({0})"),
-    "log": Primitive(np.log, "log({0}) if {0} else -inf"),
+    "log": Primitive(np.log, "log({0})"),
     "sin": Primitive(np.sin, "sin({0})"),
     "cos": Primitive(np.cos, "cos({0})"),
     "min": Primitive(np.minimum, "{0} if {0} < {1} else {1}", commutes=True),

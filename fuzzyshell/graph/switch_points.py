@@ -27,7 +27,7 @@ def least_average(*numbers: float) -> float:
         switch = least - 1e-13 * size / mass
 
 
-def least_average_of_arrays(*arrays: Any, out: Any) -> None:
+def least_average_of_arrays(*arrays: Any, out: Any) -> Any:
     stacked = np.empty((len(arrays), len(out)))
     for row, array in zip(stacked, arrays, strict=True):
         row[...] = array
@@ -44,7 +44,7 @@ def least_average_of_arrays(*arrays: Any, out: Any) -> None:
         if falling.sum() * 4 <= len(rows):  # copying pays only once most rows are done
             out[rows] = np.where(least < np.inf, least, 0)
             if not falling.any():
-                return
+                return out
             rows, least, switch = rows[falling], least[falling], switch[falling]
             values, lower, slack, sizes = (a.compress(falling, axis=1) for a in (values, lower, slack, sizes))
         weights = slack * (values < switch)

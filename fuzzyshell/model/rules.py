@@ -110,6 +110,11 @@ class Model(Part):
         return {variable.name: variable for variable in (*self.inputs, *self.lets, *self.outputs)}
 
     @cached_property
+    def position(self) -> dict[str, int]:
+        """Where each input stands among the inputs."""
+        return {variable.name: index for index, variable in enumerate(self.inputs)}
+
+    @cached_property
     def output(self) -> dict[str, Output]:
         return {output.name: output for output in self.outputs}
 

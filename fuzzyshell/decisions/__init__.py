@@ -1,0 +1,8 @@
+"""What scoring gives: a decision for one record, a batch for many, and the faults in words."""
+
+from fuzzyshell.decisions.batch import Batch, Outcomes
+from fuzzyshell.decisions.decision import Decision, Firing, Outcome
+from fuzzyshell.decisions.faults import Fault
+from fuzzyshell.decisions.scorer import Scorer
+
+__all__ = ["Batch", "Decision", "Fault", "Firing", "Outcome", "Outcomes", "Scorer"]

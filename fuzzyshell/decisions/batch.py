@@ -1,0 +1,119 @@
+"""The results for a table, as arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fuzzyshell.decisions.decision import Decision
+from fuzzyshell.decisions.faults import faults, joined
+from fuzzyshell.decisions.scorer import BAND, DEFAULTED, LOWER, UPPER, VALUE, Scorer
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.model import Output
+from fuzzyshell.records import Encoded
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """One output of a batch. A row without a value holds NaN."""
+
+    output: Output
+    _arrays: list[Array]
+    _has_interval: bool
+
+    def __repr__(self) -> str:
+        return f"Outcomes({self.output.name!r}, value={self.value!r})"
+
+    @property
+    def value(self) -> Array:
+        return self._arrays[VALUE]
+
+    @cached_property
+    def band_index(self) -> Array:
+        """Positions in `output.bands`, which run from the lowest values to the highest; -1 for no band."""
+        return self._arrays[BAND].astype(np.intp)
+
+    @cached_property
+    def band(self) -> Array:
+        return np.array([*(band.name for band in self.output.bands), None], object)[self.band_index]
+
+    @property
+    def interval(self) -> tuple[Array, Array] | None:
+        return (self._arrays[LOWER], self._arrays[UPPER]) if self._has_interval else None
+
+    @property
+    def defaulted(self) -> Array:
+        return self._arrays[DEFAULTED]
+
+
+class Batch(Mapping[str, Outcomes]):
+    def __init__(self, scorer: Scorer, encoded: Encoded, threads: int) -> None:
+        self.scorer, self.encoded, self.size = scorer, encoded, encoded.size
+        arrays = scorer.results.many(encoded.columns, encoded.size, threads=threads)
+        self.is_faulty = arrays[0]
+        results = scorer.engine.circuit.results
+        self._outcomes = {
+            name: Outcomes(scorer.model.output[name], arrays[at : at + 5], results[name].interval is not None)
+            for name, at in scorer.offsets.items()
+        }
+
+    def __getitem__(self, name: str) -> Outcomes:
+        return self._outcomes[name if name in self._outcomes else self.scorer.output_named(name)]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._outcomes)
+
+    def __len__(self) -> int:
+        return len(self._outcomes)
+
+    def __repr__(self) -> str:
+        return f"Batch({self.size} rows, outputs {list(self)}, {self.is_faulty.sum()} with errors)"
+
+    def decision(self, row: int) -> Decision:
+        encoded = [float(column[row]) for column in self.encoded.columns]
+        return Decision(self.scorer, encoded, lambda row, at: self.encoded.cell(at, row), row)
+
+    @cached_property
+    def errors(self) -> dict[int, str]:
+        """A message for each row that has a fault, by the row's position."""
+        rows = np.flatnonzero(self.is_faulty)
+        if not len(rows):
+            return {}
+        model, checks = self.scorer.model, self.scorer.engine.circuit.checks
+        columns = [column[rows] for column in self.encoded.columns]
+        failing = np.array(self.scorer.checks.many(columns, len(rows)))
+        messages = []
+        for group in _alike(np.packbits(failing, axis=0)):
+            failed = [checks[index] for index in np.flatnonzero(failing[:, group[0]])]
+            involved = [model.position[check.subject.name or ""] for check in failed if check.kind == "input"]
+            if not involved and any(check.kind != "unfired" for check in failed):
+                involved = list(range(len(columns)))
+            # A message is worded once for all the rows that fail in the same way on the same cells.
+            worded: dict[tuple[object, ...], str] = {}
+            keys = [self._cells(at, rows[group], columns[at][group]) for at in involved]
+            for row, *key in zip(rows[group].tolist(), *keys, strict=True):
+                message = worded.get(tuple(key))
+                if message is None:
+                    message = worded[tuple(key)] = joined(faults(model, failed, *self._accessors(row)))
+                messages.append((row, message))
+        return dict(sorted(messages))
+
+    def _cells(self, at: int, rows: Array, values: Array) -> list[object]:
+        """Stand-ins that are equal only where the message would be."""
+        keys: list[object] = values.view(np.int64).tolist()
+        as_given = np.isinf(values) | ((values < 0) & bool(self.scorer.model.inputs[at].categories))
+        for index in np.flatnonzero(as_given):
+            keys[index] = repr(self.encoded.cell(at, rows[index]))
+        return keys
+
+    def _accessors(self, row: int) -> tuple[Callable[[int], float], Callable[[int], object]]:
+        return lambda at: self.encoded.columns[at].item(row), lambda at: self.encoded.cell(at, row)
+
+
+def _alike(keys: Array) -> list[Array]:
+    """The positions of the columns that are equal, group by group."""
+    order = np.lexsort(keys)
+    return np.split(order, np.flatnonzero(np.diff(keys[:, order], axis=1).any(axis=0)) + 1)

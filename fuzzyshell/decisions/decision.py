@@ -1,0 +1,146 @@
+"""The result for one record. Only values and bands are worked out at once; the rest is when asked for."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import compress
+from typing import Any, NamedTuple
+
+from fuzzyshell.decisions.faults import Fault, faults, joined
+from fuzzyshell.decisions.scorer import BAND, DEFAULTED, LOWER, UPPER, Scorer
+from fuzzyshell.model import Rule
+
+
+class Firing(NamedTuple):
+    """A rule's degree times its weight. The two ends differ only with type-2 terms."""
+
+    rule: Rule
+    output: str
+    lower: float
+    upper: float
+
+
+class Outcome:
+    """One output of a decision."""
+
+    __slots__ = ("_at", "_decision", "name", "value")
+
+    def __init__(self, decision: Decision, name: str, at: int) -> None:
+        self._decision, self.name, self._at = decision, name, at
+        value = decision._results[at]
+        self.value: float | None = value if value == value else None
+
+    def __repr__(self) -> str:
+        return f"Outcome(value={self.value!r}, band={self.band!r}, interval={self.interval!r})"
+
+    @property
+    def band(self) -> str | None:
+        return self._band(self._decision._results[self._at + BAND])
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        lower, upper = self._decision._results[self._at + LOWER : self._at + UPPER + 1]
+        return None if math.isnan(lower) else (lower, upper)
+
+    @property
+    def interval_bands(self) -> tuple[str | None, str | None] | None:
+        if self.interval is None or self.band is None:
+            return None
+        at = 2 * list(self._decision).index(self.name)
+        lower, upper = self._decision._details()[at : at + 2]
+        return self._band(lower), self._band(upper)
+
+    @property
+    def defaulted(self) -> bool:
+        """Whether no rule fired, and the value is the output's default."""
+        return bool(self._decision._results[self._at + DEFAULTED])
+
+    @property
+    def policies(self) -> list[str]:
+        """The policies that held, and so cap the band."""
+        policies = self._decision.scorer.model.policies
+        held = compress(policies, self._decision._details()[-len(policies) :] if policies else ())
+        return [policy.title for policy in held if any(cap.output == self.name for cap in policy.caps)]
+
+    def to_dict(self) -> dict[str, Any]:
+        interval, bands = self.interval, self.interval_bands
+        return {
+            "value": self.value,
+            "band": self.band,
+            "interval": interval and list(interval),
+            "interval_bands": bands and list(bands),
+            "defaulted": self.defaulted,
+            "policies": self.policies,
+        }
+
+    def _band(self, index: float) -> str | None:
+        return self._decision.scorer.model.output[self.name].bands[int(index)].name if index >= 0 else None
+
+
+class Decision(Mapping[str, Outcome]):
+    """An outcome for each output. `cell(source, i)` is input i as it was given."""
+
+    __slots__ = ("_cell", "_results", "_source", "_worked_out", "encoded", "scorer")
+
+    def __init__(
+        self, scorer: Scorer, encoded: Sequence[float], cell: Callable[[Any, int], object], source: Any
+    ) -> None:
+        self.scorer, self.encoded, self._cell, self._source = scorer, encoded, cell, source
+        self._results = scorer.results.one(encoded)
+
+    def __getitem__(self, name: str) -> Outcome:
+        at = self.scorer.offsets.get(name)
+        return Outcome(self, name, at) if at else self[self.scorer.output_named(name)]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.scorer.offsets)
+
+    def __len__(self) -> int:
+        return len(self.scorer.offsets)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Decision) and self.to_dict() == other.to_dict()
+
+    def __repr__(self) -> str:
+        return f"Decision({dict(self)!r}, error={self.error!r})"
+
+    @property
+    def is_faulty(self) -> bool:
+        return self._results[0]
+
+    @property
+    def faults(self) -> list[Fault]:
+        if not self.is_faulty:
+            return []
+        failed = list(compress(self.scorer.engine.circuit.checks, self.scorer.checks.one(self.encoded)))
+        return faults(
+            self.scorer.model, failed, self.encoded.__getitem__, lambda at: self._cell(self._source, at)
+        )
+
+    @property
+    def error(self) -> str | None:
+        return joined(self.faults) or None
+
+    @property
+    def missing(self) -> list[str]:
+        inputs = zip(self.scorer.model.inputs, self.encoded, strict=True)
+        return [variable.name for variable, value in inputs if value != value]
+
+    @property
+    def firing(self) -> list[Firing]:
+        """The rules that fired, strongest first."""
+        model, weights = self.scorer.model, self.scorer.firing.one(self.encoded)
+        rules = [(rule, name) for name in model.output for rule, _ in model.conclusions[name]]
+        ends = zip(rules, weights[::2], weights[1::2], strict=True)
+        fired = [Firing(rule, name, lower, upper) for (rule, name), lower, upper in ends if upper > 0]
+        return sorted(fired, key=lambda firing: -(firing.lower + firing.upper))
+
+    def to_dict(self) -> dict[str, Any]:
+        outputs = {name: self[name].to_dict() for name in self}
+        return {"outputs": outputs, "missing": self.missing, "error": self.error}
+
+    def _details(self) -> Sequence[Any]:
+        if not hasattr(self, "_worked_out"):
+            self._worked_out = self.scorer.details.one(self.encoded)
+        return self._worked_out

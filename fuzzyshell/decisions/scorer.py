@@ -1,0 +1,58 @@
+"""The views of the graph that decisions and batches are read from."""
+
+from fuzzyshell.engine import Circuit, Engine
+from fuzzyshell.graph.nodes import NAN, Node, where
+from fuzzyshell.model import Model
+
+VALUE, BAND, DEFAULTED, LOWER, UPPER = range(5)
+
+
+class Scorer:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.engine = Engine(model)
+        self.results = self.engine.view(_results)
+        self.details = self.engine.view(_details)
+        self.checks = self.engine.view(_checks)
+        self.firing = self.engine.view(_firing)
+        self.offsets = {name: 1 + 5 * index for index, name in enumerate(model.output)}
+
+    def output_named(self, name: object) -> str:
+        """Names ignore letter case."""
+        for declared in self.offsets:
+            if declared.casefold() == str(name).casefold():
+                return declared
+        raise KeyError(f"There is no output {name!r}. The outputs are {', '.join(self.offsets)}.")
+
+
+def _results(circuit: Circuit) -> list[Node]:
+    """Whether the record has a fault, then five nodes for each output."""
+    nodes = [circuit.faulty]
+    for name in circuit.model.output:
+        result = circuit.results[name]
+        ends = [circuit.shown(name, end) for end in result.interval] if result.interval else [NAN, NAN]
+        nodes += [circuit.shown(name, result.value), circuit.band(name, result.value)]
+        nodes += [result.defaulted & ~circuit.refused, *ends]
+    return nodes
+
+
+def _details(circuit: Circuit) -> list[Node]:
+    """The bands of each output's two ends, then whether each policy holds."""
+    results = [(name, circuit.results[name]) for name in circuit.model.output]
+    bands = [
+        circuit.band(name, end) for name, result in results for end in result.interval or [result.value] * 2
+    ]
+    return [*bands, *(holds & ~circuit.refused for _, holds in circuit.policies)]
+
+
+def _checks(circuit: Circuit) -> list[Node]:
+    return [check.fails for check in circuit.checks]
+
+
+def _firing(circuit: Circuit) -> list[Node]:
+    return [
+        where(circuit.refused | circuit.results[name].void, 0, weight)
+        for name in circuit.model.output
+        for contribution in circuit.results[name].contributions
+        for weight in contribution.weight
+    ]

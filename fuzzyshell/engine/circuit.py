@@ -1,0 +1,190 @@
+"""A whole rule base as one graph: what scoring, learning, analysis and export all start from.
+
+Input i is `column(i)`, encoded as `fuzzyshell.records` does it: NaN is missing, a category is its position,
+an unlisted category is -1, and an unreadable cell is infinite.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from fuzzyshell.engine.expressions import Scope, Value
+from fuzzyshell.engine.inference import Contribution, contributions, inferred
+from fuzzyshell.fuzzy.shapes import Bounds
+from fuzzyshell.graph.nodes import (
+    FALSE,
+    NAN,
+    Node,
+    any_of,
+    apply,
+    clip,
+    column,
+    constant,
+    indicator,
+    is_finite,
+    logistic,
+    minimum,
+    total,
+    where,
+)
+from fuzzyshell.model import Input, Let, Model, Output, Policy, Rule, Span, Variable, variables_in
+
+
+class Check(NamedTuple):
+    """Something that can be wrong with a record. All kinds but "unfired" refuse it."""
+
+    kind: Literal["input", "undefined", "undecided", "unfired"]
+    subject: Variable | Rule | Policy
+    fails: Node
+
+
+@dataclass(frozen=True)
+class Result:
+    """An output's nodes. The numbers mean nothing where the record is refused or the output is `void`."""
+
+    contributions: list[Contribution]
+    raw: Node  # what the rules give, before the logistic function, the range and the default
+    value: Node
+    interval: Bounds | None
+    fired: Node
+    defaulted: Node
+    void: Node
+
+
+class Circuit:
+    """`numbers` puts nodes, such as parameters, in place of written numbers.
+
+    The `careful` graph works with the logarithms of degrees. It is slower, and is needed only where
+    the plain graph finds the firing `faint`.
+    """
+
+    def __init__(
+        self, model: Model, numbers: Mapping[Span, Node] | None = None, careful: bool = False
+    ) -> None:
+        self.model, self.careful = model, careful
+        self.scope = Scope(model, numbers or {})
+        self.columns = {variable.name: column(index) for index, variable in enumerate(model.inputs)}
+        self.checks: list[Check] = []
+        self.results: dict[str, Result] = {}
+        self.faint = FALSE
+        self._void: dict[str, Node] = {}
+        for name in model.order:
+            variable = model.variable[name]
+            self._void[name] = any_of(dict.fromkeys(self._void[source] for source in model.reads[name]))
+            if isinstance(variable, Input):
+                self._input(variable)
+            elif isinstance(variable, Let):
+                self._let(variable)
+            elif isinstance(variable, Output):
+                self._output(variable)
+        self.policies = [(policy, self._policy(policy)) for policy in model.policies]
+        self.bad_input = self._failing("input")
+        self.refused = self.bad_input | self._failing("undefined", "undecided")
+        self.faulty = self.refused | self._failing("unfired")
+
+    def shown(self, output: str, node: Node) -> Node:
+        """The node, or NaN where the output has no value."""
+        return where(self.refused | self.results[output].void, NAN, node)
+
+    def band(self, name: str, value: Node) -> Node:
+        """The position of a value's band after the policies, or -1."""
+        output = self.model.output[name]
+        if not output.bands:
+            return constant(-1)
+        # Counted from the worst band, so that a cap is a minimum and no band is below them all.
+        reverse = output.higher_is_better is False
+        last = len(output.bands) - 1
+        edges = [band_edge(band.start) for band in output.bands[1:]]
+        own = total(indicator(value < edge if reverse else value >= edge) for edge in edges)
+        names = [band.name for band in (output.bands[::-1] if reverse else output.bands)]
+        caps = [
+            (names.index(c.band), holds) for p, holds in self.policies for c in p.caps if c.output == name
+        ]
+        rank = minimum(own, *(where(holds, cap, last) for cap, holds in caps))
+        knocked_out = any_of(holds for cap, holds in caps if cap == 0)
+        absent = self.refused | (self.results[name].void & ~knocked_out)
+        return where(absent, -1, last - rank if reverse else rank)
+
+    def _failing(self, *kinds: str) -> Node:
+        return any_of(check.fails for check in self.checks if check.kind in kinds)
+
+    def _input(self, variable: Input) -> None:
+        x = self.columns[variable.name]
+        limits = (0.0, len(variable.categories) - 1.0) if variable.categories else variable.range
+        if limits and (variable.outside == "refuse" or (variable.categories and variable.outside == "clamp")):
+            valid = (x >= limits[0]) & (x <= limits[1])
+        else:
+            valid = is_finite(x)
+        missing = apply("is_missing", x) if variable.optional else FALSE
+        self.checks.append(Check("input", variable, ~(valid | missing)))
+        self._define(variable, x, missing)
+
+    def _let(self, variable: Let) -> None:
+        number, skipped, undefined = self.scope.formula(variable.formula)
+        undefined |= ~is_finite(number) & ~skipped
+        if not variable.optional:
+            self.checks.append(Check("undefined", variable, undefined & ~self._void[variable.name]))
+        self._define(variable, number, skipped | undefined if variable.optional else skipped)
+
+    def _define(self, variable: Input | Let, x: Node, missing: Node) -> None:
+        stand_in = variable.counts_as
+        if isinstance(variable, Input) and isinstance(stand_in, str):
+            stand_in = variable.categories.index(stand_in)
+        if variable.range and variable.outside == "clamp":
+            x = clip(x, *variable.range)
+        assert not isinstance(stand_in, str)
+        skipped = missing if stand_in is None else FALSE
+        self.scope.values[variable.name] = Value(where(missing, stand_in or 0, x), skipped)
+        self.scope.missing[variable.name] = missing
+
+    def _output(self, output: Output) -> None:
+        rules = contributions(self.scope, output)
+        crisp, faint = inferred(self.scope, output, rules, self.careful)
+        self.faint |= faint
+        inherited = self._void[output.name]
+        for rule in rules:
+            if rule.undefined is not FALSE:
+                self.checks.append(Check("undefined", rule.rule, rule.undefined & ~inherited))
+        if self.model.kind(output.name) != "mamdani":
+            self.checks.append(Check("undefined", output, ~is_finite(crisp.value) & ~inherited))
+
+        def finished(x: Node) -> Node:
+            x = logistic(x) if output.probability else x
+            x = x if output.default is None else where(crisp.fired, x, self.scope.number(output.default))
+            return clip(x, *output.range) if output.range and output.outside != "allow" else x
+
+        unfired = ~crisp.fired & ~inherited
+        defaulted = FALSE if output.default is None else unfired
+        if output.default is None:
+            self.checks.append(Check("unfired", output, unfired))
+            self._void[output.name] |= ~crisp.fired
+        value, void = finished(crisp.value), self._void[output.name]
+        interval = crisp.interval and (finished(crisp.interval[0]), finished(crisp.interval[1]))
+        self.results[output.name] = Result(rules, crisp.value, value, interval, crisp.fired, defaulted, void)
+        self.scope.values[output.name], self.scope.missing[output.name] = Value(value), FALSE
+
+    def _policy(self, policy: Policy) -> Node:
+        """Whether it holds. To a policy, a variable without a value is one more skipped value."""
+        scope = Scope(self.model, self.scope.numbers)
+        for name in variables_in(policy.condition):
+            value = self.scope.values[name]
+            scope.values[name] = value._replace(skipped=value.skipped | self._void[name])
+            scope.missing[name] = self.scope.missing[name] | self._void[name]
+        holds, undecided, undefined = scope.verdict(policy.condition)
+        matters = any_of(~self._void[cap.output] for cap in policy.caps)
+        unfired = any_of(self._void[name] for name in scope.values)
+        self.checks.append(Check("undecided", policy, undecided & (matters | ~unfired)))
+        self.checks.append(Check("undefined", policy, undefined))
+        return holds
+
+
+def band_edge(start: float) -> float:
+    """The least value that reaches `start` once it is rounded to 12 significant digits."""
+    below, reached = start - abs(start) * 1e-10, start + abs(start) * 1e-10
+    while math.nextafter(below, math.inf) < reached:
+        middle = (below + reached) / 2
+        below, reached = (below, middle) if float(f"{middle:.11e}") >= start else (middle, reached)
+    return reached

@@ -1,0 +1,295 @@
+"""Terms, conditions and formulas as graph nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import reduce
+from itertools import pairwise
+from typing import NamedTuple
+
+from fuzzyshell.fuzzy.mamdani.outlines import PLACE, Outline
+from fuzzyshell.fuzzy.operators import HEDGES, conjoin, disjoin
+from fuzzyshell.fuzzy.shapes import SHAPES, Bounds, blur
+from fuzzyshell.graph.nodes import (
+    FALSE,
+    ONE,
+    ZERO,
+    Node,
+    all_of,
+    any_of,
+    apply,
+    clip,
+    constant,
+    equal,
+    indicator,
+    maximum,
+    minimum,
+    pick,
+    total,
+    where,
+)
+from fuzzyshell.model import (
+    And,
+    Between,
+    Call,
+    Choose,
+    Comparison,
+    Condition,
+    Degree,
+    Follows,
+    Formula,
+    Input,
+    Is,
+    IsMissing,
+    Level,
+    Model,
+    Name,
+    Not,
+    Number,
+    OneOf,
+    Operators,
+    Or,
+    Power,
+    Product,
+    Shape,
+    Span,
+    Sum,
+    Table,
+    Term,
+    Variable,
+)
+
+COMPARISONS: dict[str, Callable[[Node, Node], Node]] = {
+    "<": Node.__lt__,
+    "<=": Node.__le__,
+    "=": equal,
+    "!=": lambda a, b: ~equal(a, b),
+    ">=": Node.__ge__,
+    ">": Node.__gt__,
+}
+CRISP = Operators()
+
+
+class Value(NamedTuple):
+    """`number` is always safe to compute with, even where it means nothing, so no back end meets a NaN."""
+
+    number: Node
+    skipped: Node = FALSE
+    undefined: Node = FALSE
+
+
+class Truth(NamedTuple):
+    lower: Node
+    upper: Node
+    undefined: Node = FALSE
+
+    def negated(self) -> Truth:
+        return Truth(1 - self.upper, 1 - self.lower, self.undefined)
+
+
+class Scope:
+    """What the variables stand for. `numbers` replaces written numbers, by their place in the text."""
+
+    def __init__(self, model: Model, numbers: Mapping[Span, Node]) -> None:
+        self.model, self.numbers = model, numbers
+        self.values: dict[str, Value] = {}
+        self.missing: dict[str, Node] = {}
+        self._degrees: dict[tuple[str, str], Truth] = {}
+
+    def number(self, number: Number | None, absent: float = 1) -> Node:
+        if number is None:
+            return constant(absent)
+        return self.numbers.get(number.span, constant(number.value))
+
+    # Terms
+
+    def degree(self, name: str, term: str) -> Truth:
+        """How far the variable's value is that term or category, whether or not the value is skipped."""
+        if (name, term) not in self._degrees:
+            variable, x = self.model.variable[name], self.values[name].number
+            if term in variable.term:
+                self._degrees[name, term] = self.term(variable, variable.term[term], x)
+            else:
+                self._degrees[name, term] = self._among(name, [term])
+        return self._degrees[name, term]
+
+    def term(self, variable: Variable, term: Term, x: Node) -> Truth:
+        forms = (term.form.lower, term.form.upper) if isinstance(term.form, Between) else (term.form,) * 2
+        lower, upper = (self._form(variable, form, term.spread, x) for form in forms)
+        return Truth(lower.lower, upper.upper, lower.undefined | upper.undefined)
+
+    def _form(
+        self, variable: Variable, form: Shape | Follows | Table | Level, spread: Number | None, x: Node
+    ) -> Truth:
+        assert not isinstance(form, Level)
+        d, height = self.number(spread, 0), self.number(form.height)
+        if isinstance(form, Table):
+            assert isinstance(variable, Input)
+            listed = dict(zip(form.categories, map(self.number, form.degrees), strict=True))
+            degrees = [listed.get(category, ZERO) * height for category in variable.categories]
+            lower, upper = (
+                _looked_up(x, [g if d is ZERO else clip(g + e) for g in degrees]) for e in (-d, d)
+            )
+            return Truth(lower, upper)
+        undefined = FALSE
+        if isinstance(form, Shape):
+            kind, numbers = SHAPES[form.kind], [self.number(number) for number in form.numbers]
+            lower, upper = (kind.degree(x, *numbers),) * 2 if d is ZERO else kind.blurred(x, d, *numbers)
+        else:
+            lower, undefined = self._followed(variable, form, x)
+            upper = lower
+            if d is not ZERO:
+                turns = self._turns(variable, form, spread.value if spread else 0)
+                lower, upper = blur(lambda place: self._followed(variable, form, place)[0], turns, x, d)
+        return Truth(lower * height, upper * height, undefined)
+
+    def _followed(self, variable: Variable, form: Follows, x: Node) -> tuple[Node, Node]:
+        inner = Scope(self.model, self.numbers)
+        inner.values[variable.name], inner.missing[variable.name] = Value(x), FALSE
+        value = inner.formula(form.formula)
+        return clip(value.number) * indicator(~value.undefined), value.undefined
+
+    def _turns(self, variable: Variable, form: Follows, reach: float) -> list[Node]:
+        assert variable.range is not None
+        degree = Scope(self.model, {})._followed(variable, form, PLACE)[0]
+        outline = Outline((degree,), variable.range[0] - reach, variable.range[1] + reach)
+        return [constant(place) for place in outline.turns[1:-1]]
+
+    def landmarks(self, terms: Iterable[Term]) -> tuple[float, ...]:
+        """Places that a search for the corners of these terms must not step over."""
+        places: set[float] = set()
+        for term in terms:
+            d = term.spread.value if term.spread else 0
+            for form in (
+                (term.form.lower, term.form.upper) if isinstance(term.form, Between) else (term.form,)
+            ):
+                if isinstance(form, Shape):
+                    own = SHAPES[form.kind].landmarks(*(number.value for number in form.numbers))
+                    places.update(place + shift for place in own for shift in (-d, 0, d))
+        return tuple(sorted(places))
+
+    def level(self, formula: Formula, spread: Number | None) -> tuple[Bounds, Value]:
+        value, d = self.formula(formula), self.number(spread, 0)
+        return (value.number - d, value.number + d), value
+
+    # Conditions
+
+    def condition(self, condition: Condition, operators: Operators, weakest: bool = True) -> Truth:
+        """A test of a skipped value counts as whichever of 0 and 1 makes the whole weakest, or strongest."""
+        match condition:
+            case Not():
+                return self.condition(condition.condition, operators, not weakest).negated()
+            case And() | Or():
+                parts = [self.condition(part, operators, weakest) for part in condition.conditions]
+                return _joined(parts, operators, isinstance(condition, And))
+            case IsMissing():
+                missing = self.missing[condition.variable]
+                return _crisp(missing if condition.missing else ~missing)
+            case Is():
+                truth = reduce(
+                    _hedged, reversed(condition.hedges), self.degree(condition.variable, condition.term)
+                )
+                skipped = self.values[condition.variable].skipped
+            case OneOf():
+                truth = self._among(condition.variable, condition.categories)
+                skipped = self.values[condition.variable].skipped
+            case Comparison():
+                sides = [self.formula(side) for side in condition.sides]
+                pairs = zip(condition.operators, pairwise(sides), strict=True)
+                holds, skipped, undefined = _derived(
+                    all_of(COMPARISONS[operator](a.number, b.number) for operator, (a, b) in pairs), sides
+                )
+                truth = _crisp(holds, undefined)
+        if skipped is FALSE:
+            return truth
+        lower, upper = (
+            d * indicator(~skipped) if weakest else maximum(d, indicator(skipped)) for d in truth[:2]
+        )
+        return Truth(lower, upper, truth.undefined & ~skipped)
+
+    def verdict(self, condition: Condition) -> Value:
+        """A crisp condition: whether it surely holds, and whether a skipped value leaves it undecided."""
+        surely, possibly = (self.condition(condition, CRISP, weakest) for weakest in (True, False))
+        holds = surely.lower > 0
+        undecided = FALSE if possibly.lower is surely.lower else (possibly.lower > 0) & ~holds
+        return Value(holds, undecided, surely.undefined)
+
+    def _among(self, name: str, categories: Sequence[str]) -> Truth:
+        variable, x = self.model.variable[name], self.values[name].number
+        assert isinstance(variable, Input)
+        return _crisp(any_of(equal(x, variable.categories.index(category)) for category in categories))
+
+    # Formulas
+
+    def formula(self, formula: Formula) -> Value:
+        match formula:
+            case Number():
+                return Value(self.number(formula))
+            case Name():
+                return self.values[formula.variable]
+            case Sum():
+                terms = [self.formula(term) for term in formula.terms]
+                signed = list(zip(formula.signs, terms, strict=True))
+                added, taken = (total(term.number for s, term in signed if s == sign) for sign in "+-")
+                return _derived(added - taken, terms)
+            case Product():
+                factors = [self.formula(factor) for factor in formula.factors]
+                number, wrong = ONE, FALSE
+                for operator, (factor, _, _) in zip(formula.operators, factors, strict=True):
+                    zero = equal(factor, 0) if operator == "/" else FALSE
+                    number = number / where(zero, 1, factor) if operator == "/" else number * factor
+                    wrong |= zero
+                return _derived(number, factors, wrong)
+            case Power():
+                base, exponent = operands = [self.formula(formula.base), self.formula(formula.exponent)]
+                x, n = base.number, exponent.number
+                wrong = ((x < 0) & (apply("floor", n) < n)) | (equal(x, 0) & (n < 0))
+                return _derived(where(wrong, 1, x) ** n, operands, wrong)
+            case Call():
+                arguments = [self.formula(argument) for argument in formula.arguments]
+                numbers = [argument.number for argument in arguments]
+                if formula.function in ("min", "max"):
+                    return _derived((minimum if formula.function == "min" else maximum)(*numbers), arguments)
+                wrong = {"log": numbers[0] <= 0, "sqrt": numbers[0] < 0}.get(formula.function, FALSE)
+                return _derived(apply(formula.function, where(wrong, 1, numbers[0])), arguments, wrong)
+            case Degree():
+                truth = self.condition(formula.condition, self.model.operators)
+                return Value(truth.lower, FALSE, truth.undefined)
+            case Choose():
+                holds, undecided, undefined = self.verdict(formula.condition)
+                a, b = self.formula(formula.then), self.formula(formula.otherwise)
+                skipped = undecided | (holds & a.skipped) | (~holds & b.skipped)
+                undefined |= (holds & a.undefined) | (~holds & b.undefined)
+                return Value(where(holds, a.number, b.number), skipped, undefined & ~skipped)
+
+
+def _derived(number: Node, operands: Sequence[Value], wrong: Node = FALSE) -> Value:
+    skipped = any_of(dict.fromkeys(operand.skipped for operand in operands))
+    return Value(number, skipped, any_of([wrong, *(operand.undefined for operand in operands)]) & ~skipped)
+
+
+def _crisp(holds: Node, undefined: Node = FALSE) -> Truth:
+    return Truth(indicator(holds), indicator(holds), undefined)
+
+
+def _hedged(truth: Truth, hedge: str) -> Truth:
+    if hedge == "not":
+        return truth.negated()
+    return Truth(HEDGES[hedge](truth.lower), HEDGES[hedge](truth.upper), truth.undefined)
+
+
+def _joined(parts: Sequence[Truth], operators: Operators, every: bool) -> Truth:
+    join, choice = (conjoin, operators.conjunction) if every else (disjoin, operators.disjunction)
+    lowers, uppers, doubts = zip(*parts, strict=True)
+    undefined = any_of(doubts)
+    if undefined is not FALSE:  # an undefined part does no harm where another one settles the whole
+        undefined &= ~any_of(~p.undefined & (p.upper <= 0 if every else p.lower >= 1) for p in parts)
+    lower = join(choice, lowers)
+    return Truth(lower, lower if lowers == uppers else join(choice, uppers), undefined)
+
+
+def _looked_up(x: Node, degrees: Sequence[Node]) -> Node:
+    listed = [(index, degree) for index, degree in enumerate(degrees) if degree is not ZERO]
+    if len(listed) > 4:
+        return pick(x, degrees)
+    return total(indicator(equal(x, index)) * degree for index, degree in listed)

@@ -1,0 +1,90 @@
+"""From rules' degrees and output sets to a crisp value."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzyshell.fuzzy.averages import Crisp, between, karnik_mendel
+from fuzzyshell.fuzzy.mamdani.edges import area_and_moment
+from fuzzyshell.fuzzy.mamdani.kernels import Aggregate, Defuzzifier
+from fuzzyshell.fuzzy.mamdani.outlines import Outline
+from fuzzyshell.fuzzy.operators import disjoin
+from fuzzyshell.fuzzy.shapes import Bounds
+from fuzzyshell.graph.nodes import ONE, Node, constant, indicator, is_fixed, kernel, ratio, walk
+
+LOWER, UPPER = 0, 1
+
+
+class Implication(NamedTuple):
+    """A rule's degree, and the set that it concludes as a graph of `outlines.PLACE`."""
+
+    weight: Bounds
+    set: Bounds
+
+
+@dataclass(frozen=True)
+class Mamdani:
+    range: tuple[float, float]
+    landmarks: tuple[float, ...]
+    implication: str
+    aggregation: str
+
+    def defuzzified(self, method: str, rules: Sequence[Implication], side: int) -> tuple[Node, Node]:
+        """The size of the lower or the upper union, and its crisp value."""
+        aggregate, heights = self._aggregate(rules, side)
+        if (
+            method == "centroid"
+            and not _parameters([aggregate])
+            and (edges := aggregate.edges(heights)) is not None
+        ):
+            area, moment = area_and_moment(edges)
+            return area, aggregate.place(ratio(moment, area))
+        size, value, _ = _searched(method, [aggregate], heights)
+        return size, value
+
+    def karnik_mendel(self, rules: Sequence[Implication]) -> Crisp:
+        (lower, lower_heights), (upper, upper_heights) = (
+            self._aggregate(rules, side) for side in (LOWER, UPPER)
+        )
+        size, left, right = _searched("karnik_mendel", [lower, upper], [*lower_heights, *upper_heights])
+        return between((left, right), size > 0)
+
+    def center_of_sets(self, rules: Sequence[Implication]) -> Crisp:
+        sets = dict.fromkeys(rule.set for rule in rules)
+        centers = {each: self.karnik_mendel([Implication((ONE, ONE), each)]) for each in sets}
+        weights, values = [], []
+        for (lower, upper), each in rules:
+            in_range = indicator(centers[each].fired)
+            weights.append((lower * in_range, upper * in_range))
+            values.append(centers[each].interval or (ONE, ONE))
+        return karnik_mendel(weights, values)
+
+    def _aggregate(self, rules: Sequence[Implication], side: int) -> tuple[Aggregate, list[Node]]:
+        weights: dict[Node, list[Node]] = defaultdict(list)
+        for rule in sorted(rules, key=lambda rule: (rule.set[side].rank, rule.weight[side].rank)):
+            weights[rule.set[side]].append(rule.weight[side])
+        # Where implication distributes over aggregation, the rules that share a set are one height.
+        if self.aggregation == "max" or (self.implication, self.aggregation) == ("product", "sum"):
+            weights = {each: [disjoin(self.aggregation, shared)] for each, shared in weights.items()}
+        which = tuple(index for index, shared in enumerate(weights.values()) for _ in shared)
+        outline = Outline(tuple(weights), *self.range, self.landmarks)
+        heights = [weight for shared in weights.values() for weight in shared]
+        return Aggregate(outline, which, self.implication, self.aggregation), heights
+
+
+def _parameters(aggregates: Sequence[Aggregate]) -> tuple[Node, ...]:
+    degrees = [degree for aggregate in aggregates for degree in aggregate.outline.degrees]
+    return tuple(node for node in walk(degrees) if node.op == "parameter")
+
+
+def _searched(method: str, aggregates: Sequence[Aggregate], heights: Sequence[Node]) -> list[Node]:
+    defuzzifier = Defuzzifier(method, tuple(aggregates), _parameters(aggregates))
+    if not defuzzifier.parameters and all(map(is_fixed, heights)):
+        with np.errstate(all="ignore"):
+            return [
+                constant(part.item()) for part in defuzzifier(*(np.array(each.value) for each in heights))
+            ]
+    return kernel(defuzzifier, 3, *heights, *defuzzifier.parameters)

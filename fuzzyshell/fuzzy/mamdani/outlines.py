@@ -1,0 +1,132 @@
+"""Where the output sets have corners, and whether they are straight between them.
+
+The sets are graphs of one input, the place on the output's scale, so this works for any shape or formula.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from fuzzyshell.graph.arrays import ArrayProgram
+from fuzzyshell.graph.gradient import gradient
+from fuzzyshell.graph.nodes import Node, column, walk
+from fuzzyshell.graph.primitives import Array
+
+PLACE = column(0)
+SAME_PLACE = 1e-13  # of the range
+
+
+def boundary(holds: Callable[[Array], Array], inside: Array, outside: Array) -> Array:
+    """For each pair of places, the last one where the test holds on the way from `inside` to `outside`.
+
+    `holds` takes a matrix with a column for each pair. Few pairs get many probes a round, and so few rounds.
+    """
+    bits = int(np.clip(np.log2(2048 / max(len(inside), 1)), 1, 8))
+    fractions = np.arange(1, 2**bits)[:, None] / 2**bits
+    gap = outside - inside
+    for _ in range(-(-46 // bits) if len(inside) else 0):
+        passed = np.logical_and.accumulate(holds(inside + fractions * gap), axis=0).sum(axis=0)
+        gap = gap / 2**bits
+        inside = inside + passed * gap
+    return inside
+
+
+def sign_changes(functions: Sequence[Node], grid: Array) -> Array:
+    """The places where any of the functions crosses, reaches or leaves 0."""
+    if not functions:
+        return grid[:0]
+    program = ArrayProgram(functions)
+    signs = np.sign(program([grid]))
+    which, cell = np.nonzero(signs[:, :-1] * signs[:, 1:] < 0)
+
+    def unchanged(places: Array) -> Array:
+        values = np.reshape(program([places.ravel()]), (len(functions), *places.shape))
+        return values[which, :, np.arange(len(which))].T * signs[which, cell] >= 0
+
+    crossings = boundary(unchanged, grid[cell], grid[cell + 1])
+    zero = signs == 0
+    touches = (zero[:, 1:-1] & ~(zero[:, :-2] & zero[:, 2:])).any(axis=0)
+    return np.concatenate([grid[1:-1][touches], crossings])
+
+
+def _switches(degrees: Sequence[Node]) -> list[Node]:
+    """Functions that are 0 wherever a degree may go over from one formula to another."""
+    switches = []
+    for node in walk(degrees):
+        if node.op in ("min", "max", "clip", "less", "at_most", "equal"):
+            switches += [node.args[0] - other for other in node.args[1:]]
+        elif node.op == "abs":
+            switches.append(node.args[0])
+    return [switch for switch in dict.fromkeys(switches) if switch.varies]
+
+
+@dataclass(frozen=True)
+class Outline:
+    """Some sets over the range from `low` to `high`. The landmarks are places worth a look."""
+
+    degrees: tuple[Node, ...]
+    low: float
+    high: float
+    landmarks: tuple[float, ...] = ()
+
+    @cached_property
+    def grid(self) -> Array:
+        return self.merged(np.array(self.landmarks), np.linspace(self.low, self.high, 513))
+
+    def scaled(self, places: Array) -> Array:
+        """From the output's own scale, to -1 to 1."""
+        return (places - self.low) / (self.high - self.low) * 2 - 1
+
+    def merged(self, exact: Array, found: Array) -> Array:
+        """The ends and these places in order, less any found place within rounding of another."""
+        close = SAME_PLACE * (self.high - self.low)
+        exact = np.unique([self.low, self.high, *exact[(exact > self.low) & (exact < self.high)]])
+        found = np.sort(found[(found > self.low) & (found < self.high)])
+        after = np.searchsorted(exact, found)
+        apart = np.minimum(exact[after] - found, found - exact[after - 1]) > close
+        return np.union1d(exact, found[apart & (np.diff(found, prepend=-np.inf) > close)])
+
+    def _with(self, known: Array, functions: Sequence[Node]) -> Array:
+        grid = self.merged(known, self.grid)
+        found = sign_changes(functions, grid)
+        on_grid = np.isin(found, grid)
+        return self.merged(np.concatenate([known, found[on_grid]]), found[~on_grid])
+
+    @cached_property
+    def corners(self) -> Array:
+        """Between neighbouring corners every set is smooth, and the sets keep their order."""
+        own = self._with(np.empty(0), _switches(self.degrees))
+        return self._with(own, [a - b for a, b in combinations(self.degrees, 2) if (a - b).varies])
+
+    @cached_property
+    def turns(self) -> Array:
+        """The corners, and the places where a set stops rising or falling."""
+        slopes = [gradient(degree, [PLACE])[0] for degree in self.degrees]
+        return self._with(self.corners, [slope for slope in slopes if slope.varies])
+
+    @cached_property
+    def sides(self) -> Array | None:
+        """If all sets are straight: each one's degree at both ends of each stretch between corners."""
+        program = ArrayProgram(self.degrees)
+        left, width = self.corners[:-1], np.diff(self.corners)
+        at_corners, early, late = (
+            np.array(program([places])) for places in (self.corners, left + width / 4, left + width * 3 / 4)
+        )
+        lines = np.stack([1.5 * early - 0.5 * late, 1.5 * late - 0.5 * early], axis=-1)
+        written = np.stack([at_corners[:, :-1], at_corners[:, 1:]], axis=-1)
+        # A corner's own degree is exact, but belongs to one side only at a vertical edge.
+        sides = np.where((np.abs(written - lines) < 1e-9) & (early != late)[..., None], written, lines)
+        sides = np.where((early == late)[..., None], early[..., None], sides.round(14)).clip(0, None)
+        places = self.merged(self.corners, self.grid)
+        places = (places[:-1] + places[1:]) / 2
+        cell = np.searchsorted(left, places, side="right") - 1
+        along = (places - left[cell]) / width[cell]
+        expected = sides[:, cell, 0] * (1 - along) + sides[:, cell, 1] * along
+        actual = np.array(program([places]))
+        is_straight = np.all(
+            np.abs(actual - expected) <= 1e-9 * np.maximum(early, late)[:, cell] + 1e-11 * (expected > 0)
+        )
+        return sides if is_straight else None

@@ -1,0 +1,134 @@
+"""The defuzzifiers that search for a place."""
+
+import numpy as np
+
+from fuzzyshell.fuzzy.mamdani.outlines import boundary
+from fuzzyshell.fuzzy.mamdani.unions import Degrees, Union, centroid
+from fuzzyshell.graph.primitives import Array
+
+ROUNDS = 200  # far more than any search takes
+
+
+def bisector(union: Union) -> Array:
+    """In a gap, every place halves the area, and the gap's middle is taken."""
+    area = union.area
+    place = _reaching(union, area * (0.5 - 1e-14))
+    in_gap = np.flatnonzero((area > 0) & (union.up_to(place + 1e-10)[0] < area * (0.5 + 1e-14)))
+    if len(in_gap):
+        place[in_gap] -= _reaching(union.only(in_gap).mirrored(), area[in_gap] * (0.5 - 1e-14))
+        place[in_gap] /= 2
+    return place
+
+
+def _reaching(union: Union, target: Array) -> Array:
+    """The first place with that much area to its left: false position, with every third step a halving."""
+    result = np.zeros(len(target))
+    rows: Array = np.arange(len(target))
+    low: Array = np.full(len(rows), -1.0)
+    high = -low
+    short, over = target, union.area - target
+    was_short = np.zeros(len(rows), bool)
+    for step in range(ROUNDS):
+        share = 0.5 if step % 3 == 2 and step > 8 else np.nan_to_num(short / (short + over), nan=0.5)
+        place = (low + (high - low) * share).clip(low + 2e-14, high - 2e-14)
+        excess = union.up_to(place)[0] - target
+        is_short = excess < 0
+        damping = np.where(is_short == was_short, 0.5, 1)  # the Illinois step: an end that stays counts less
+        low, short = np.where(is_short, place, low), np.where(is_short, -excess, short * damping)
+        high, over = np.where(is_short, high, place), np.where(is_short, over * damping, excess)
+        was_short = is_short
+        going = np.flatnonzero((high - low > 1e-13) & (target > 0))
+        if len(going) * 2 <= len(rows):
+            result[rows] = (low + high) / 2
+            if not len(going):
+                break
+            union = union.only(going)
+            rows, low, high, short, over, target, was_short = (
+                each[going] for each in (rows, low, high, short, over, target, was_short)
+            )
+    return result
+
+
+def centroid_interval(lower: Union, upper: Union) -> tuple[Array, Array]:
+    """The Karnik-Mendel interval."""
+    start, mirrored = centroid(upper), upper.mirrored()
+    return _least_centroid(upper, lower.mirrored(), start), -_least_centroid(mirrored, lower, -start)
+
+
+def _least_centroid(upper: Union, mirrored_lower: Union, start: Array) -> Array:
+    """The place that balances the upper set on its left against the lower set on its right.
+
+    Newton's steps come from the right and never pass it. Each probe is a little further left than the step,
+    so that the search ends only once the place is proved near, and not wherever the steps grow short.
+    """
+    result = start.copy()
+    if len(bare := np.flatnonzero(~(mirrored_lower.area > 0))):
+        result[bare] = upper.only(bare).first
+    rows, best = np.arange(len(result)), result
+    for _ in range(ROUNDS):
+        place = best - 1e-8
+        left_area, left_moment = upper.up_to(place)
+        right_area, right_moment = mirrored_lower.up_to(-place)
+        going = (left_moment > right_moment) & (left_area > 0)
+        best = np.where(going, place - (left_moment - right_moment) / (left_area + right_area), best)
+        if going.sum() * 3 <= len(rows):
+            result[rows] = best
+            if not len(kept := np.flatnonzero(going)):
+                break
+            rows, best, upper, mirrored_lower = (
+                rows[kept],
+                best[kept],
+                upper.only(kept),
+                mirrored_lower.only(kept),
+            )
+    return result
+
+
+def maxima(degrees: Degrees, grid: Array, size: int, on_grid: bool) -> dict[str, Array]:
+    """The three defuzzifiers of the maxima, and the "top" degree. `on_grid` says that the grid reaches it."""
+    places = np.repeat(grid[:, None], size, axis=1)
+    values = degrees(places, np.arange(size))
+    if not on_grid:
+        places, values = _with_peaks(degrees, places, values)
+    top = values.max(axis=0)
+    level = top if on_grid else top * (1 - 4e-15)
+    at_top = np.pad((values >= level) & (top > 0), ((1, 1), (0, 0))).T
+    rows, first = np.nonzero(at_top[:, 1:-1] & ~at_top[:, :-2])
+    last = np.nonzero(at_top[:, 1:-1] & ~at_top[:, 2:])[1]
+    both = np.concatenate([rows, rows])
+    inside = places[np.concatenate([first, last]), both]
+    outside = places[np.concatenate([first - 1, last + 1]).clip(0, len(places) - 1), both]
+    starts, ends = np.split(boundary(lambda probes: degrees(probes, both) >= level[both], inside, outside), 2)
+
+    lengths = ends - starts
+    has_plateau = (
+        np.bincount(rows, lengths > 1e-6 * (grid[-1] - grid[0]), size) > 0
+    )  # rounding widens a smooth peak by less
+    weights = np.where(has_plateau[rows], lengths, 1)
+    smallest, largest = np.full(size, grid[-1]), np.full(size, grid[0])
+    np.minimum.at(smallest, rows, starts)
+    np.maximum.at(largest, rows, ends)
+    mean = np.bincount(rows, weights * (starts + ends) / 2, size) / np.bincount(rows, weights, size)
+    return {"top": top, "smallest_of_maxima": smallest, "largest_of_maxima": largest, "mean_of_maxima": mean}
+
+
+def _with_peaks(degrees: Degrees, places: Array, values: Array) -> tuple[Array, Array]:
+    """Adds, beside each promising peak of the grid, the true peak near it."""
+    padded = np.pad(values, ((1, 1), (0, 0)), constant_values=-1)
+    before, after = padded[:-2], padded[2:]
+    drop = values - np.minimum(before, after)
+    is_peak = (values >= np.maximum(before, after)) & (drop > 0) & (values + 2 * drop >= values.max(axis=0))
+    cells, rows = np.nonzero(is_peak)
+    pairs = np.arange(len(rows))
+    low, high = (places[(cells + side).clip(0, len(places) - 1), rows] for side in (-1, 1))
+    best = places[cells, rows]
+    for _ in range(22):
+        probes = np.concatenate([np.linspace(low, best, 5)[:-1], np.linspace(best, high, 5)])
+        found = degrees(probes, rows)
+        at = np.where(found[4] >= found.max(axis=0), 4, found.argmax(axis=0))
+        low, best, high = (probes[(at + side).clip(0, 8), pairs] for side in (-1, 0, 1))
+    extra_places, extra_values = places.copy(), values.copy()
+    extra_places[cells, rows], extra_values[cells, rows] = best, found[at, pairs]
+    places, values = np.concatenate([places, extra_places]), np.concatenate([values, extra_values])
+    order = np.argsort(places, axis=0, kind="stable")
+    return np.take_along_axis(places, order, 0), np.take_along_axis(values, order, 0)

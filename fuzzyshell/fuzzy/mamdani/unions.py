@@ -1,0 +1,161 @@
+"""The union of the implied sets for a block of records, as something to integrate.
+
+Places run from -1 to 1 over the output's range. Straight-sided unions are `Ramps`, and exact. All others
+are `Panels`: polynomials, on panels that are split until they fit.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.polynomial import legendre
+
+from fuzzyshell.graph.primitives import Array
+
+Degrees = Callable[
+    [Array, Array], Array
+]  # the union at a matrix of places, whose columns belong to these rows
+
+
+class Union(Protocol):
+    @property
+    def area(self) -> Array: ...
+
+    @property
+    def first(self) -> Array:
+        """Where the degree stops being 0."""
+
+    def up_to(self, place: Array) -> tuple[Array, Array]:
+        """The area left of each row's place, and that area's moment about the place, which is positive."""
+
+    def mirrored(self) -> Union: ...
+
+    def only(self, rows: Array) -> Union: ...
+
+
+def centroid(union: Union) -> Array:
+    area, moment = union.up_to(np.ones(len(union.area)))
+    return 1 - moment / area
+
+
+@dataclass(frozen=True)
+class Ramps:
+    """Matrices with a row for each edge and a column for each record."""
+
+    starts: Array
+    widths: Array
+    jumps: Array
+    slopes: Array
+    area: Array
+
+    @classmethod
+    def of(cls, feet: Array, runs: Array, jumps: Array, area: Array) -> Ramps:
+        widths = np.abs(runs)
+        return cls(feet + runs.clip(None, 0), widths, jumps, jumps / widths.clip(1e-290, None), area)
+
+    @property
+    def first(self) -> Array:
+        return np.where(self.jumps != 0, self.starts, 1).min(axis=0, initial=1)
+
+    def up_to(self, place: Array) -> tuple[Array, Array]:
+        past = place - self.starts
+        past.clip(0, np.inf, past)
+        on = np.minimum(past, self.widths)
+        beyond = past - on
+        beyond *= self.jumps
+        under = on * self.slopes
+        under *= on
+        area = under.sum(axis=0) / 2 + beyond.sum(axis=0)
+        return area, np.einsum("en,en->n", under, on) / 6 + np.einsum("en,en->n", beyond, past) / 2
+
+    def mirrored(self) -> Ramps:
+        return Ramps(-(self.starts + self.widths), self.widths, -self.jumps, -self.slopes, self.area)
+
+    def only(self, rows: Array) -> Ramps:
+        matrices = (self.starts, self.widths, self.jumps, self.slopes, self.area)
+        return Ramps(*(matrix.take(rows, axis=-1) for matrix in matrices))
+
+
+# Seven Lobatto points. The ends are drawn in a little, since a panel may end at a vertical edge.
+_POINTS = np.concatenate([[-1 + 1e-10], legendre.Legendre.basis(6).deriv().roots(), [1 - 1e-10]])
+_TO_LEGENDRE = np.linalg.inv(legendre.legvander(_POINTS, 6))
+_ONCE, _TWICE = (legendre.legint(np.eye(7), times, lbnd=-1) for times in (1, 2))
+TOLERANCE = 1e-8  # of the area, for each panel
+DEEPEST = 12
+
+
+@dataclass(frozen=True)
+class Panels:
+    """A column for each panel, in no order. `series` holds the Legendre coefficients of the degree."""
+
+    rows: Array
+    middles: Array
+    halves: Array
+    series: Array
+    size: int
+
+    @classmethod
+    def fitted(cls, degrees: Degrees, knots: Array, size: int, beside: Array | None = None) -> Panels:
+        """`beside` is a smaller area that this union will be weighed against; then its feet matter too."""
+        rows = np.repeat(np.arange(size), len(knots) - 1)
+        halves = np.tile(np.diff(knots) / 2, size)
+        middles = np.tile(knots[:-1], size) + halves
+        settled = np.zeros(size)
+        done: list[tuple[Array, ...]] = []
+        for depth in range(DEEPEST + 1):
+            values = degrees(middles + _POINTS[:, None] * halves, rows)
+            series = _TO_LEGENDRE @ values
+            areas = 2 * halves * series[0]
+            scale = settled + np.bincount(rows, areas, size)
+            if beside is not None:
+                scale = np.where(beside > 0, beside, scale)
+            # Two coefficients, since a corner can stand where either one alone vanishes.
+            misfit = np.abs(series[5]) + np.abs(series[6])
+            rough = (halves * misfit > TOLERANCE * scale[rows]) & (misfit > TOLERANCE * series[0])
+            if beside is not None:
+                rough |= (values[1:-1].min(axis=0) == 0) & (values.max(axis=0) > 0)
+            rough &= depth < DEEPEST
+            kept = np.flatnonzero(~rough & (areas > 0))
+            done.append((rows[kept], middles[kept], halves[kept], series.take(kept, axis=1)))
+            if not rough.any():
+                break
+            settled += np.bincount(rows[kept], areas[kept], size)
+            rows, halves = np.repeat(rows[rough], 4), np.repeat(halves[rough] / 4, 4)
+            middles = np.repeat(middles[rough], 4) + halves * np.tile([-3, -1, 1, 3], len(rows) // 4)
+        rows, middles, halves, series = (np.concatenate(part, axis=-1) for part in zip(*done, strict=True))
+        return cls(rows, middles, halves, series, size)
+
+    @property
+    def area(self) -> Array:
+        return np.bincount(self.rows, 2 * self.halves * self.series[0], self.size)
+
+    @property
+    def first(self) -> Array:
+        first = np.ones(self.size)
+        np.minimum.at(first, self.rows, self.middles - self.halves)
+        return first
+
+    def up_to(self, place: Array) -> tuple[Array, Array]:
+        offsets = place[self.rows] - self.middles
+        areas = 2 * self.halves * self.series[0] * (offsets >= self.halves)
+        moments = areas * (offsets - self.halves * self.series[1] / (3 * self.series[0]))
+        cut = np.flatnonzero(np.abs(offsets) < self.halves)
+        halves, series = self.halves[cut], self.series[:, cut]
+        along = legendre.legvander(offsets[cut] / halves, 8).T
+        areas[cut] = halves * (along[:8] * (_ONCE @ series)).sum(axis=0)
+        moments[cut] = halves**2 * (along * (_TWICE @ series)).sum(axis=0)
+        return np.bincount(self.rows, areas, self.size), np.bincount(self.rows, moments, self.size)
+
+    def mirrored(self) -> Panels:
+        signs = (-1.0) ** np.arange(7)[:, None]
+        return Panels(self.rows, -self.middles, self.halves, self.series * signs, self.size)
+
+    def only(self, rows: Array) -> Panels:
+        numbers = np.full(self.size, -1)
+        numbers[rows] = np.arange(len(rows))
+        kept = np.flatnonzero(numbers[self.rows] >= 0)
+        series = self.series.take(kept, axis=1)
+        return Panels(numbers[self.rows[kept]], self.middles[kept], self.halves[kept], series, len(rows))

@@ -1,0 +1,72 @@
+"""A rule base as programs use it: its text, its model, and the ways to score with it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from fuzzyshell.decisions import Batch, Decision, Scorer
+from fuzzyshell.files import PathLike, read_text, write_text
+from fuzzyshell.language import parse
+from fuzzyshell.model import Rule
+from fuzzyshell.records import Encoded, RecordError, RecordReader, encode
+
+
+class RuleBase:
+    """Immutable, and safe to share between threads. It pickles as its text."""
+
+    def __init__(self, text: str, name: str = "<text>") -> None:
+        self.text, self.name = text, name
+        self.model = parse(text, name)
+        self.scorer = Scorer(self.model)
+        self._reader = RecordReader(self.model.inputs)
+
+    def __reduce__(self) -> tuple[type[RuleBase], tuple[str, str]]:
+        return RuleBase, (self.text, self.name)
+
+    def __repr__(self) -> str:
+        return (
+            f"<RuleBase {self.model.title or self.name}: {len(self.inputs)} inputs, {len(self.rules)} rules>"
+        )
+
+    @property
+    def inputs(self) -> list[str]:
+        return list(self.model.position)
+
+    @property
+    def outputs(self) -> list[str]:
+        return list(self.model.output)
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return self.model.rules
+
+    def decide(self, record: Mapping[str, Any]) -> Decision:
+        """Like `infer`, but a refused record comes back as a decision with an `error`."""
+        return Decision(self.scorer, self._reader.read(record), self._reader.cell, record)
+
+    def infer(self, record: Mapping[str, Any]) -> Decision:
+        """Raises RecordError unless some output has a value or a band."""
+        decision = self.decide(record)
+        if decision.is_faulty and all(each.value is None and each.band is None for each in decision.values()):
+            raise RecordError(decision.error or "", [fault.field for fault in decision.faults], decision)
+        return decision
+
+    def infer_many(self, table: Any, threads: int | None = None) -> Batch:
+        """Scores a dict of columns, a list of records, or a pandas, polars or Arrow table."""
+        return self.score(encode(self.model.inputs, table), threads)
+
+    def score(self, encoded: Encoded, threads: int | None = None) -> Batch:
+        return Batch(self.scorer, encoded, threads or min(os.cpu_count() or 1, 4))
+
+    def save(self, path: PathLike) -> None:
+        write_text(path, self.text)
+
+
+def load(path: PathLike) -> RuleBase:
+    return RuleBase(read_text(path), os.fspath(path))
+
+
+def loads(text: str) -> RuleBase:
+    return RuleBase(text)
