@@ -1,0 +1,123 @@
+"""Gathers statements into blocks: a variable, a rule, a policy or an example, with the lines under it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from lark import Token
+
+from fuzzyshell.language import limits
+from fuzzyshell.language.diagnostics import Report
+from fuzzyshell.language.grammar import Stuck, parse_statement
+from fuzzyshell.language.syntax_errors import report_syntax_error
+from fuzzyshell.language.tokens import Syntax, branches, key, keyword, said, span_of, statements
+from fuzzyshell.model import Span
+
+_ANY_VARIABLE = ("input", "let", "output")
+# The blocks that each kind of line may stand in. Any other line starts a block.
+_HOMES = {
+    "use": ("top", "output"),
+    "title": ("top",),
+    "term": _ANY_VARIABLE,
+    "locked": (*_ANY_VARIABLE, "rule"),
+    "weight": ("rule",),
+    **dict.fromkeys(["counts_as", "skips_rules", "protected"], ("input", "let")),
+    **dict.fromkeys(["missing_when", "column"], ("input",)),
+    "outside": ("input", "output"),
+    **dict.fromkeys(["higher", "band", "starts_at", "default"], ("output",)),
+    **dict.fromkeys(["given", "expect"], ("example",)),
+}
+
+
+@dataclass
+class Block:
+    kind: str  # "top" for the lines before the first block, else the keyword that starts it
+    lines: list[Syntax] = field(default_factory=list)
+    damaged: bool = False  # one of its lines could not be read
+
+    @property
+    def head(self) -> Syntax:
+        return self.lines[0]
+
+    @property
+    def span(self) -> Span:
+        return span_of(self.lines[0], self.lines[-1])
+
+    def all(self, *kinds: str) -> list[Syntax]:
+        """Its lines of these kinds, and such clauses on its first line."""
+        clauses = branches(self.head, *kinds) if self.lines and self.head.data != "logic" else []
+        return clauses + [line for line in self.lines if line.data in kinds]
+
+
+@dataclass
+class Outline:
+    blocks: list[Block]
+    # Words on lines that could not be read. They may have been declared there, so none is called unknown.
+    doubtful: set[str]
+
+    def of(self, *kinds: str) -> list[Block]:
+        return [block for block in self.blocks if block.kind in kinds]
+
+
+def read_outline(report: Report) -> Outline:
+    if len(report.text) > limits.CHARACTERS:
+        raise report.refusal(
+            f"A rule base may have {limits.CHARACTERS:,} characters at most.", Span(0, 0, 0, 0)
+        )
+    outline = Outline([Block("top")], set())
+    for tokens, line in _lines(report):
+        block = outline.blocks[-1]
+        if isinstance(line, Stuck):
+            report_syntax_error(report, tokens, line)
+        elif line.data not in _HOMES:
+            _place(line, outline.blocks)
+            continue
+        elif block.kind in _HOMES[line.data] and not block.damaged:
+            block.lines.append(line)
+            continue
+        elif not block.damaged:  # otherwise the broken line may have been the start of its block
+            report.error("misplaced", _misplaced(line, block), span_of(line))
+        block.damaged = True
+        outline.doubtful.update(key(said(token).strip()) for token in tokens)
+    return outline
+
+
+def _lines(report: Report) -> Iterator[tuple[list[Token], Syntax | Stuck]]:
+    for tokens in statements(report):
+        line = parse_statement(tokens)
+        parts = branches(line) if not isinstance(line, Stuck) and line.data == "options" else [line]
+        yield from ((tokens, part) for part in parts)
+
+
+def _place(line: Syntax, blocks: list[Block]) -> None:
+    last = blocks[-1]
+    if line.data != "logic":
+        blocks.append(Block(keyword(line), [line]))
+    elif last.kind in ("rule", "policy") and not last.all("logic"):
+        last.lines.append(line)
+    else:
+        # After a broken line, there is no telling whether this is a rule or a policy.
+        blocks.append(Block("rule", [line], damaged=last.damaged))
+
+
+def _misplaced(line: Syntax, block: Block) -> str:
+    first = said(line.children[0])
+    if line.data == "title":
+        return "The 'rulebase' line comes first in the file. Move it to the top."
+    if line.data == "use":
+        return "A 'use' line stands at the top of the file, or under an output. Move it there."
+    if line.data == "term" and first.lower() == "weight" and block.kind == "rule":
+        return "Write a weight without '=', as in 'weight 0.5'."
+    if line.data == "term" and block.kind == "rule" and branches(line, "level"):
+        return "To add a conclusion, end the line above with a comma. A level belongs under its output."
+    what = f"The term '{first}'" if line.data == "term" else f"'{first.lower()}'"
+    homes = " or ".join(map(article, _HOMES[line.data]))
+    where = "before the first block" if block.kind == "top" else f"under {article(block.kind)}"
+    return f"{what} belongs under {homes}, but it stands {where}. Move it or remove it."
+
+
+def article(kind: str) -> str:
+    return {"let": "a 'let'", "require": "a 'require' line"}.get(kind) or (
+        f"an {kind}" if kind[0] in "aeiou" else f"a {kind}"
+    )

@@ -1,0 +1,105 @@
+"""What is wrong with a rule base, where, and how to mend it."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from fuzzyshell.errors import FuzzyshellError
+from fuzzyshell.language import limits
+from fuzzyshell.model import Span
+
+_REACH = 100  # characters shown to either side of a fault in a very long line
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    code: str
+    message: str
+    span: Span
+    severity: Literal["error", "warning", "note"] = "error"
+
+    def render(self, text: str, name: str) -> str:
+        """The place and the message, then the line with the fault underlined."""
+        start, end, line, column = self.span
+        if not line:
+            return f"{name}: {self.severity}: {_printable(self.message)}"
+        before = text[start - min(column - 1, _REACH) : start]
+        after = re.split(r"[\r\n]", text[start : start + _REACH + 1], maxsplit=1)[0]
+        before = "..." * (column - 1 > _REACH) + before
+        after = after if len(after) <= _REACH else after[:_REACH] + "..."
+        underline = " " * _width(before) + "^" * max(_width(after[: end - start]), 1)
+        return (
+            f"{name}:{line}:{column}: {self.severity}: {_printable(self.message)}\n"
+            f"{line:>5} | {_printable(before + after)}".rstrip()
+            + f"\n{'':>{max(len(str(line)), 5)}} | {underline}"
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        place = {"line": self.span.line, "column": self.span.column}
+        return {"code": self.code, "severity": self.severity, "message": self.message, **place}
+
+
+def _printable(text: str) -> str:
+    """Control characters in a file must not reach the terminal."""
+    return "".join(c if c.isprintable() else " " for c in text.replace("\t", "    "))
+
+
+def _width(text: str) -> int:
+    visible = (c for c in _printable(text) if unicodedata.category(c) not in ("Mn", "Me"))
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in visible)
+
+
+class RuleBaseError(FuzzyshellError):
+    """Every fault found in a rule base, in the order of the file."""
+
+    def __init__(self, diagnostics: list[Diagnostic], text: str = "", name: str = "<text>") -> None:
+        super().__init__(diagnostics, text, name)
+        self.diagnostics, self.text, self.name = diagnostics, text, name
+
+    def __str__(self) -> str:
+        return "\n\n".join(diagnostic.render(self.text, self.name) for diagnostic in self.diagnostics)
+
+    def __repr__(self) -> str:
+        return f"RuleBaseError({self.diagnostics!r})"
+
+
+class Report:
+    """Gathers the faults of one file."""
+
+    def __init__(self, text: str, name: str) -> None:
+        self.text, self.name = text, name
+        self.diagnostics: dict[Span, Diagnostic] = {}
+        self.faults = 0  # also counts those that only follow from others, and are not shown
+
+    def error(self, code: str, message: str, span: Span) -> None:
+        self.faults += 1
+        self.diagnostics.setdefault(span, Diagnostic(code, message, span))
+        if len(self.diagnostics) >= limits.ERRORS:
+            failure = self.failure()
+            note = f"Stopped after {limits.ERRORS} errors. Mend these, then run again."
+            failure.diagnostics.append(Diagnostic("too-many-errors", note, Span(0, 0, 0, 0), "note"))
+            raise failure
+
+    def refusal(self, message: str, span: Span) -> RuleBaseError:
+        """For a file past a limit, which is read no further."""
+        self.error("limit", message, span)
+        return self.failure()
+
+    def failure(self) -> RuleBaseError:
+        return RuleBaseError([found for _, found in sorted(self.diagnostics.items())], self.text, self.name)
+
+
+def listing(items: Iterable[str], last: str = "or", most: int = 12) -> str:
+    """'a, b or c'."""
+    shown = list(items)
+    if len(shown) > most:
+        shown = [*shown[: most - 1], f"{len(shown) - most + 1} more"]
+    return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def quoted(items: Iterable[str], last: str = "or") -> str:
+    return listing((f"'{item}'" for item in items), last)

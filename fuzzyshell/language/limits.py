@@ -1,0 +1,11 @@
+"""How large a rule base may be. Each limit is far above what people write or programs generate."""
+
+CHARACTERS = 20_000_000
+STATEMENT_TOKENS = 100_000  # words, numbers and signs in one statement
+TOKEN_CHARACTERS = 2_000  # in one name, number or quoted text
+NESTING = 100  # brackets, calls, powers and signs inside one another
+VARIABLES = 10_000
+TERMS = 1_000  # of one variable
+RULES = 100_000
+CHAIN = 500  # variables, each computed from the one before
+ERRORS = 50  # reported in one run

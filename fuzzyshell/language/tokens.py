@@ -1,0 +1,168 @@
+"""Cuts text into words, numbers and signs, and those into statements."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from lark import Token, Tree
+
+from fuzzyshell.language import limits
+from fuzzyshell.language.diagnostics import Report
+from fuzzyshell.model import Span
+
+Syntax = Tree[Token]
+Piece = Syntax | Token
+
+# What keyboards and word processors put in place of the language's own signs.
+_SIGNS = {"+/-": "±", "+/−": "±", "−": "-", "–": "-", "−=": "-=", "–=": "-=", "×": "*", "÷": "/"}
+_SIGNS |= {"≤": "<=", "≥": ">=", "≠": "!="}
+
+_BLANK = r"(?:[^\S\r\n]|[\ufeff\u200b\u200e\u200f\u2060])"
+_DIGITS = r"[0-9]+(?:_[0-9]+)*"
+# Python's \w lacks the vowel marks of many scripts, so take all but punctuation and sift afterwards.
+_LETTER = r"[^\s\x00-/:-@\[-^`{-\xa9\xab\xb1\xbb×÷\u200b\u200e-\u22ff\ufeff]"
+NUMBER = rf"(?:{_DIGITS}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})(?:[eE][-+−]?[0-9]+)?"
+_TOKEN = re.compile(
+    rf"""{_BLANK}*+(?:
+      (?P<NAME>(?![0-9]){_LETTER}+|`(?:[^`\r\n]|``)++`)
+    | (?P<NEWLINE>\r\n?|\n)
+    | (?P<GROUPED>[1-9][0-9]{{0,2}}(?:,[0-9]{{3}})++(?![0-9_])(?:\.[0-9]+)?)
+    | (?P<NUMBER>(?>{NUMBER})(?!{_LETTER}|\.|{_BLANK}*%))
+    | (?P<PERCENT>(?>{NUMBER}){_BLANK}*%)
+    | (?P<GARBLED>\.?[0-9](?:{_LETTER}|\.)*)
+    | (?P<SIGN>\+/[-−]|[-−–+<>!]=|[-−–+*/^<>=(){{}},:±×÷≤≥≠])
+    | (?P<STRING>"(?:[^"“”\r\n]|""|“[^"“”\r\n]*+”)*+["“”] | [“”„][^"“”\r\n]*+["“”]
+                | '[^'\r\n]*+' | ‘[^’\r\n]*+’)
+    | (?P<COMMENT>\#[^\r\n]*)
+    | (?P<UNCLOSED>["“”„`][^\r\n]*)
+    | (?P<STRAY>.)
+    | \Z)""",
+    re.VERBOSE,
+)
+_ESCAPE = re.compile(r"\\u\{(10[0-9a-fA-F]{4}|[0-9a-fA-F]{1,5})\}")
+
+_CLOSER = {"(": ")", "{": "}"}
+_CONTINUES_AFTER = {",", ":", "+", "-", "*", "/", "^", "±", "=", "+=", "-=", "<", "<=", "!=", ">=", ">"}
+JOINERS = {"and", "or", "then"}
+_BEFORE_A_NAME = {",", "=", "is", "not", "of", "as", "for", "with", "when"}
+
+
+def tokenize(text: str) -> Iterator[Token]:
+    """Every token, comments and line ends too. A sign's value is its plain form."""
+    line, line_start = 1, 0
+    for match in _TOKEN.finditer(text):
+        if (kind := match.lastgroup) is None:
+            return
+        start, end = match.span(kind)
+        value = match[kind]
+        if kind == "SIGN":
+            value = _SIGNS.get(value, value)
+        elif kind == "NAME" and not (value.isascii() or value[0] == "`" or is_word(value)):
+            kind = "STRAY"
+        yield Token(kind, value, start, line, start - line_start + 1, None, None, end)
+        if kind == "NEWLINE":
+            line, line_start = line + 1, end
+
+
+def is_word(text: str) -> bool:
+    # Joiners are part of ordinary spelling in Persian and in Indian scripts.
+    return text.replace("\u200c", "").replace("\u200d", "").isidentifier()
+
+
+def statements(report: Report) -> Iterator[list[Token]]:
+    """The tokens of each statement, without comments and line ends."""
+    tokens = [token for token in tokenize(report.text) if token.type not in ("NEWLINE", "COMMENT")]
+    closes = _match_brackets(tokens)
+    start = open_until = 0
+    for index, token in enumerate(tokens):
+        if index > open_until and token.line != tokens[index - 1].line and not _continues(tokens, index):
+            yield tokens[start:index]
+            start = index
+        if index in closes:
+            open_until = max(open_until, closes[index])
+        if index - start >= limits.STATEMENT_TOKENS:
+            message = f"This statement has over {limits.STATEMENT_TOKENS:,} words, numbers and signs."
+            raise report.refusal(f"{message} Split it with 'let'.", span_of(tokens[start]))
+        if len(token) > limits.TOKEN_CHARACTERS:
+            message = f"This is over {limits.TOKEN_CHARACTERS:,} characters long. Shorten it."
+            raise report.refusal(message, span_of(token))
+    if tokens:
+        yield tokens[start:]
+
+
+def _continues(tokens: list[Token], index: int) -> bool:
+    last = tokens[index - 1].lower()
+    if last in _CONTINUES_AFTER or last == "if" or tokens[index].lower() in JOINERS:
+        return True
+    if [token.lower() for token in tokens[index : index + 2]] == ["one", "of"]:
+        return True
+    return last in JOINERS and tokens[index - 2].lower() not in _BEFORE_A_NAME  # `one of WA, OR`
+
+
+def _match_brackets(tokens: list[Token]) -> dict[int, int]:
+    """Where each bracket closes. One that never does is left out, so it cannot swallow the file."""
+    closes = {}
+    opened: list[tuple[int, list[Token]]] = []
+    for index, token in enumerate(tokens):
+        if token.type != "SIGN":
+            continue
+        if token.value in _CLOSER:
+            opened.append((index, []))
+        elif opened and token.value == ",":
+            opened[-1][1].append(token)
+        elif opened and token.value in _CLOSER.values():
+            start, commas = opened.pop()
+            closes[start] = index
+            if tokens[start - 1].lower() == "choose":
+                for comma in commas[-2:]:
+                    comma.type = "BRANCH"
+    return closes
+
+
+def span_of(first: Piece, last: Piece | None = None) -> Span:
+    """From the start of one piece to the end of another, or of the same."""
+    last = first if last is None else last
+    while isinstance(first, Tree):
+        first = first.children[0]
+    while isinstance(last, Tree):
+        last = last.children[-1]
+    return Span(first.start_pos, last.end_pos, first.line, first.column)  # type: ignore[arg-type]
+
+
+def said(piece: Piece) -> str:
+    """What a name, a quoted text or a number says, without its quotes and escapes."""
+    if isinstance(piece, Tree):
+        return "".join(map(said, piece.children))
+    text: str = piece.value
+    if piece.type == "NUMBER":
+        return text.replace("_", "").replace("−", "-")
+    if piece.type != "STRING" and text[0] != "`":
+        return text
+    inner = text[1:-1].replace(text[0] * 2, text[0])
+    return _ESCAPE.sub(_unescaped, inner)
+
+
+def _unescaped(match: re.Match[str]) -> str:
+    character = chr(int(match[1], 16))
+    return match[0] if unicodedata.category(character) == "Cs" else character
+
+
+def key(name: str) -> str:
+    """The same for all spellings of a name."""
+    return name.lower() if name.isascii() else unicodedata.normalize("NFKC", name).casefold()
+
+
+def branches(tree: Syntax, *kinds: str) -> list[Syntax]:
+    """The children that are more than a token: all, or those of these kinds."""
+    return [c for c in tree.children if isinstance(c, Tree) and (not kinds or c.data in kinds)]
+
+
+def leaves(tree: Syntax, *kinds: str) -> list[Token]:
+    """The children that are tokens: all, or those of these kinds."""
+    return [c for c in tree.children if isinstance(c, Token) and (not kinds or c.type in kinds)]
+
+
+def keyword(tree: Syntax, position: int = 0) -> str:
+    return leaves(tree)[position].lower()
