@@ -131,8 +131,8 @@ def complaint(variable: Input, cell: object) -> str:
         return cell.message
     reader = CellReader(variable)
     # A cell that can be read alone was refused for the decimal mark of those around it.
-    marks: list[Mark] = ["?"] if isinstance(cell, str) and is_two_faced(cell) else []
-    for mark in (*marks, ".", ","):
+    alone: Mark = "?" if isinstance(cell, str) and is_two_faced(cell) else ""
+    for mark in (alone, ".", ","):
         try:
             reader.parse(cell, mark)
         except Unreadable as reason:

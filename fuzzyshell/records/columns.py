@@ -44,7 +44,7 @@ def encode(inputs: Sequence[Input], table: Any, marks: Mapping[Any, Mark] | None
 
             return encode(inputs, pl.DataFrame(table), marks)
         return _encode_records(inputs, list(table))
-    headers, columns = _split(table)
+    headers, columns = split(table)
     places = find_columns(inputs, headers)
     cells = [as_column(columns[place], headers[place]) for place in places]
     sizes = {len(column): headers[place] for column, place in zip(cells, places, strict=True)}
@@ -91,7 +91,7 @@ def _encode(inputs: Sequence[Input], cells: list[Column], size: int, marks: Any)
     return Encoded(columns, size, cells)
 
 
-def _split(table: Any) -> tuple[list[Any], list[Any]]:
+def split(table: Any) -> tuple[list[Any], list[Any]]:
     """A table's headers and columns."""
     if isinstance(table, Mapping):
         return list(table), list(table.values())

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from fuzzyshell.model import Input
-from fuzzyshell.records.cells import CellReader, Misplaced
+from fuzzyshell.records.cells import UNREADABLE, CellReader, Misplaced
 from fuzzyshell.records.keys import RecordError, find_keys
 from fuzzyshell.records.numerals import commonest, is_two_faced, mark_shown
 
@@ -45,14 +45,15 @@ class RecordReader:
             )
         keys = tuple(record)
         places = self.places(keys)
-        faults = {
-            v.name: p.message for v, p in zip(self.inputs, places, strict=True) if isinstance(p, Misplaced)
-        }
-        if faults:
-            raise RecordError(" ".join(faults.values()), faults)
+        plan = self._bind(*(keys[place] if isinstance(place, int) else _ABSENT for place in places))
+        if any(isinstance(place, Misplaced) for place in places):
+            return lambda record: [
+                UNREADABLE if isinstance(place, Misplaced) else value
+                for place, value in zip(places, plan(record), strict=True)
+            ]
         if len(self._plans) >= _MOST_PLANS:
             self._plans.clear()
-        plan = self._plans[keys] = self._bind(*(keys[p] if isinstance(p, int) else _ABSENT for p in places))
+        self._plans[keys] = plan
         return plan
 
     def _compile(self) -> Callable[..., Callable[[Record], Sequence[float]]]:

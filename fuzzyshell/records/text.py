@@ -11,7 +11,7 @@ from fuzzyshell.records.cells import CellReader
 from fuzzyshell.records.numerals import Mark, commonest, mark_shown
 
 _PUNCTUATED = r"^\D{0,8}[\d\s'’_]*[.,][\d.,]*\d(?:[eE][-+]?\d+)?\D{0,8}$"
-_TWO_FACED = r"^[-+\s]*[1-9]\d{0,2}[.,]\d{3}\s*$"
+TWO_FACED = r"^[-+\s]*[1-9]\d{0,2}[.,]\d{3}\s*$"
 _WITNESSES = 200  # cells of a column that are asked for its decimal mark
 
 # Forms that are common enough to fill a column, and that need only their dress taken off.
@@ -25,6 +25,11 @@ def text_series(cells: list[str | None]) -> pl.Series:
     with suppress(UnicodeError, TypeError):  # half of a surrogate pair, which JSON can hold
         return pl.Series(cells, dtype=pl.String)
     return pl.Series([cell and cell.encode(errors="replace").decode() for cell in cells], dtype=pl.String)
+
+
+def text_columns(frame: pl.DataFrame) -> dict[str, pl.Series]:
+    kinds = (pl.String, pl.Categorical, pl.Enum)
+    return {column.name: column.cast(pl.String) for column in frame.iter_columns() if column.dtype in kinds}
 
 
 def decimal_marks(blocks: Iterable[Mapping[str, pl.Series]], otherwise: Mark = "") -> dict[str, Mark]:
@@ -43,7 +48,7 @@ def decimal_marks(blocks: Iterable[Mapping[str, pl.Series]], otherwise: Mark = "
 
 def _column_mark(column: pl.Series) -> Mark:
     for part in (column.head(_WITNESSES), column):
-        telling = part.filter(part.str.contains(_PUNCTUATED) & ~part.str.contains(_TWO_FACED))
+        telling = part.filter(part.str.contains(_PUNCTUATED) & ~part.str.contains(TWO_FACED))
         witnesses = telling.gather_every(len(telling) // _WITNESSES + 1)
         if mark := commonest(map(mark_shown, witnesses)):
             return mark

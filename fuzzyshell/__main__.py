@@ -1,0 +1,3 @@
+from fuzzyshell.cli import main
+
+main()

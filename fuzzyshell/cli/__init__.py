@@ -1,0 +1,61 @@
+"""The command line. A command is a module with a function `command`, and a line in COMMANDS."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from itertools import pairwise
+from typing import Annotated
+
+import typer
+
+from fuzzyshell.cli.exits import exit_cleanly, guarded
+
+COMMANDS = {
+    "init": "Copy the shipped rule bases and samples into a folder.",
+    "infer": "Score one record, or a table of them.",
+    "check": "Report the faults in a rule base.",
+}
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"fuzzyshell {version('fuzzyshell')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True)
+    ] = False,
+) -> None:
+    """A fuzzy expert-system shell: rules that a loan officer can read, tuned on data, scored fast.
+
+    Example: fuzzyshell init && fuzzyshell infer rulebases/mortgage.frules applicant.json
+    """
+
+
+def _listed_only() -> None:
+    """Stands for a command that is not being run, so that its module need not load."""
+    raise typer.BadParameter("The command must come first.")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_options)
+    for name, summary in COMMANDS.items():
+        if arguments[:1] == [name]:
+            module = import_module(f"fuzzyshell.cli.{name}")
+            as_json = "--format=json" in arguments or ("--format", "json") in pairwise(arguments)
+            app.command(name)(guarded(module.command, as_json))
+        else:
+            app.command(name, help=summary)(_listed_only)
+    with exit_cleanly():
+        app(arguments, prog_name="fuzzyshell")

@@ -1,0 +1,101 @@
+"""fuzzyshell infer"""
+
+import json
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from fuzzyshell.cli.console import complain, destination, show
+from fuzzyshell.cli.options import DataArgument, RulesArgument, SheetOption, refuse_to_overwrite
+from fuzzyshell.errors import UsageError
+from fuzzyshell.rulebase import RuleBase, load
+from fuzzyshell.tables import open_table
+from fuzzyshell.tables.json_records import JsonTable
+
+
+class Format(StrEnum):
+    table = "table"
+    json = "json"
+    jsonl = "jsonl"
+    csv = "csv"
+    tsv = "tsv"
+    parquet = "parquet"
+    xlsx = "xlsx"
+
+
+_SUFFIXES = {f".{each}": each for each in Format if each != Format.table}
+_SUFFIXES |= {".ndjson": Format.jsonl, ".txt": Format.csv, "": Format.csv}
+
+
+def command(
+    rules: RulesArgument,
+    data: DataArgument,
+    output: Annotated[
+        str | None, typer.Option("-o", "--output", metavar="OUT", help="Write the results to this file.")
+    ] = None,
+    format: Annotated[
+        Format | None,
+        typer.Option(
+            metavar="FORMAT",
+            help="table, json, jsonl, csv, tsv, parquet or xlsx. "
+            "By default the extension of OUT; else a table on a terminal and CSV in a pipe.",
+        ),
+    ] = None,
+    sheet: SheetOption = None,
+) -> None:
+    """Score one record, or a table of them.
+
+    A row that cannot be scored keeps its place, with the reason under `error`, and the exit status is 1.
+
+    Example: fuzzyshell infer rulebases/mortgage.frules applicant.json
+
+    Example: fuzzyshell infer rulebases/mortgage.frules applications.csv -o scored.csv
+    """
+    output = None if output == "-" else output
+    if output is not None:
+        refuse_to_overwrite(output, rules)
+        format = format or _format_of(output)
+        if format == Format.xlsx:  # a workbook has other sheets, formulas and formats to lose
+            refuse_to_overwrite(output, data)
+    elif format in (Format.parquet, Format.xlsx) and sys.stdout.isatty():
+        raise UsageError(f"A terminal cannot show {format}. Name a file with -o.")
+    rulebase = load(rules)
+    with open_table(data, rulebase.model.inputs, sheet) as table:
+        record = table.single if isinstance(table, JsonTable) else None
+        if record is not None and format in (None, Format.table, Format.json, Format.jsonl):
+            sound = _infer_record(rulebase, record, format, output)
+        else:
+            from fuzzyshell.cli.infer_table import infer_table
+
+            format = format or (Format.table if sys.stdout.isatty() else Format.csv)
+            sound = infer_table(rulebase, table, format, output)
+    if not sound:
+        raise typer.Exit(1)
+
+
+def _format_of(output: str) -> Format:
+    suffix = Path(output.lower().removesuffix(".gz")).suffix
+    if suffix not in _SUFFIXES:
+        known = ", ".join(filter(None, _SUFFIXES))
+        raise UsageError(
+            f"Cannot tell the format of {output}. End its name in one of {known}, or give --format."
+        )
+    return _SUFFIXES[suffix]
+
+
+def _infer_record(rules: RuleBase, record: dict[str, Any], format: Format | None, output: str | None) -> bool:
+    decision = rules.decide(record)
+    with destination(output) as stream:
+        if format in (Format.json, Format.jsonl):
+            text = json.dumps(decision.to_dict(), indent=2 if format == Format.json else None)
+            stream.write(f"{text}\n".encode())
+        else:
+            from fuzzyshell.cli.panel import decision_panel
+
+            show(decision_panel(rules, decision), stream)
+    if decision.error:
+        complain(decision.error)
+    return not decision.error

@@ -1,0 +1,37 @@
+"""Arguments and options that several commands share."""
+
+import os
+from contextlib import suppress
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from fuzzyshell.errors import UsageError
+from fuzzyshell.files import PathLike
+
+
+class Report(StrEnum):
+    table = "table"
+    json = "json"
+
+
+RulesArgument = Annotated[str, typer.Argument(metavar="RULES", help="A .frules file.", show_default=False)]
+DataArgument = Annotated[
+    str,
+    typer.Argument(
+        metavar="DATA",
+        help="JSON, JSON Lines, CSV, TSV, Parquet or xlsx; - for standard input.",
+        show_default=False,
+    ),
+]
+SheetOption = Annotated[str | None, typer.Option("--sheet", metavar="NAME", help="The sheet of a workbook.")]
+ReportOption = Annotated[Report, typer.Option("--format", help="For people or for programs.")]
+
+
+def refuse_to_overwrite(output: PathLike, *inputs: PathLike) -> None:
+    """For inputs that the output could never stand in for, under whatever name or link."""
+    for path in inputs:
+        with suppress(OSError):
+            if os.path.samefile(output, path):
+                raise UsageError(f"Writing {output} would destroy the input {path}. Choose another name.")

@@ -1,0 +1,202 @@
+"""CSV and its kin. polars reads each block that is regular; the csv module reads the rest, row by row."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import IO, TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from fuzzyshell.errors import UsageError
+from fuzzyshell.files import decode
+from fuzzyshell.model import Input
+from fuzzyshell.tables.headers import SAMPLE_ROWS, find_header, is_wordy
+from fuzzyshell.tables.sources import HEAD_BYTES, LONGEST_LINE, Source
+from fuzzyshell.tables.table import Block, Table, distinct
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+BLOCK_BYTES = 8 << 20
+SEPARATORS = ",;\t|"
+
+_QUOTE, _NEWLINE = ord('"'), ord("\n")
+
+
+class Layout(NamedTuple):
+    merit: tuple[float, ...]
+    separator: str
+    headers: list[str]
+    width: int  # of most rows, which a trailing separator can set apart from the header's
+    header_lines: int
+
+
+class DelimitedTable(Table):
+    def __init__(self, source: Source, inputs: Sequence[Input]) -> None:
+        csv.field_size_limit(LONGEST_LINE)
+        if source.head.count(b"\r") > 2 * source.head.count(b"\n") + 1 or b"\n" not in source.head:
+            source.rewrite("latin-1", newline=None)  # the line ends of Excel's "CSV (Macintosh)"
+        self.source, self.name = source, source.name
+        with source.open() as stream:
+            sample = decode(stream.read(HEAD_BYTES) + source.line(stream), self.name)
+        stated = re.match(r'"?sep=(.)"?\r?\n', sample)
+        separators = stated[1] if stated and stated[1] in SEPARATORS else SEPARATORS
+        layout = max((_layout(sample, each, inputs) for each in separators), key=lambda each: each.merit)
+        self.separator, self._header_lines = layout.separator, layout.header_lines
+        self._widths = {layout.width, len(layout.headers)}
+        self.headers = layout.headers
+        self._schema = dict.fromkeys(distinct(self.headers), pl.String)
+        self._width = layout.width
+        self.usual_mark = "?" if self.separator == ";" and len(self.headers) > 1 else ""
+
+    def blocks(self) -> Iterator[Block]:
+        with self.source.open() as stream:
+            for _ in range(self._header_lines):
+                stream.readline()
+            line, data = self._header_lines, self._next_lines(stream)
+            while True:
+                frame, faults = self._read_regular(data), dict[int, str]()
+                if frame is None:
+                    frame, faults, lines = self._read_by_row(data, stream, line)
+                else:
+                    lines = _count(data, _NEWLINE)
+                yield Block(frame, self.source.progress(stream), faults)
+                line += lines
+                if not (data := self._next_lines(stream)):
+                    return
+
+    def _next_lines(self, stream: IO[bytes]) -> bytes:
+        """Whole lines as UTF-8, and where it can be told cheaply, whole rows."""
+        parts = [stream.read(BLOCK_BYTES), self.source.line(stream)]
+        quotes = sum(_count(part, _QUOTE) for part in parts if b'"' in part)
+        while quotes % 2 and len(parts) < 100:
+            parts.append(self.source.line(stream))
+            quotes += parts[-1].count(b'"')
+        data = b"".join(parts)
+        return data if data.isascii() and b"\0" not in data else decode(data, self.name).encode()
+
+    def _read_regular(self, data: bytes) -> pl.DataFrame | None:
+        """None unless every quote is in its place and every row has all its cells."""
+        codes = np.frombuffer(data, np.uint8)
+        quotes = np.flatnonzero(codes == _QUOTE) if b'"' in data else np.empty(0, int)
+        if not data or not self._well_quoted(codes, quotes):
+            return None
+        schema = dict.fromkeys(map(str, range(self._width)), pl.String)
+        try:
+            frame = pl.read_csv(data, has_header=False, separator=self.separator, schema=schema)
+        except pl.exceptions.PolarsError:
+            return None
+        columns = frame.get_columns()
+        if any(column.null_count() < len(column) for column in columns[len(self.headers) :]):
+            return None
+        if columns[-1].has_nulls():  # which is how polars shows a short row
+            separators = np.flatnonzero(codes == ord(self.separator))
+            bounds = np.searchsorted(separators, quotes)
+            between_cells = len(separators) - (bounds[1::2] - bounds[::2]).sum()
+            if between_cells != len(frame) * (self._width - 1):
+                return None
+        columns += [pl.Series(dtype=pl.String).extend_constant(None, len(frame))] * len(self.headers)
+        frame = pl.DataFrame(dict(zip(self._schema, columns, strict=False)))
+        return _without_empty_rows(frame)
+
+    def _well_quoted(self, codes: np.ndarray, quotes: np.ndarray) -> bool:
+        borders = [ord(self.separator), _QUOTE, _NEWLINE]
+        before, after = quotes[::2] - 1, quotes[1::2] + 1
+        return bool(
+            len(before) == len(after)
+            and np.isin(codes[before[before >= 0]], borders).all()
+            and np.isin(codes[after[after < len(codes)]], [*borders, ord("\r")]).all()
+        )
+
+    def _read_by_row(
+        self, data: bytes, stream: IO[bytes], line: int
+    ) -> tuple[pl.DataFrame, dict[int, str], int]:
+        text = data.decode()
+        lines = io.StringIO(text, newline="").readlines()
+
+        def lines_and_more() -> Iterator[str]:  # the last row may run on past the block
+            yield from lines
+            while more := self.source.line(stream):
+                yield decode(more, self.name)
+
+        reader = _reader(lines_and_more(), self.separator, text, strict=True)
+        rows: list[list[str]] = []
+        faults, width = {}, len(self.headers)
+        while reader.line_num < len(lines):
+            start = line + reader.line_num + 1
+            try:
+                row = next(reader)
+            except csv.Error:
+                raise UsageError(
+                    f"{self.name}, line {start:,}: a quoted cell does not end where its quote does. "
+                    'Close the quote, and write "" for a quote inside a cell.'
+                ) from None
+            if not "".join(row).strip() and (width > 1 or len(row) != 1):
+                continue
+            if len(row) not in self._widths or "".join(row[width:]).strip():
+                faults[len(rows)] = self._ragged(start, len(row))
+                row[width - 1 :] = [self.separator.join(row[width - 1 :])] if len(row) >= width else []
+            rows.append(row if len(row) == width else (row + [""] * width)[:width])
+        columns = zip(*rows, strict=True) if rows else [()] * width
+        texts = [pl.Series(cells, dtype=pl.String).replace("", None) for cells in columns]
+        return pl.DataFrame(dict(zip(self._schema, texts, strict=True))), faults, reader.line_num
+
+    def _ragged(self, line: int, cells: int) -> str:
+        width = len(self.headers)
+        mend = (
+            f"Put quotes around a cell that holds {self.separator!r}." if cells > width else "Add the rest."
+        )
+        return f"Line {line} has {cells} cell{'s' * (cells != 1)}, but the header has {width}. {mend}"
+
+
+def _count(data: bytes, code: int) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == code))
+
+
+def _without_empty_rows(frame: pl.DataFrame) -> pl.DataFrame | None:
+    if frame.width == 1:  # only the csv module tells a blank line from an empty cell
+        return None if frame.to_series().has_nulls() else frame
+    rows = None
+    for column in frame.iter_columns():
+        blank = (column if rows is None else column.gather(rows)).str.strip_chars().fill_null("") == ""
+        rows = blank.arg_true() if rows is None else rows.filter(blank)
+        if rows.is_empty():
+            return frame
+    assert rows is not None
+    return frame.filter(pl.repeat(True, len(frame), eager=True).scatter(rows, False))
+
+
+def _reader(lines: Iterator[str], separator: str, text: str, strict: bool) -> "Reader":
+    return csv.reader(lines, delimiter=separator, strict=strict, skipinitialspace=f'{separator} "' in text)
+
+
+def _layout(sample: str, separator: str, inputs: Sequence[Input]) -> Layout:
+    reader = _reader(io.StringIO(sample, newline="\n"), separator, sample, strict=False)
+    rows, ends = [], []
+    with suppress(csv.Error):
+        for row in islice(reader, SAMPLE_ROWS):
+            rows.append(row)
+            ends.append(reader.line_num)
+    if not any(rows):
+        return Layout((-1,), separator, [""], 1, 0)
+    top, named = find_header(rows, inputs)
+    headers, body = rows[top], [row for row in rows[top + 1 :] if "".join(row).strip()]
+    width = len(headers)
+    for usual, count in Counter(map(len, body)).most_common(1):
+        spare = "".join(headers[usual:] + [cell for row in body for cell in row[width:usual]])
+        if not spare.strip() and (usual < width or count == len(body) > 1):
+            width = usual
+    regular = sum(len(row) == width for row in body) / max(len(body), 1)
+    merit = (
+        named,
+        len(headers) > 1 and is_wordy(headers),
+        regular * (len(headers) > 1),
+        regular,
+        len(headers),
+    )
+    return Layout(merit, separator, headers, width, ends[top])

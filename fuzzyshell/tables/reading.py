@@ -1,0 +1,85 @@
+"""Opening a data file to stream it, or reading it whole."""
+
+from __future__ import annotations
+
+from codecs import BOM_UTF8
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
+
+from fuzzyshell.errors import UsageError
+from fuzzyshell.files import PathLike
+from fuzzyshell.model import Input
+from fuzzyshell.records import Encoded, RecordError, encode
+from fuzzyshell.tables.json_records import JsonTable
+from fuzzyshell.tables.sources import Source
+from fuzzyshell.tables.table import Table
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@contextmanager
+def open_table(path: PathLike, inputs: Sequence[Input] = (), sheet: str | None = None) -> Iterator[Table]:
+    """The format is told by the content. `inputs` help to find the header, the separator and the sheet."""
+    with ExitStack() as cleanup:
+        yield _open(Source(path, cleanup), inputs, sheet)
+
+
+def _open(source: Source, inputs: Sequence[Input], sheet: str | None) -> Table:
+    if source.head.startswith(b"PK\x03\x04"):
+        from fuzzyshell.tables.workbook import WorkbookTable
+
+        return WorkbookTable(source, inputs, sheet)
+    if source.head.startswith(b"\xd0\xcf\x11\xe0"):
+        raise UsageError(
+            f"{source.name} is an old or password-protected workbook. Save it as plain .xlsx or CSV."
+        )
+    if sheet is not None:
+        raise UsageError(f"{source.name} is not a workbook, so it has no sheet '{sheet}'.")
+    if source.head.startswith(b"PAR1\x15"):
+        from fuzzyshell.tables.parquet import ParquetTable
+
+        return ParquetTable(source)
+    start = source.head.removeprefix(BOM_UTF8).lstrip()
+    if not start:
+        raise UsageError(f"{source.name} is empty.")
+    looks_like_json = start[:1] == b"{" or (start[:1] == b"[" and start[1:].lstrip()[:1] in b"{]")
+    if looks_like_json or source.suffix in (".json", ".jsonl", ".ndjson"):
+        return JsonTable(source)
+    from fuzzyshell.tables.delimited import DelimitedTable
+
+    return DelimitedTable(source, inputs)
+
+
+def read_table(path: PathLike, inputs: Sequence[Input] = (), sheet: str | None = None) -> pl.DataFrame:
+    """The whole table, without any column that has no header. The cells of a CSV file stay text."""
+    import polars as pl
+
+    from fuzzyshell.records.text import decimal_marks, text_columns
+
+    with open_table(path, inputs, sheet) as table:
+        frames = []
+        for block in table.blocks():
+            for fault in block.faults.values():
+                raise RecordError(f"{table.name}: {fault}")
+            frames.append(table.frame(block))
+        frame = pl.concat(frames, how="vertical_relaxed")
+        if table.usual_mark == "?":  # the frame will not remember why a point is in doubt
+            marks = decimal_marks([text_columns(frame)])
+            _refuse_doubt(table.name, [frame[name] for name, mark in marks.items() if not mark])
+    return pl.DataFrame([column for column in frame.iter_columns() if column.name.strip()])
+
+
+def _refuse_doubt(name: str, columns: list[pl.Series]) -> None:
+    from fuzzyshell.records import complaint
+    from fuzzyshell.records.text import TWO_FACED
+
+    for column in columns:
+        for row in column.str.contains(TWO_FACED).arg_true():
+            raise RecordError(f"{name}, row {row + 1:,}: {complaint(Input(column.name), column[row])}")
+
+
+def read_numbers(frame: pl.DataFrame, *headers: str) -> Encoded:
+    """These columns as floats, by the rules for a numeric input: NaN if missing, +inf if unreadable."""
+    return encode([Input(header) for header in headers], frame)

@@ -1,0 +1,115 @@
+"""Scoring a table block by block, and setting the results beside its own columns."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fuzzyshell.decisions import Batch
+from fuzzyshell.records import Encoded
+from fuzzyshell.records.keys import plain_key
+from fuzzyshell.records.text import text_series
+from fuzzyshell.rulebase import RuleBase
+from fuzzyshell.tables.json_records import JsonTable
+from fuzzyshell.tables.table import Block, Table, distinct
+from fuzzyshell.tables.writing import flat
+
+
+@dataclass(frozen=True)
+class Scored:
+    rules: RuleBase
+    table: Table
+    block: Block
+    encoded: Encoded
+    batch: Batch
+
+    @cached_property
+    def errors(self) -> dict[int, str]:
+        return dict(sorted({**self.batch.errors, **self.block.faults}.items()))
+
+    def band_index(self, output: str) -> np.ndarray:
+        return self._sound(self.batch[output].band_index, -1)
+
+    def results(self) -> pl.DataFrame:
+        """For each output its value and band, then the ends of a type-2 interval, and last the error."""
+        parts = {name: self._outcome(name) for name in self.rules.outputs}
+        named = [(name + suffix, part[suffix]) for name, part in parts.items() for suffix in part]
+        taken = set(map(plain_key, self.table.headers))
+        columns = []
+        for name, column in [*named, ("error", self._error_column())]:
+            while plain_key(name) in taken:
+                name += "_result"
+            taken.add(plain_key(name))
+            columns.append(column.alias(name))
+        return pl.DataFrame(columns)
+
+    def frame(self) -> pl.DataFrame:
+        own = self.table.frame(self.block).get_columns()
+        return pl.DataFrame(own + self.results().get_columns())
+
+    def numeric_columns(self) -> set[str]:
+        """The columns in which every cell was read as a number, and so cannot be a formula."""
+        names = dict(zip(map(plain_key, self.table.headers), distinct(self.table.headers), strict=True))
+        return {
+            names.get(plain_key(variable.column or variable.name), "\0")
+            for variable, values in zip(self.rules.model.inputs, self.encoded.columns, strict=True)
+            if not variable.categories and np.fmax.reduce(values, initial=0.0) < np.inf
+        }
+
+    def json_lines(self) -> pl.Series:
+        """A JSON list gets what each record would get alone. Any other row comes with its outputs."""
+        if isinstance(self.table, JsonTable) and self.table.is_list:
+            decisions = (self.batch.decision(row).to_dict() for row in range(self.batch.size))
+            return text_series([json.dumps(decision) for decision in decisions])
+        rows = self.block.rows
+        if isinstance(rows, list):
+            records = text_series([json.dumps(record) for record in rows])
+        else:
+            cells = [column if column.dtype.is_nested() else flat(column) for column in rows.iter_columns()]
+            records = pl.DataFrame(cells).to_struct().struct.json_encode()
+        outputs = pl.DataFrame({name: self._json_outcome(name) for name in self.rules.outputs})
+        rest = pl.DataFrame({"outputs": outputs.to_struct(), "error": self._error_column()})
+        return '{"record":' + records + "," + rest.to_struct().struct.json_encode().str.slice(1)
+
+    def _json_outcome(self, output: str) -> pl.Series:
+        part = pl.DataFrame(self._outcome(output))
+        interval: Any = None
+        if "_lower" in part:
+            interval = pl.when(pl.col("_lower").is_not_null()).then(pl.concat_list("_lower", "_upper"))
+        band = pl.col("_band") if "_band" in part else None
+        return part.select(value=pl.nth(0), band=band, interval=interval).to_struct()
+
+    def _outcome(self, output: str) -> dict[str, pl.Series]:
+        outcomes, bands = self.batch[output], self.rules.model.output[output].bands
+        part = {"": self._numbers(outcomes.value)}
+        if bands:
+            names = pl.Series([band.name for band in bands] + [None])
+            part["_band"] = names.gather(self.band_index(output).astype(np.int64) % len(names))
+        if outcomes.interval is not None:
+            part["_lower"], part["_upper"] = map(self._numbers, outcomes.interval)
+        return part
+
+    def _numbers(self, values: np.ndarray) -> pl.Series:
+        return pl.Series(self._sound(values, np.nan), nan_to_null=True)
+
+    def _sound(self, values: np.ndarray, blank: float) -> np.ndarray:
+        """A row whose cells are out of place gets no result, however well they happen to read."""
+        if self.block.faults:
+            values = values.copy()
+            values[list(self.block.faults)] = blank
+        return values
+
+    def _error_column(self) -> pl.Series:
+        index = np.full(self.batch.size, len(self.errors))
+        index[list(self.errors)] = np.arange(len(self.errors))
+        return text_series([*self.errors.values(), None]).gather(index)
+
+
+def score_table(rules: RuleBase, table: Table) -> Iterator[Scored]:
+    for block in table.blocks():
+        encoded = table.encode(rules.model.inputs, block)
+        yield Scored(rules, table, block, encoded, rules.score(encoded))
