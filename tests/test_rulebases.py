@@ -1,0 +1,142 @@
+"""The shipped rule bases keep their own promises, and score the real files."""
+
+import json
+import operator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import fuzzyshell
+
+ROOT = Path(__file__).parent.parent
+FOLDER = ROOT / "rulebases"
+NAMES = ["mortgage", "mortgage_ten_factor", "personal_loan", "sovereign"]
+COMPARISONS = {"<": operator.lt, "<=": operator.le, ">=": operator.ge, ">": operator.gt}
+ROWS = 4_000
+
+
+def load(name):
+    return fuzzyshell.load(FOLDER / f"{name}.frules")
+
+
+def sample(name):
+    return json.loads((FOLDER / "samples" / f"{name}.json").read_text())
+
+
+@pytest.fixture(params=NAMES, scope="module")
+def name(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def rules(name):
+    return load(name)
+
+
+def anywhere(rules, name, seed):
+    """Columns with values near the sample record's, across each whole range, and at its ends."""
+    random, record = np.random.default_rng(seed), sample(name)
+
+    def column(variable):
+        if variable.categories:
+            return random.choice(variable.categories, ROWS).tolist()
+        near = record[variable.name] + (abs(record[variable.name]) + 1) * random.normal(0, 0.5, ROWS)
+        far = [random.uniform(*variable.range, ROWS), random.choice(variable.range, ROWS)]
+        return np.choose(random.choice(3, ROWS, p=[0.7, 0.2, 0.1]), [near, *far]).clip(*variable.range)
+
+    return {variable.name: column(variable) for variable in rules.model.inputs}
+
+
+def values(rules, table):
+    batch = rules.infer_many(table)
+    assert not batch.errors
+    return batch[rules.model.outputs[-1].name].value
+
+
+def test_the_sample_record_scores(rules, name):
+    decision = rules.infer(sample(name))
+    assert decision.error is None
+    assert all(decision[output].band for output in rules.outputs)
+
+
+def test_the_first_command_scores_the_mortgage_sample():
+    assert json.loads((ROOT / "applicant.json").read_text()) == sample("mortgage")
+
+
+def test_it_says_what_it_is_and_labels_everything(rules):
+    assert "model-written starting point" in rules.text
+    assert all(part.label for part in (*rules.model.variable.values(), *rules.model.rules))
+
+
+def test_the_examples_hold(rules):
+    assert rules.model.examples
+    for example in rules.model.examples:
+        decision = rules.infer(dict(example.given))
+        for expectation in example.expectations:
+            outcome = decision[expectation.output]
+            if expectation.operator == "is":
+                assert outcome.band == expectation.expected, example.label
+            else:
+                assert COMPARISONS[expectation.operator](outcome.value, expectation.expected), example.label
+
+
+def test_there_is_no_gap_and_every_band_is_reached(rules, name):
+    batch = rules.infer_many(anywhere(rules, name, 0))
+    output = rules.model.outputs[-1]
+    assert not batch.errors
+    assert set(batch[output.name].band) == {band.name for band in output.bands}
+
+
+def test_the_promises_hold(rules, name):
+    assert rules.model.requirements
+    columns = anywhere(rules, name, 1)
+    before = values(rules, columns)
+    for promise in rules.model.requirements:
+        top = rules.model.variable[promise.variable].range[1]
+        now = columns[promise.variable]
+        for step in (0.02, 0.5):
+            after = values(rules, columns | {promise.variable: np.minimum(now + step * (abs(now) + 1), top)})
+            gain = (after - before) * (1 if promise.rises else -1)
+            assert gain.min() > -1e-9, promise.variable
+            assert gain.max() > 0, promise.variable
+
+
+@pytest.mark.parametrize("name", ["mortgage", "personal_loan", "sovereign"])
+def test_a_blank_never_helps(name):
+    rules = load(name)
+    columns = anywhere(rules, name, 2)
+    known = values(rules, columns)
+    optional = [variable.name for variable in rules.model.inputs if variable.optional]
+    assert optional
+    for blank in optional:
+        assert (values(rules, columns | {blank: [None] * ROWS}) <= known + 1e-9).all(), blank
+
+
+def test_blank_external_debt_costs_a_rich_country_nothing():
+    rules, rich = load("sovereign"), sample("sovereign") | {"gdp_per_capita_usd": 14_000}
+    none, blank = ({"external_debt_pct_gni": x, "debt_service_pct_exports": x} for x in (0, None))
+    assert rules.infer(rich | blank)["rating"].value == pytest.approx(
+        rules.infer(rich | none)["rating"].value
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "rows"), [("mortgage", "boston_1990.csv", 1_989), ("personal_loan", "applicants.csv", 8)]
+)
+def test_every_row_of_the_sample_tables_scores(name, file, rows):
+    assert (
+        np.isfinite(values(load(name), pl.read_csv(FOLDER / "samples" / file, infer_schema=False))).sum()
+        == rows
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "rows"),
+    [("mortgage", "mortgage_boston_hmda.csv", 2_380), ("sovereign", "sovereign_ratings_panel.csv", 2_189)],
+)
+def test_every_row_of_the_real_files_scores(name, file, rows, shared):
+    assert (
+        np.isfinite(values(load(name), pl.read_csv(shared / "data" / file, infer_schema=False))).sum() == rows
+    )
