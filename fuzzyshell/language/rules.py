@@ -58,7 +58,7 @@ def _conclusion(scope: Scope, tree: Syntax, block: Block) -> Conclusion | None:
     output = scope.variable(tree.children[0], ["output"], "A rule can conclude only on an output.")
     if tree.data == "concludes_formula":
         value, operator = formula(scope, tree.children[2]), str(tree.children[1])
-        return output and ConcludesFormula(output.name, operator, value, span=span_of(tree))  # type: ignore[arg-type]
+        return ConcludesFormula(output.name, operator, value, span=span_of(tree)) if output else None  # type: ignore[arg-type]
     if output is None:
         return None
     *hedges, word = branches(tree)

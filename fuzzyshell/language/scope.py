@@ -85,8 +85,8 @@ class Scope:
     def _declare(self, name: str, block: Block) -> Declared:
         variable = Declared(name, block)
         for clause in block.all("categories", "yes_no")[:1] if block.kind == "input" else []:
-            for word in branches(clause):
-                variable.categories.declare(word, "category", self.report)
+            for category in branches(clause):
+                variable.categories.declare(category, "category", self.report)
             for answer in YES_NO if clause.data == "yes_no" else ():
                 variable.categories.places[answer] = clause
                 spellings = (answer, *_YES_NO_SPELLINGS[answer])

@@ -8,8 +8,9 @@ from decimal import Decimal
 from lark import Token
 
 from fuzzyshell.errors import did_you_mean, nearest
+from fuzzyshell.fuzzy.operators import HEDGES
 from fuzzyshell.fuzzy.shapes import SHAPES
-from fuzzyshell.language.diagnostics import Report, listing, quoted
+from fuzzyshell.language.diagnostics import Report, listing
 from fuzzyshell.language.grammar import Stuck, terminals
 from fuzzyshell.language.tokens import JOINERS, is_word, span_of
 from fuzzyshell.model import Span
@@ -139,9 +140,9 @@ def _known_slip(tokens: list[Token], stuck: Stuck) -> tuple[str, Span] | None:
     if first.lower() == "optional" and len(tokens) == 1:
         mends = "'optional, counts as 0', with the value to use, or 'optional, skips rules'"
         return f"Say what a missing value means: write {mends}.", span_of(first)
-    if position <= 2 and first.type == "NAME" and not any(t.lower() in _SHAPE_PATTERNS for t in tokens[1:3]):
-        if guess := nearest(first, [*_PATTERNS, "locked", "protected"], cutoff=0.7):
-            return f"No line starts with '{first}'. Did you mean '{guess}'?", span_of(first)
+    unknown = first.type == "NAME" and not any(token.lower() in _SHAPE_PATTERNS for token in tokens[1:3])
+    if unknown and position <= 2 and (guess := nearest(first, [*_PATTERNS, "locked", "protected"], 0.7)):
+        return f"No line starts with '{first}'. Did you mean '{guess}'?", span_of(first)
     if first.type == "NAME" and any(token.lower() == "then" for token in tokens[1:]) and position <= 3:
         return f"A rule starts with 'if', as in '{_PATTERNS['if']}'.", span_of(first)
     if position == len(tokens) or not position:
@@ -168,35 +169,28 @@ def _known_slip(tokens: list[Token], stuck: Stuck) -> tuple[str, Span] | None:
 
 def _misfit(tokens: list[Token], stuck: Stuck) -> tuple[str, Span]:
     position = stuck.position
-    if not position:
-        starts = quoted(["input", "output", "let", "rule", "if"], last="or")
-        return f"A line cannot start with '{tokens[0]}'. Start with a keyword, such as {starts}, or with " + (
-            "a term's name. To continue a formula, end the line above with the sign."
-        ), span_of(tokens[0])
+    if not position or (tokens[0].value in "+-" and position <= 2):
+        mend = (
+            "To continue the line above, end it with the sign or the comma, or put brackets round the whole."
+        )
+        return f"A line cannot start with '{tokens[0]}'. {mend}", span_of(tokens[0])
+    if dangling := _dangling(tokens, position):
+        return f"Something must follow this '{dangling}'. Add it, or remove the '{dangling}'.", span_of(
+            dangling
+        )
     last = tokens[position - 1]
     words = sorted(text for text, name in terminals().items() if name in stuck.expected)
-    expected, pattern = _expected(words, stuck.expected), _pattern(tokens)
-    if dangling := _dangling(tokens, position):
-        return f"The line ends in '{dangling}', so something must follow it. Add that, or remove the " + (
-            f"'{dangling}'."
-        ), span_of(dangling)
+    expected, hint = f"{_expected(words, stuck.expected)} after {_shown(last)}", ""
     if position == len(tokens):
-        return f"The line stops short: expected {expected} after {_shown(last)}.{pattern}", span_of(last)
+        return f"The line stops short: expected {expected}.{_pattern(tokens)}", span_of(last)
     found = tokens[position]
-    hint = did_you_mean(found, filter(str.isalpha, words)) if found.type == "NAME" else ""
-    if (
-        not hint
-        and last.type == found.type == "NAME"
-        and position > 1
-        and tokens[position - 2].lower() == "is"
-    ):
-        if guess := nearest(last, ["not", "very", "extremely", "somewhat"]):
-            return f"'{last}' cannot stand before a term. Did you mean '{guess}'?", span_of(last)
+    if found.type == "NAME":
+        hint = did_you_mean(found, filter(str.isalpha, words))
     if not hint and last.type == found.type == "NAME" and found.lower() not in terminals():
+        if tokens[position - 2].lower() == "is" and (guess := nearest(last, ["not", *HEDGES])):
+            return f"'{last}' cannot stand before a term. Did you mean '{guess}'?", span_of(last)
         hint = " A name of several words goes in backticks, and a category or a label in quotes."
-    return f"Expected {expected} after {_shown(last)}, but found {_shown(found)}.{hint or pattern}", span_of(
-        found
-    )
+    return f"Expected {expected}, but found {_shown(found)}.{hint or _pattern(tokens)}", span_of(found)
 
 
 def _dangling(tokens: list[Token], position: int) -> Token | None:

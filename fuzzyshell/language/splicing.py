@@ -1,0 +1,58 @@
+"""Writes new numbers into a rule base's text, and leaves the rest as its author wrote it."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from lark import Token
+
+from fuzzyshell.language.spelling import spell
+from fuzzyshell.language.tokens import said, span_of, tokenize
+from fuzzyshell.model import Span
+
+_OPPOSITE = {"+": "-", "-": "+", "+=": "-=", "-=": "+="}
+
+
+def splice(text: str, values: Mapping[Span, float]) -> str:
+    """`values` is keyed by the spans of Numbers in `parse(text)`.
+
+    A minus sign moves into the operator before it where that reads better: -2 in `a - 3*x` gives `a + 2*x`.
+    """
+    tokens = [token for token in tokenize(text) if token.type != "NEWLINE"]
+    code = [token for token in tokens if token.type != "COMMENT"]
+    starts = {token.start_pos: index for index, token in enumerate(code)}
+    edits = [edit for span, value in values.items() for edit in _edits(code, starts[span.start], span, value)]
+    growth = Counter[int]()
+    for span, new in edits:
+        growth[span.line] += len(new) - (span.end - span.start)
+    for before, token in zip(tokens, tokens[1:], strict=False):
+        start, end = span_of(before).end, span_of(token).start
+        if token.type == "COMMENT" and token.line == before.line and set(text[start:end]) == {" "}:
+            gap = max(end - start - growth[span_of(token).line], 2) if end - start > 2 else end - start
+            edits.append((Span(start, end, 0, 0), " " * gap))
+    pieces, done = [], 0
+    for span, new in sorted(edits):
+        pieces += [text[done : span.start], new]
+        done = span.end
+    return "".join(pieces) + text[done:]
+
+
+def _edits(code: list[Token], first: int, span: Span, value: float) -> Iterator[tuple[Span, str]]:
+    if not math.isfinite(value):
+        raise ValueError(f"The number on line {span.line} cannot be written as {value}.")
+    last = first if code[first].type == "NUMBER" else first + 1
+    if float("".join(map(said, code[first : last + 1]))) == value:
+        return
+    before, after = code[first - 1], "".join(code[last + 1 : last + 2])
+    grouped = "_" in code[last]
+    stands_alone = after not in ("+", "-", "*", "/")
+    if value < 0 and after == "^":
+        yield span, f"({spell(value, grouped)})"
+    elif value < 0 and (before.value in ("+", "-") or (before.value in _OPPOSITE and stands_alone)):
+        yield span_of(before), _OPPOSITE[before]
+        yield span, spell(-value, grouped)
+    else:
+        touches = before.type == "NAME" and before.end_pos == span.start  # as in `from-3`
+        yield span, " " * touches + spell(value, grouped)
