@@ -7,7 +7,7 @@ from functools import cached_property
 from graphlib import TopologicalSorter
 from typing import Literal
 
-from fuzzyshell.model.expressions import Condition, Formula, Is, Number, Part, find, variables_in
+from fuzzyshell.model.expressions import Comparison, Condition, Formula, Is, Number, Part, find, variables_in
 from fuzzyshell.model.variables import Input, Let, Level, Operators, Output, Term, Variable
 
 Kind = Literal["mamdani", "tsk", "scorecard"]
@@ -155,6 +155,10 @@ class Model(Part):
         terms = [self.variable[test.variable].term.get(test.term) for test in tested]
         terms += [self.concluded_term(conclusion) for _, conclusion in pairs]
         return any(term is not None and term.is_type2 for term in terms)
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        return list(find(Comparison, (self.rules, self.lets, self.policies)))
 
     @cached_property
     def reads(self) -> dict[str, list[str]]:

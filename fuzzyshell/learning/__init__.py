@@ -1,0 +1,1 @@
+"""Tuning a rule base on data, and measuring how well it does."""

@@ -1,0 +1,77 @@
+"""Data to learn from, read by the same rules as data to score."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from fuzzyshell.errors import FuzzyshellError
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.model import Input
+from fuzzyshell.records import Encoded, encode, find_columns
+from fuzzyshell.records.cells import fold
+from fuzzyshell.records.columns import as_column, split
+
+
+class DataError(FuzzyshellError):
+    """Data that nothing can be learned from as it stands."""
+
+
+class Data:
+    """A file's path, a dict of columns, a list of records, or a pandas, polars or Arrow table."""
+
+    def __init__(self, source: Any, name: str | None = None) -> None:
+        self.name = name
+        if isinstance(source, str | os.PathLike):
+            from fuzzyshell.tables import read_table
+
+            self.name, source = name or os.path.basename(source), read_table(source)
+        if isinstance(source, list) and all(isinstance(record, Mapping) for record in source):
+            keys = dict.fromkeys(key for record in source for key in record)
+            source = {key: [record.get(key) for record in source] for key in keys}
+        self.table = source
+        self.headers, self._columns = split(source)
+        self.size = len(self._columns[0]) if self._columns else 0
+
+    @classmethod
+    def of(cls, source: Any) -> Data:
+        return source if isinstance(source, Data) else cls(source)
+
+    def header(self, name: str) -> Any:
+        """The header that answers to a name. Raises RecordError, which names the nearest, if none does."""
+        return name if name in self.headers else self.headers[find_columns([Input(name)], self.headers)[0]]
+
+    def encode(self, inputs: Sequence[Input]) -> Encoded:
+        return encode(inputs, self.table)
+
+    def read(self, variable: Input) -> Array:
+        return self.encode([variable]).columns[0]
+
+    def cells(self, name: str) -> list[Any]:
+        column = as_column(self._columns[self.headers.index(self.header(name))], name)
+        return column.tolist() if isinstance(column, np.ndarray) else column.to_list()
+
+    def groups(self, name: str) -> Array:
+        """A number for each distinct value of the column, however the rows are ordered."""
+        cells = self.cells(name)
+        spelled = {cell: fold(str(cell)) for cell in dict.fromkeys(cells)}
+        numbers = {word: number for number, word in enumerate(sorted(set(spelled.values())))}
+        return np.array([numbers[spelled[cell]] for cell in cells], np.intp)
+
+    def weights(self, weight: Any) -> Array:
+        """From a column's name or from one number a row. NaN where there is none."""
+        if weight is None:
+            return np.ones(self.size)
+        weights = self.read(Input(weight)) if isinstance(weight, str) else self.aligned(weight, "weight")
+        if len(wrong := np.flatnonzero((weights < 0) | np.isinf(weights))):
+            raise DataError(f"The weight in row {wrong[0] + 1} is not a number from 0 up.")
+        return weights
+
+    def aligned(self, values: Any, what: str) -> Array:
+        numbers = np.asarray(values, float)
+        if numbers.shape != (self.size,):
+            raise DataError(f"The {what} must have one value for each of the {self.size:,} rows.")
+        return numbers

@@ -1,0 +1,161 @@
+"""How well an output agrees with a target."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fuzzyshell.engine.circuit import band_edge
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.learning import metrics
+from fuzzyshell.learning.cases import Cases, chosen_output, outcome_range, read_cases
+from fuzzyshell.learning.data import Data
+from fuzzyshell.learning.metrics import Estimate, Measure
+from fuzzyshell.model import Output
+from fuzzyshell.rulebase import RuleBase
+
+TITLES = {
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "mape": "MAPE",
+    "same_band": "In the right band",
+    "within_one_band": "Within one band",
+    "within_interval": "Inside the type-2 interval",
+    "auc": "AUC",
+    "gini": "Gini",
+    "ks": "KS",
+    "brier": "Brier score",
+    "log_loss": "Log loss",
+    "accuracy": "Accuracy",
+}
+
+
+class Calibration(NamedTuple):
+    band: str
+    rows: int
+    predicted: float
+    actual: Estimate
+
+
+class Confusion(NamedTuple):
+    """Rows by what was predicted, a value at or above the cut-off being a yes, and whether that was right."""
+
+    cutoff: float
+    true_yes: int
+    false_yes: int
+    true_no: int
+    false_no: int
+
+
+class Evaluation:
+    def __init__(
+        self,
+        rules: RuleBase,
+        output: Output,
+        cases: Cases,
+        unused: dict[str, int],
+        cutoff: float | None = None,
+    ) -> None:
+        self.output, self.unused, self.is_binary = output, unused, cases.is_binary
+        self.actual, self.weights, self._groups = cases.target, cases.weights, cases.groups
+        outcomes = cases.scored(rules)[output.name]
+        self.predicted, self._bands, self._interval = outcomes.value, outcomes.band_index, outcomes.interval
+        self.rows = len(cases)
+        self.cutoff = sum(outcome_range(output)) / 2 if cutoff is None else cutoff
+
+    def __repr__(self) -> str:
+        return f"Evaluation({self.rows} rows, {', '.join(f'{k} {v:.4g}' for k, v in self.figures.items())})"
+
+    @cached_property
+    def figures(self) -> dict[str, float]:
+        found = self._measure(np.arange(self.rows))(self.weights)
+        return {name: value for name, value in found.items() if np.isfinite(value)}
+
+    @cached_property
+    def estimates(self) -> dict[str, Estimate]:
+        """The figures with their 95% confidence intervals."""
+        return metrics.estimates(self._measure, self.weights, self._groups)
+
+    @property
+    def calibration(self) -> list[Calibration]:
+        """For yes or no: by band, or by fifths of the score where there are no bands."""
+        if not self.is_binary:
+            return []
+        names, bands = [band.name for band in self.output.bands], self._bands
+        if not names:
+            edges = np.unique(np.quantile(self.predicted, [0, 0.2, 0.4, 0.6, 0.8], method="lower"))
+            names, bands = (
+                [f"from {edge:.3g}" for edge in edges],
+                np.searchsorted(edges, self.predicted, "right") - 1,
+            )
+        found = []
+        for index, name in enumerate(names):
+            if (chosen := bands == index).any():
+                weights = self.weights[chosen]
+                worth = float(weights.sum() ** 2 / (weights @ weights))  # in rows of equal weight
+                predicted, actual = (
+                    metrics.mean(self._chance(v[chosen]), weights) for v in (self.predicted, self.actual)
+                )
+                found.append(Calibration(name, len(weights), predicted, metrics.share(actual * worth, worth)))
+        return found
+
+    @property
+    def confusion(self) -> Confusion | None:
+        if not self.is_binary:
+            return None
+        said, was = self.predicted >= self.cutoff, self._chance(self.actual) == 1
+        return Confusion(
+            self.cutoff, *(int(n.sum()) for n in (said & was, said & ~was, ~said & ~was, ~said & was))
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        confusion = self.confusion
+        return {
+            "output": self.output.name,
+            "rows": self.rows,
+            "unused": self.unused,
+            "metrics": {name: estimate._asdict() for name, estimate in self.estimates.items()},
+            "calibration": [band._asdict() | {"actual": band.actual._asdict()} for band in self.calibration],
+            "confusion": confusion and confusion._asdict(),
+        }
+
+    def _chance(self, values: Array) -> Array:
+        no, yes = outcome_range(self.output)
+        return (values - no) / (yes - no)
+
+    def _measure(self, rows: Array) -> Measure:
+        predicted, actual = self.predicted[rows], self.actual[rows]
+        hits = {}
+        if self.is_binary:
+            main = metrics.of_outcomes(self._chance(predicted), self._chance(actual))
+            hits["accuracy"] = (predicted >= self.cutoff) == (self._chance(actual) == 1)
+        else:
+            main = metrics.of_numbers(predicted, actual)
+            if self.output.bands:
+                edges = [band_edge(band.start) for band in self.output.bands[1:]]
+                apart = np.abs(self._bands[rows] - np.searchsorted(edges, actual, "right"))
+                hits |= {"same_band": apart == 0, "within_one_band": apart <= 1}
+            if self._interval:
+                hits["within_interval"] = (self._interval[0][rows] <= actual) & (
+                    actual <= self._interval[1][rows]
+                )
+        return lambda weights: (
+            main(weights) | {name: metrics.mean(hit, weights) for name, hit in hits.items()}
+        )
+
+
+def evaluate(
+    rules: RuleBase,
+    data: Any,
+    target: Any,
+    *,
+    output: str | None = None,
+    group: Any = None,
+    weight: Any = None,
+    cutoff: float | None = None,
+) -> Evaluation:
+    """Measures the rule base as it is. With `group`, the intervals allow for rows that belong together."""
+    chosen = chosen_output(rules.model, output)
+    return Evaluation(rules, chosen, *read_cases(rules, Data.of(data), target, chosen, group, weight), cutoff)

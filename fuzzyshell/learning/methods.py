@@ -1,0 +1,147 @@
+"""Ways to take one step downhill. Each keeps the knobs' limits, and none steps to an undefined loss."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.learning.cases import Cases
+from fuzzyshell.learning.problem import Problem
+from fuzzyshell.learning.quadratic import least
+
+MOST_SOLVED = 2500  # knobs; past this, equations cost more than they save
+
+
+class Descent:
+    """A setting on its way down. `STEPS` is how many steps it gets at each strength of the prior."""
+
+    STEPS = 1
+
+    def __init__(self, problem: Problem, cases: Cases, setting: Array) -> None:
+        self.problem, self.cases, self.setting = problem, cases, setting
+        self.strength, self.cost = 0.0, np.inf
+
+    def aim(self, strength: float) -> None:
+        self.strength = strength
+        self.cost = self._cost(self.setting)
+
+    def step(self) -> bool:
+        """Whether more steps at this strength look worth while."""
+        raise NotImplementedError
+
+    def _cost(self, setting: Array) -> float:
+        return self.problem.cost(setting, self.cases, self.strength) if np.isfinite(setting).all() else np.inf
+
+    def _accept(self, setting: Array, cost: float) -> bool:
+        if cost < self.cost:
+            self.setting, self.cost = setting, cost
+            return True
+        return False
+
+    @cached_property
+    def _limits(self) -> Array:
+        return self.problem.knobs.limits.matrix()
+
+    def _solved(self, setting: Array, along: Array, slope: Array, curvature: Array) -> Array:
+        """The least of the quadratic within the limits, and as far as it pays, within the guards."""
+        limits = self.problem.knobs.limits
+        slack, rows = self.problem.tight_guards(setting, along)
+        give = np.concatenate(
+            [np.zeros(len(limits.bounds)), np.full(len(slack), 1 / (self.problem.stiffness or 1))]
+        )
+        bounds = -np.concatenate([limits.slack(setting).clip(0), slack])
+        moved = setting.copy()
+        moved[along] += least(curvature, slope, np.concatenate([self._limits[:, along], rows]), bounds, give)
+        return moved if not len(limits.broken(moved)) else limits.reached(setting, moved)
+
+    def _slope(self, along: Array) -> Array:
+        slope = self.problem.derivatives(self.setting, self.cases, self.strength, along, curved=False)[0]
+        slack, rows = self.problem.tight_guards(self.setting, along)
+        return slope + self.problem.stiffness * (slack.clip(None, 0) @ rows)
+
+    def refitted(self, setting: Array, cost: float) -> tuple[Array, float]:
+        """The conclusions by least squares. Where the loss is not quadratic in them, the step may be halved."""
+        linear = self.problem.knobs.linear
+        if linear.any() and len(linear) <= MOST_SOLVED and np.isfinite(cost):
+            derivatives = self.problem.derivatives(setting, self.cases, self.strength, linear)
+            step = self._solved(setting, linear, *derivatives) - setting
+            for share in (1, 0.5, 0.2, 0.05):
+                if (reached := self._cost(setting + share * step)) < cost:
+                    return setting + share * step, reached
+        return setting, cost
+
+
+class Newton(Descent):
+    """Levenberg-Marquardt on all knobs at once, with the conclusions solved again where the step bends."""
+
+    STEPS = 5
+    damping = 1.0
+
+    def step(self) -> bool:
+        before, problem = self.cost, self.problem
+        slope, curvature = problem.derivatives(self.setting, self.cases, self.strength, problem.every)
+        brakes = np.diag(np.where(problem.knobs.linear, 1e-4, 1))
+        for _ in range(5):
+            trial = self._solved(self.setting, problem.every, slope, curvature + self.damping * brakes)
+            step, cost = trial - self.setting, self._cost(trial)
+            promised = -(slope @ step + 0.5 * step @ curvature @ step)
+            if before - cost < 0.5 * promised:
+                trial, cost = self.refitted(trial, cost)
+            if self._accept(trial, cost):
+                self.damping *= 0.2 if before - cost > 0.5 * promised else 1
+                break
+            if 0 <= promised < 1e-5 * before:
+                break
+            self.damping = max(6 * self.damping, self.strength)
+        return before - self.cost > 5e-4 * before
+
+
+class Hybrid(Descent):
+    """Jang's rule: least squares for the conclusions, then a step of set length down the premises' slope.
+
+    The length grows while the error falls, and shrinks when it does not.
+    """
+
+    STEPS = 3
+    length = 0.5
+
+    def step(self) -> bool:
+        self._accept(*self.refitted(self.setting, self.cost))
+        premises = ~self.problem.knobs.linear
+        slope = np.zeros(len(premises))
+        if premises.any():
+            slope[premises] = self._slope(premises)
+        for _ in range(3 if slope.any() else 0):
+            wanted = self.setting - self.length * slope / np.linalg.norm(slope)
+            trial = self.problem.knobs.limits.reached(self.setting, wanted)
+            if self._accept(trial, self._cost(trial)):
+                self.length *= 1.5
+                break
+            self.length *= 0.4
+        return bool(premises.any()) or self.problem.output.probability
+
+
+class Gradient(Descent):
+    """Gradient descent on all knobs, with Adam's step sizes."""
+
+    STEPS = 40
+    rate, count = 0.1, 0
+    mean: Array | float = 0.0
+    square: Array | float = 0.0
+
+    def step(self) -> bool:
+        slope = self._slope(self.problem.every)
+        self.count += 1
+        self.mean, self.square = 0.9 * self.mean + 0.1 * slope, 0.99 * self.square + 0.01 * slope**2
+        step = self.mean / (1 - 0.9**self.count) / (np.sqrt(self.square / (1 - 0.99**self.count)) + 1e-12)
+        trial = self.problem.knobs.limits.reached(self.setting, self.setting - self.rate * step)
+        cost = self._cost(trial)
+        self.rate = min(self.rate * 1.02, 0.2) if cost < self.cost else max(self.rate * 0.9, 1e-4)
+        if cost < 1.05 * self.cost:  # momentum may climb a little
+            self.setting, self.cost = trial, cost
+        return True
+
+
+METHODS: dict[str, type[Descent]] = {"newton": Newton, "hybrid": Hybrid, "gradient": Gradient}

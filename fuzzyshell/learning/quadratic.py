@@ -1,0 +1,54 @@
+"""The least of a quadratic under linear inequalities, some of which may give a little."""
+
+import numpy as np
+from scipy.linalg import LinAlgError, cholesky, solve_triangular
+from scipy.optimize import nnls
+
+from fuzzyshell.graph.primitives import Array
+
+MOST_ADDED = 100  # inequalities a round, worst first
+
+
+def least(curvature: Array, slope: Array, rows: Array, bounds: Array, give: Array) -> Array:
+    """Minimises ½ dᵀCd + sᵀd where rows @ d ≥ bounds. Falling short by e costs e² / (2 give).
+
+    Few inequalities bind, so they are taken up as they are broken. Each round is a least-distance problem,
+    solved by non-negative least squares.
+    """
+    factor = _factor(curvature)
+    free = -solve_triangular(factor, slope, lower=True, check_finite=False)
+    step = unlimited = solve_triangular(factor, free, lower=True, trans="T", check_finite=False)
+    shortfall = bounds - rows @ unlimited
+    active = np.zeros(len(bounds), bool)
+    for _ in range(50):
+        broken = np.where(active, 0, bounds - rows @ step)
+        worst = np.argsort(-broken)[: min(MOST_ADDED, int((broken > 1e-10).sum()))]
+        if not len(worst):
+            break
+        active[worst] = True
+        normals = solve_triangular(factor, rows[active].T, lower=True, check_finite=False)
+        slack = np.diag(give[active] ** 0.5)
+        stacked = np.vstack([normals, slack[slack.any(axis=1)]])
+        lengths = np.linalg.norm(stacked, axis=0).clip(1e-150)
+        distances = shortfall[active] / lengths
+        far = np.abs(distances).max()
+        aim = np.append(np.zeros(len(stacked)), 1)
+        pulls = nnls(np.vstack([stacked / lengths, distances / far]), aim, maxiter=50 * len(lengths))[0]
+        pulls *= far / max(1 - pulls @ distances / far, 1e-14) / lengths
+        step = solve_triangular(factor, free + normals @ pulls, lower=True, trans="T", check_finite=False)
+    return step
+
+
+def _factor(curvature: Array) -> Array:
+    """Rounding can leave a sum of squares not quite positive."""
+    for ridge in (0, 1e-14, 1e-11, 1e-8):
+        try:
+            lifted = (
+                curvature + ridge * curvature.diagonal().max() * np.eye(len(curvature))
+                if ridge
+                else curvature
+            )
+            return cholesky(lifted, lower=True, check_finite=False)
+        except LinAlgError:
+            continue
+    return np.diag(curvature.diagonal() ** 0.5)

@@ -1,0 +1,50 @@
+"""Rounding to what a person would write: the fewest digits that cost next to no accuracy."""
+
+import numpy as np
+
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.learning.knobs import Knobs
+from fuzzyshell.learning.methods import Descent
+
+MOST_DIGITS = 8  # beyond the first digit of a knob's scale
+TOLERANCE = 0.002  # of the cost, for each of the two passes
+
+
+def rounded_values(descent: Descent, fewest_digits: int = 0) -> Array:
+    """Premises first. The conclusions are then fitted again, to make up for it, and rounded in their turn."""
+    knobs = descent.problem.knobs
+    descent.aim(descent.strength)
+    setting, cost, values = descent.setting, descent.cost, knobs.values(descent.setting)
+    for chosen, refit in ((~knobs.linear, True), (knobs.linear, False)):
+        for digits in range(fewest_digits + (not refit), MOST_DIGITS + 1):
+            trial_values = _rounded(knobs, setting, chosen, digits)
+            trial = knobs.setting(trial_values)
+            reached = descent.problem.cost(trial, descent.cases, descent.strength)
+            if refit and reached > cost * (1 + TOLERANCE / 4):
+                trial, reached = descent.refitted(trial, reached)
+            if reached <= cost * (1 + TOLERANCE) + 1e-12:
+                break
+        values[chosen], setting, cost = trial_values[chosen], trial, reached
+    return values
+
+
+def _rounded(knobs: Knobs, setting: Array, chosen: Array, digits: int) -> Array:
+    """A number that rounding would push across a limit, or onto its neighbour, gets another digit."""
+    places = digits - np.floor(np.log10(knobs.scales / 2)).astype(int)
+    for _ in range(12):
+        values = _to_places(knobs, knobs.values(setting), chosen & ~knobs.intercepts, places)
+        # An intercept takes up what its slopes' rounding moved the line by.
+        moved = knobs.values(np.where(knobs.intercepts, setting, knobs.setting(values)))
+        values = np.where(knobs.intercepts, _to_places(knobs, moved, chosen, places), values)
+        if not len(broken := knobs.limits.broken(knobs.setting(values))):
+            break
+        places[broken] += 1
+    return values
+
+
+def _to_places(knobs: Knobs, values: Array, chosen: Array, places: Array) -> Array:
+    rounded = np.array(
+        [round(value, place) for value, place in zip(values.tolist(), places.tolist(), strict=True)]
+    )
+    unmoved = np.abs(values - knobs.written) < 0.5 * 10.0**-places
+    return np.where(chosen, np.where(unmoved, knobs.written, rounded + 0.0), values)

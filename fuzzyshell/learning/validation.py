@@ -1,0 +1,131 @@
+"""Choosing how strongly to hold to the written numbers, and when to stop.
+
+Training starts under a strong prior, which is loosened stage by stage for as long as the validation rows gain.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.learning.cases import Cases
+from fuzzyshell.learning.methods import Descent
+from fuzzyshell.learning.problem import Problem
+from fuzzyshell.learning.splits import fold_numbers
+
+STRENGTHS = (100, 30, 10, 3, 1, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, *[1e-8] * 16)
+FOLDS = 5
+PLENTY = 5000  # validation rows, past which more folds would tell nothing new
+MOST_WORK = 2e9  # rows times the square of the knobs, for every fold to get a turn
+
+
+class Stage(NamedTuple):
+    """A point on the learning curve. The losses are RMSE for a number, and log loss for a probability."""
+
+    fold: int
+    epoch: int
+    strength: float
+    training: float
+    validation: float
+
+
+@dataclass
+class Schedule:
+    method: type[Descent]
+    epochs: int | None = None  # for each fold
+    deadline: float = np.inf
+    progress: Callable[[Stage], object] | None = None
+    history: list[Stage] = field(default_factory=list)
+
+    def run(self, descent: Descent, strength: float, most: float) -> int:
+        """Steps at that strength until they no longer pay, and says how many it took."""
+        descent.aim(strength)
+        steps = 0
+        while steps < most and time.monotonic() < self.deadline:
+            steps += 1
+            if not descent.step():
+                break
+        return steps
+
+
+class Fold:
+    def __init__(self, problem: Problem, cases: Cases, held: Array, number: int, schedule: Schedule) -> None:
+        self.problem, self.number, self.schedule, self.held = problem, number, schedule, cases[held]
+        self.descent = schedule.method(problem, cases[~held], np.zeros(len(problem.knobs)))
+        self.written = problem.losses(self.descent.setting, self.held)
+        self.settings: list[Array] = []
+        self.losses: list[Array] = []
+        self.epoch = 0
+
+    def reaches(self, stage: int) -> bool:
+        """Trains up to that stage, if epochs and time allow."""
+        while len(self.settings) <= stage:
+            problem, descent, schedule = self.problem, self.descent, self.schedule
+            left = (schedule.epochs or np.inf) - self.epoch
+            if left <= 0 or (self.settings and time.monotonic() > schedule.deadline):
+                return False
+            strength = STRENGTHS[len(self.settings)]
+            self.epoch += schedule.run(descent, strength, min(descent.STEPS, left))
+            self.settings.append(descent.setting)
+            self.losses.append(problem.losses(descent.setting, self.held))
+            training = self._shown(problem.losses(descent.setting, descent.cases), descent.cases)
+            point = Stage(
+                self.number, self.epoch, strength, training, self._shown(self.losses[-1], self.held)
+            )
+            schedule.history.append(point)
+            if schedule.progress:
+                schedule.progress(point)
+        return True
+
+    def _shown(self, losses: Array, cases: Cases) -> float:
+        mean = float(np.average(losses, weights=cases.weights))
+        return mean if self.problem.output.probability else (2 * mean) ** 0.5 * self.problem.unit
+
+
+class Choice(NamedTuple):
+    strength: float
+    setting: Array  # to start the last fit from
+    rows: int  # that validated it
+    is_better: bool  # than the written numbers, by more than a standard error
+
+
+def validate(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -> Choice:
+    numbers = fold_numbers(cases.target, FOLDS, cases.groups, seed)
+    folds = [Fold(problem, cases, numbers == 0, 0, schedule)]
+    stage = _best_stage(folds)
+    # On little or noisy data one fold's verdict is mostly luck, so each of the others gets its turn.
+    is_clear = len(folds[0].held) > PLENTY or folds[0].losses[stage].mean() < 0.005
+    if (
+        not is_clear
+        and len(cases) * len(problem.knobs) ** 2 < MOST_WORK
+        and time.monotonic() < schedule.deadline
+    ):
+        folds += [
+            Fold(problem, cases, numbers == number, number, schedule)
+            for number in np.unique(numbers)[1:].tolist()
+        ]
+        stage = _best_stage(folds)
+    gains = np.concatenate([(fold.written - fold.losses[stage]) * fold.held.weights for fold in folds])
+    starts = [fold.settings[stage] for fold in folds]
+    starts.append(np.mean(starts, axis=0))
+    start = min(starts, key=lambda setting: problem.cost(setting, cases, STRENGTHS[stage]))
+    is_better = np.isfinite(gains).all() and gains.mean() > gains.std() / len(gains) ** 0.5
+    return Choice(STRENGTHS[stage], start, len(gains), bool(is_better))
+
+
+def _best_stage(folds: Sequence[Fold]) -> int:
+    best, least, stalled = 0, np.inf, 0
+    for stage, strength in enumerate(STRENGTHS):
+        if stalled == 2 or not all(fold.reaches(stage) for fold in folds):
+            break
+        loss = sum(fold.losses[stage] @ fold.held.weights for fold in folds)
+        # While the prior is strong a small gain is to be expected, and no reason to stop.
+        stalled = 0 if loss < least * (1 if strength >= 1 else 0.995) else stalled + 1
+        if loss < least:
+            best, least = stage, loss
+    return best
