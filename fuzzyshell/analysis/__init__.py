@@ -1,0 +1,1 @@
+"""What a rule base does, and why: checks, proofs, differences and explanations."""

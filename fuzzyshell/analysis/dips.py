@@ -1,0 +1,119 @@
+"""The search for two records that break a promise. Finding none proves nothing."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzyshell.analysis.space import Space, beyond, program, shortened
+from fuzzyshell.graph.nodes import NAN, walk, where
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.model import Requirement
+
+MOST_PLACES = 400  # along one line, from each source of landmarks
+
+
+class Dips(NamedTuple):
+    """Two matrices of points, the deepest dip first. The promised variable is lower in `before`."""
+
+    before: Array
+    after: Array
+
+
+class Lines:
+    """Moves one input through its range, from many records at once. It is the promised one, or its source."""
+
+    def __init__(self, space: Space, requirement: Requirement, moved: str) -> None:
+        self.space, self.at = space, space.model.position[moved]
+        self._values, self._sign = space.values(requirement.output), 1 if requirement.rises else -1
+        name = requirement.variable
+        self._order = program([where(space.scope.missing[name], NAN, space.scope.values[name].number)])
+        self._random = np.random.default_rng(0)
+        nodes = walk([space.circuit.results[requirement.output].value])
+        self.cost = len(nodes)
+        # Below this share of the value, a dip is rounding, or the error of a numerical integral.
+        self._tolerance = 1e-6 if any(node.op == "kernel" for node in nodes) else 1e-9
+
+    @cached_property
+    def scale(self) -> float:
+        """The size of an ordinary result."""
+        sizes = abs(self._values(self.space.pool[:, :64]))
+        return float(np.median(sizes[sizes > 0])) if (sizes > 0).any() else 1.0
+
+    def dips(self, points: Array) -> Dips | None:
+        places = self._places(points)
+        lines = np.repeat(points[:, :, None], places.shape[1], axis=2)
+        lines[self.at] = places
+        flat = lines.reshape(len(points), -1)
+        keys = self._order(flat)[0].reshape(places.shape)
+        order = np.argsort(keys, axis=1, kind="stable")
+        values = np.where(np.isnan(keys), np.nan, self._sign * self._values(flat).reshape(places.shape))
+        values = np.take_along_axis(values, order, axis=1)
+        peaks = np.fmax.accumulate(values, axis=1)
+        depths = np.where(self._is_dip(peaks, values), peaks - values, 0)
+        rows = np.argsort(-depths.max(axis=1), kind="stable")[: depths.any(axis=1).sum()]
+        if not len(rows):
+            return None
+        last = depths[rows].argmax(axis=1)
+        columns = np.arange(places.shape[1])
+        is_peak = (values[rows] == peaks[rows, last][:, None]) & (columns < last[:, None])
+        first = (is_peak * columns).argmax(axis=1)
+        return Dips(lines[:, rows, order[rows, first]], lines[:, rows, order[rows, last]])
+
+    def tidied(self, before: Array, after: Array) -> tuple[Array, Array]:
+        """The same dip, or at least half of it, in round numbers."""
+        depth = np.subtract(*self._sign * self._values(np.column_stack([before, after])))
+
+        def passes(lows: Array, highs: Array) -> Array:
+            high, low = self._sign * self._values(lows), self._sign * self._values(highs)
+            is_ordered = self._order(lows)[0] < self._order(highs)[0]
+            return self._is_dip(high, low) & (high - low >= depth / 2) & is_ordered
+
+        def moved(points: Array, place: float | Array) -> Array:
+            points = points.copy()
+            points[self.at] = place
+            return points
+
+        before = self.space.tidied(before, lambda p: passes(p, moved(p, after[self.at])), keep=[self.at])
+        starts, ends = np.meshgrid(shortened(before[self.at]), shortened(after[self.at]))
+        by_length = np.argsort(np.add.outer(*[np.arange(len(starts))] * 2).ravel(), kind="stable")
+        points = np.repeat(before[:, None], starts.size, axis=1)
+        lows, highs = moved(points, starts.ravel()[by_length]), moved(points, ends.ravel()[by_length])
+        best = passes(lows, highs).argmax()
+        return lows[:, best], highs[:, best]
+
+    def _is_dip(self, high: Array, low: Array) -> Array:
+        return high - low > self._tolerance * np.maximum(abs(high), self.scale)
+
+    def _places(self, points: Array) -> Array:
+        """A sorted row for each point: every landmark on its line, with places beside and between them."""
+        axis, count = self.space.inputs[self.at], points.shape[1]
+        marks = [np.tile(self._some(axis.knots), (count, 1))]
+        if axis.is_discrete:
+            return marks[0]
+        points = points.copy()
+        points[self.at] = np.where(np.isnan(points[self.at]), axis.typical, points[self.at])
+        for derived, sources in self.space.derived.items():
+            if self.at in sources:
+                targets = self._some(derived.landmarks)
+                starts = np.repeat(points, len(targets), axis=1)
+                by = np.full(starts.shape[1], self.at)
+                marks.append(
+                    self.space.steered(starts, derived, np.tile(targets, count), by)[self.at].reshape(
+                        count, -1
+                    )
+                )
+        knots = np.sort(np.hstack([points[self.at, :, None], *marks]))
+        widths = np.diff(knots)
+        shares = (1e-3, 0.5, 1 - 1e-3, *self._random.random((2, *widths.shape)))
+        between = [knots[:, :-1] + widths * share for share in shares]
+        return np.sort(
+            np.hstack([knots, beyond(knots, -1), beyond(knots, 1), *between]).clip(axis.low, axis.high)
+        )
+
+    def _some(self, places: Array) -> Array:
+        return (
+            places if len(places) <= MOST_PLACES else self._random.choice(places, MOST_PLACES, replace=False)
+        )

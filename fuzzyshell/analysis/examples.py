@@ -1,0 +1,73 @@
+"""Running a rule base's own examples."""
+
+from __future__ import annotations
+
+import operator
+from dataclasses import dataclass
+
+from fuzzyshell.decisions import Decision, Outcome
+from fuzzyshell.language import spell
+from fuzzyshell.model import Example, Expectation, Rule
+from fuzzyshell.rulebase import RuleBase
+
+COMPARE = {"<": operator.lt, "<=": operator.le, ">=": operator.ge, ">": operator.gt}
+
+
+@dataclass(frozen=True)
+class ExampleResult:
+    example: Example
+    decision: Decision
+    failures: list[str]  # a sentence for each
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
+
+    @property
+    def title(self) -> str:
+        return self.example.label or f"the example on line {self.example.span.line}"
+
+
+def run_examples(rulebase: RuleBase) -> list[ExampleResult]:
+    results = []
+    for example in rulebase.model.examples:
+        decision = rulebase.decide(dict.fromkeys(rulebase.inputs) | dict(example.given))
+        failures = (_failure(expectation, decision) for expectation in example.expectations)
+        results.append(ExampleResult(example, decision, list(dict.fromkeys(filter(None, failures)))))
+    return results
+
+
+def unexercised(rulebase: RuleBase, results: list[ExampleResult]) -> list[Rule]:
+    """The rules that fire for no example."""
+    fired = {id(firing.rule) for result in results for firing in result.decision.firing}
+    return [rule for rule in rulebase.rules if id(rule) not in fired]
+
+
+def _failure(expectation: Expectation, decision: Decision) -> str | None:
+    name, expected = expectation.output, expectation.expected
+    outcome = decision[name]
+    if _is_met(expectation, outcome):
+        return None
+    if outcome.value is None and (outcome.band is None or not isinstance(expected, str)):
+        return f"{name} has no value. {decision.error}"
+    if isinstance(expected, str):
+        value = "" if outcome.value is None else f" ({outcome.value:.6g})"
+        capped = f", capped by: {'; '.join(outcome.policies)}" if outcome.policies else ""
+        return f'Expected {name} to be "{expected}", but it is "{outcome.band}"{value}{capped}.'
+    spread = "" if expectation.tolerance is None else f" ± {spell(expectation.tolerance)}"
+    shown = next(
+        text for digits in (6, 12) if float(text := f"{outcome.value:.{digits}g}") != expected or digits == 12
+    )
+    return f"Expected {name} {expectation.operator} {spell(expected)}{spread}, but it is {shown}."
+
+
+def _is_met(expectation: Expectation, outcome: Outcome) -> bool:
+    if isinstance(expectation.expected, str):
+        return outcome.band == expectation.expected
+    if outcome.value is None:
+        return False
+    value = float(f"{outcome.value:.11e}")  # as for bands, so that 0.1 + 0.2 is 0.3
+    if expectation.operator in COMPARE:
+        return COMPARE[expectation.operator](value, expectation.expected)
+    allowed = (expectation.tolerance or 0) + 1e-11 * max(abs(expectation.expected), 1e-3)
+    return (abs(value - expectation.expected) <= allowed) == (expectation.operator == "=")

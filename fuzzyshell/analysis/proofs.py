@@ -1,0 +1,180 @@
+"""Proving that an output goes one way with an input: by signs, by corners, or by intervals."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from math import isfinite
+
+import numpy as np
+
+from fuzzyshell.analysis.boxes import Boxes, Budget, Search, branch_and_bound
+from fuzzyshell.analysis.corners import way_at_corners
+from fuzzyshell.analysis.dips import Lines
+from fuzzyshell.analysis.signs import Signs, Way
+from fuzzyshell.analysis.space import Space
+from fuzzyshell.engine.inference import Contribution
+from fuzzyshell.graph.intervals import Interval
+from fuzzyshell.graph.nodes import FALSE, Node, apply, substitute, walk
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.graph.slopes import seams, slope
+from fuzzyshell.model import Input, Model, Output, Requirement, Shape, variables_in
+
+METHODS = ("signs", "corners", "intervals")  # from the simplest
+ROUNDING = 1e-11  # of an ordinary result: the most that it may fall across one box
+
+
+def by_signs(space: Space, requirement: Requirement) -> bool:
+    signs = Signs(space, requirement.variable)
+    for name in _between(space.model, requirement):
+        signs.ways[name] = signs.variable(name)
+    return signs.ways.get(requirement.output, Way.FLAT) in _promised(requirement)
+
+
+def by_steps(space: Space, requirement: Requirement, budget: Budget) -> str | None:
+    """Takes each output on the way by itself, with whatever it reads as free inputs. Names the method."""
+    signs, methods = Signs(space, requirement.variable), {"signs"}
+    for name in _between(space.model, requirement):
+        signs.ways[name] = signs.variable(name)
+        if signs.ways[name] is Way.ANY and name in space.model.output:
+            for way in [_promised(requirement)] if name == requirement.output else [Way.UP, Way.DOWN]:
+                if needed := _step(signs, space.model.output[name], way, budget):
+                    signs.ways[name] = way
+                    methods |= needed
+                    break
+    return (
+        max(methods, key=METHODS.index) if signs.ways[requirement.output] in _promised(requirement) else None
+    )
+
+
+def by_intervals(space: Space, requirement: Requirement, budget: Budget) -> Search:
+    """Bounds the slope in ever smaller boxes. Any points found lie on lines with a dip."""
+    value = _with_tight_averages(space, space.circuit.results[requirement.output].value)
+    faint = space.circuit.faint if space.may_underflow else FALSE
+    slopes, order = walk([value]), walk([faint, value])
+    along = space.circuit.columns[requirement.variable]
+    if any(node.op == "kernel" for node in slopes) or along not in slopes:
+        return Search(None, along not in slopes)
+    lines, seamless = Lines(space, requirement, requirement.variable), _seamless(space)
+
+    def judge(boxes: Boxes, known: dict[Node, Interval]) -> tuple[Array, Array]:
+        found = slope(slopes, along, known, seamless)
+        fall = -found.low if requirement.rises else found.high
+        width = (boxes.high - boxes.low)[[axis.node for axis in boxes.axes].index(along)]
+        with np.errstate(all="ignore"):
+            is_open = (fall * width > ROUNDING * lines.scale) | known[faint].high
+        return is_open, np.ones(boxes.low.shape)
+
+    def probe(points: Array) -> Array | None:
+        dips = lines.dips(points[:, :: -(-points.shape[1] // 32)])
+        return dips and dips.before
+
+    return branch_and_bound(space, order, judge, probe, budget, along)
+
+
+def freed(space: Space, name: str) -> Input:
+    """The variable as an input of its own, which takes any value that it can reach."""
+    variable = space.model.variable[name]
+    if isinstance(variable, Input):
+        return variable
+    reach = space.reach(space.scope.values[name].number)
+    keeps_range = variable.range is not None and not all(map(isfinite, reach))
+    return Input(
+        name,
+        variable.label,
+        range=variable.range if keeps_range else reach,
+        terms=variable.terms,
+        outside="allow" if keeps_range else "refuse",
+        optional=bool(space.reach(space.scope.missing[name])[1]),
+        counts_as=variable.counts_as,
+    )
+
+
+def _promised(requirement: Requirement) -> Way:
+    return Way.UP if requirement.rises else Way.DOWN
+
+
+def _between(model: Model, requirement: Requirement) -> list[str]:
+    """What is computed from the variable on the way to the output, in order."""
+    needed, moving = {requirement.output, *model.sources(requirement.output)}, [requirement.variable]
+    for name in model.order:
+        if name in needed and not set(model.reads[name]).isdisjoint(moving):
+            moving.append(name)
+    return moving[1:]
+
+
+def _step(signs: Signs, output: Output, way: Way, budget: Budget) -> set[str]:
+    """The methods that prove it; none if they fail. A scorecard is first taken in groups of like rules."""
+    rules = signs.space.circuit.results[output.name].contributions
+    if signs.model.kind(output.name) != "scorecard":
+        return _together(signs, output, rules, way, budget)
+    groups: dict[frozenset[str], list[Contribution]] = defaultdict(list)
+    for rule in rules:
+        if not signs.ways.keys().isdisjoint(read := _read(signs.model, rule)):
+            groups[frozenset(read)].append(rule)
+    total = replace(output, probability=False, outside="allow", default=None)
+    methods: set[str] = set()
+    for group in groups.values():
+        if any(signs.points(rule) not in way for rule in group):
+            if not (needed := _together(signs, total, group, way, budget.share(0.5))):
+                moving = [rule for group in groups.values() for rule in group]
+                return _together(signs, total, moving, way, budget) if len(groups) > 1 else set()
+            methods |= needed
+    return methods
+
+
+def _together(
+    signs: Signs, output: Output, rules: Sequence[Contribution], way: Way, budget: Budget
+) -> set[str]:
+    names = list(dict.fromkeys(name for rule in rules for name in _read(signs.model, rule)))
+    moving = {name: signs.ways[name] for name in names if signs.ways.get(name)}
+    if Way.ANY in moving.values():
+        return set()
+    alone = tuple(replace(rule.rule, conclusions=(rule.conclusion,)) for rule in rules)
+    inputs = tuple(freed(signs.space, name) for name in names)
+    concluded = {getattr(rule.conclusion, "term", None) for rule in rules}
+    output = replace(output, terms=tuple(term for term in output.terms if term.name in concluded))
+    space = Space(Model(inputs, (output,), alone, operators=signs.model.operators))
+    methods = set()
+    for name, own in moving.items():
+        if way_at_corners(space, name) in way * own:
+            methods.add("corners")
+        elif by_intervals(space, Requirement(output.name, name, way is own), budget).is_complete:
+            methods.add("intervals")
+        else:
+            return set()
+    return methods
+
+
+def _read(model: Model, rule: Contribution) -> list[str]:
+    return variables_in((rule.rule.condition, model.concluded_formula(rule.conclusion)))
+
+
+def _with_tight_averages(space: Space, root: Node) -> Node:
+    """Bounds on a quotient forget that an average lies among its values; `least_average` knows it."""
+    for name in reversed(space.model.order):
+        if name in space.model.output and space.model.kind(name) == "tsk" and not space.model.is_type2(name):
+            result = space.circuit.results[name]
+            weights = [rule.weight[0] for rule in result.contributions]
+            if result.raw.op == "divide":
+                mean = apply(
+                    "least_average", *(rule.value[0] for rule in result.contributions), *weights, *weights
+                )
+                (root,) = substitute([root], {result.raw: mean})
+    return root
+
+
+def _seamless(space: Space) -> set[Node]:
+    """Where the pieces of a smooth term, or of points without a vertical edge, meet."""
+    found: set[Node] = set()
+    for name, variable in space.model.variable.items():
+        x = space.scope.values[name].number
+        for term in variable.terms:
+            if isinstance(shape := term.form, Shape):
+                places = [number.value for number in shape.numbers[::2]]
+                is_line = shape.kind == "points" and term.spread is None and len(set(places)) == len(places)
+                if is_line or "smoothly" in shape.kind:
+                    degree = space.scope.term(variable, term, x)
+                    found |= seams(degree.lower, x) | seams(degree.upper, x)
+    return found

@@ -1,0 +1,293 @@
+"""All the records that a rule base takes, and the places among them where something changes.
+
+Records are encoded as in `fuzzyshell.records`. A matrix of points has a row for each input.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from fuzzyshell.engine import Circuit, Engine
+from fuzzyshell.fuzzy.mamdani.outlines import PLACE, Outline
+from fuzzyshell.graph.arrays import ArrayProgram
+from fuzzyshell.graph.intervals import Interval, bounds
+from fuzzyshell.graph.nodes import Node, any_of, apply, equal, is_fixed, walk
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.model import Comparison, Follows, Input, Let, Model, Number, Variable, find
+
+Record = dict[str, float | str | None]
+Test = Callable[[Array], Array]  # from points to whether each one passes
+POOL = 2000
+LEAST = 1e-60  # the neighbour of 0; anything smaller would be lost in a product
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """An input, whether an input is missing, or a number derived from inputs."""
+
+    node: Node
+    low: float
+    high: float
+    landmarks: Array  # sorted, and between `low` and `high`
+    is_discrete: bool = False
+
+    @cached_property
+    def knots(self) -> Array:
+        """The landmarks and both ends. An open end stands well beyond the last landmark."""
+        known = [*self.landmarks, *filter(math.isfinite, (self.low, self.high))] or [0.0]
+        reach = max(max(known) - min(known), *map(abs, known)) or 100.0
+        far = [min(known) - 100 * reach, min(known) - reach, max(known) + reach, max(known) + 100 * reach]
+        return np.unique(np.clip([*known, *far], self.low, self.high))
+
+    @cached_property
+    def places(self) -> Array:
+        """The knots, with their neighbours and the middles between them."""
+        if self.is_discrete:
+            return self.knots
+        beside = [beyond(self.landmarks, side) for side in (-1, 1)]
+        middles = self.knots[:-1] / 2 + self.knots[1:] / 2
+        return np.unique(np.concatenate([self.knots, middles, *beside]).clip(self.low, self.high))
+
+    @cached_property
+    def typical(self) -> float:
+        if self.is_discrete:
+            return 0.0
+        return float(np.median(self.landmarks if len(self.landmarks) else self.knots))
+
+    def draw(self, count: int, random: np.random.Generator) -> Array:
+        """Each stretch between knots is as likely as any other, however short it is."""
+        knots = self.knots
+        on = random.choice(knots, count)
+        if self.is_discrete:
+            return on
+        between = np.interp(random.uniform(0, len(knots) - 1, count), np.arange(len(knots)), knots)
+        return np.where(random.random(count) < 0.25, on, between)
+
+
+def beyond(values: Array, side: int) -> Array:
+    return np.where(values == 0, side * LEAST, np.nextafter(values, side * np.inf))
+
+
+def program(nodes: Sequence[Node]) -> Callable[[Array], list[Array]]:
+    run = ArrayProgram(nodes)
+    return lambda points: run(list(points) or [np.empty(points.shape[1])])
+
+
+class Space:
+    def __init__(self, model: Model, engine: Engine | None = None) -> None:
+        self.model, self.engine = model, engine or Engine(model)
+        self.circuit = self.engine.circuit
+        self.scope = self.circuit.scope
+        self._limits = {
+            self.circuit.columns[each.name]: Interval(*map(np.float64, _ends(each))) for each in model.inputs
+        }
+        self._bounds: dict[Node, Interval] = {}
+        self._gauges: dict[Node, Callable[[Array], list[Array]]] = {}
+
+    def reach(self, node: Node) -> tuple[float, float]:
+        """Bounds over all records. They may be wider than what any record reaches."""
+        if node not in self._bounds:
+            bounds(walk([node]), self._limits, self._bounds)
+        return np.asarray(self._bounds[node].low).item(), np.asarray(self._bounds[node].high).item()
+
+    def view(self, select: Callable[[Circuit], Sequence[Node]]) -> Callable[[Array], list[Array]]:
+        """Runs nodes just as scoring does."""
+        view = self.engine.view(select)
+        return lambda points: view.many(list(points), points.shape[1])
+
+    def values(self, name: str) -> Callable[[Array], Array]:
+        """What a variable comes to at each point; NaN where the record is refused or gives it no value."""
+
+        def select(circuit: Circuit) -> list[Node]:
+            number = circuit.scope.values[name].number
+            return [circuit.shown(name, number) if name in circuit.results else number]
+
+        run, is_valid = self.view(select), self.is_valid
+        return lambda points: np.where(is_valid(points), run(points)[0], np.nan)
+
+    @cached_property
+    def valid(self) -> Node:
+        """Whether the inputs and the derived numbers are in order, and no number is a code for missing."""
+        codes = [
+            equal(self.circuit.columns[each.name], code)
+            for each in self.model.inputs
+            for code in each.missing_codes
+            if not (each.categories or isinstance(code, str))
+        ]
+        checks = [check.fails for check in self.circuit.checks if isinstance(check.subject, Input | Let)]
+        return ~any_of([*codes, *checks])
+
+    @cached_property
+    def is_valid(self) -> Test:
+        run = program([self.valid])
+        return lambda points: run(points)[0]
+
+    @cached_property
+    def may_underflow(self) -> bool:
+        """Whether an average can rest on degrees too faint for a float, which bounds would take for 0."""
+        return any(node.op in ("exp", "power") for node in walk([self.circuit.faint]))
+
+    # Axes
+
+    @cached_property
+    def inputs(self) -> list[Axis]:
+        return [
+            Axis(node, *_ends(each), np.arange(_ends(each)[0], len(each.categories)), True)
+            if each.categories
+            else self._axis(node)
+            for each, node in zip(self.model.inputs, self.circuit.columns.values(), strict=True)
+        ]
+
+    @cached_property
+    def blanks(self) -> dict[int, Axis]:
+        """Whether each optional input is missing, by the input's position."""
+        return {
+            at: Axis(apply("is_missing", self.inputs[at].node), 0, 1, np.array([0.0, 1.0]), True)
+            for at, each in enumerate(self.model.inputs)
+            if each.optional
+        }
+
+    @cached_property
+    def derived(self) -> dict[Axis, list[int]]:
+        """The derived numbers that have landmarks, each with the numeric inputs that it is made from."""
+        found = {}
+        for node in self._landmarks:
+            if node.op != "input" and node.varies and len((axis := self._axis(node)).landmarks):
+                sources = [each.value for each in walk([node]) if each.op == "input"]
+                found[axis] = [at for at in sources if not self.inputs[at].is_discrete]
+        return found
+
+    def _axis(self, node: Node) -> Axis:
+        low, high = self.reach(node)
+        marks = np.array(sorted(self._landmarks.get(node, ())), float)
+        return Axis(node, low, high, marks[(marks >= low) & (marks <= high) & np.isfinite(marks)])
+
+    @cached_property
+    def _landmarks(self) -> dict[Node, set[float]]:
+        model, scope = self.model, self.scope
+        marks: dict[Node, set[float]] = defaultdict(set)
+        raw = {scope.values[name].number: node for name, node in self.circuit.columns.items()}
+        tested = {name for names in model.reads.values() for name in names}
+        for name, variable in model.variable.items():
+            if variable.terms and (name in tested or name not in model.output):
+                node = scope.values[name].number
+                marks[raw.get(node, node)].update(self._corners(variable))
+        parts = (model.rules, model.lets, model.policies, tuple(each.terms for each in model.outputs))
+        for comparison in dict.fromkeys(find(Comparison, parts)):
+            for a, b in pairwise(scope.formula(side).number for side in comparison.sides):
+                a, b = (b, a) if is_fixed(a) else (a, b)
+                node, mark = (a, b.value) if is_fixed(b) else (a - b, 0.0)
+                marks[raw.get(node, node)].add(mark)
+        for variable in model.inputs:
+            if variable.range and variable.outside == "allow":
+                marks[self.circuit.columns[variable.name]].update(variable.range)
+        return marks
+
+    def _corners(self, variable: Variable) -> list[float]:
+        found = list(self.scope.landmarks(variable.terms))
+        for term in variable.terms:
+            for form in find(Follows, term):
+                found += [number.value for number in find(Number, form.formula)]
+                if variable.range and all(map(math.isfinite, variable.range)):
+                    found += list(
+                        Outline((self.scope.term(variable, term, PLACE).upper,), *variable.range).turns
+                    )
+        return found
+
+    # Points
+
+    @cached_property
+    def pool(self) -> Array:
+        """Where every search starts."""
+        return self.sample(POOL, np.random.default_rng(0))
+
+    def sample(self, count: int, random: np.random.Generator) -> Array:
+        points = np.array([axis.draw(count, random) for axis in self.inputs]).reshape(-1, count)
+        for axis, sources in self.derived.items():
+            rows = np.flatnonzero(random.random(count) < 0.6)
+            if sources and len(rows):
+                by = random.choice(sources, len(rows))
+                points[:, rows] = self.steered(points[:, rows], axis, axis.draw(len(rows), random), by)
+        chance = random.choice([0, 0.1, 0.5], count, p=[0.5, 0.35, 0.15])
+        for at in self.blanks:
+            points[at, random.random(count) < chance] = np.nan
+        return points
+
+    def steered(self, points: Array, axis: Axis, targets: Array, by: Array) -> Array:
+        """The points, each with its input `by` moved until the axis comes to its target, where it can."""
+        if axis.node not in self._gauges:
+            self._gauges[axis.node] = program([axis.node])
+        gauge, points, rows = self._gauges[axis.node], points.copy(), np.arange(points.shape[1])
+        start = points[by, rows]
+
+        def miss(places: Array) -> Array:
+            points[by, rows] = places
+            return gauge(points)[0] - targets
+
+        side, far = np.sign(miss(start)), start
+        knots = [axis.knots for axis in self.inputs]
+        for share in (0, 1, 1e-9, 1 - 1e-9):  # at an end itself, a ratio is often undefined
+            end = np.array([each[0] + share * (each[-1] - each[0]) for each in knots])[by]
+            far = np.where((far == start) & (np.sign(miss(end)) != side) & (side != 0), end, far)
+        near_rank, far_rank = _ranks(start.view(np.int64)), _ranks(far.view(np.int64))
+        for _ in range(64):
+            middle = (near_rank >> 1) + (far_rank >> 1) + (near_rank & far_rank & 1)
+            is_short = np.sign(miss(_ranks(middle).view(float))) == side
+            near_rank, far_rank = np.where(is_short, middle, near_rank), np.where(is_short, far_rank, middle)
+        points[by, rows] = _ranks(far_rank).view(float)
+        return points
+
+    def tidied(self, point: Array, passes: Test, keep: Sequence[int] = ()) -> Array:
+        """A point that still passes, with numbers as ordinary and as short as can be."""
+        for at, axis in enumerate(self.inputs):
+            if at not in keep:
+                usual = [axis.typical] if axis.is_discrete else shortened(axis.typical)[1:3]
+                options = np.array([*usual, *shortened(point[at])]).clip(axis.low, axis.high)
+                trials = np.repeat(point[:, None], len(options), axis=1)
+                trials[at] = options
+                if (passing := passes(trials)).any():
+                    point = trials[:, passing.argmax()]
+        return point
+
+    def record(self, point: Sequence[float] | Array) -> Record:
+        return {
+            each.name: _decoded(each, value) for each, value in zip(self.model.inputs, point, strict=True)
+        }
+
+
+def shortened(value: float) -> list[float]:
+    """The value to 1 significant digit, then to 2, and so on."""
+    return [float(f"{value:.{digits}e}") + 0.0 for digits in range(17)]
+
+
+def _ranks(bits: Array) -> Array:
+    """Turns the bits of floats into integers in the same order, and back."""
+    return bits ^ ((bits >> 63) & np.iinfo(np.int64).max)
+
+
+def _ends(variable: Input) -> tuple[float, float]:
+    if variable.categories:
+        has_others = variable.outside == "allow" and not variable.yes_no
+        return -1.0 if has_others else 0.0, len(variable.categories) - 1.0
+    return variable.range if variable.range and variable.outside != "allow" else (-math.inf, math.inf)
+
+
+def _decoded(variable: Input, value: Any) -> float | str | None:
+    if math.isnan(value):
+        return None
+    if not variable.categories:
+        return int(value) if float(value).is_integer() and abs(value) < 1e15 else float(value)
+    if value >= 0:
+        return variable.categories[int(value)]
+    unlisted = "unlisted"
+    while unlisted in map(str.casefold, variable.categories):
+        unlisted += "_"
+    return unlisted
