@@ -7,7 +7,10 @@ if TYPE_CHECKING:
     from fuzzyshell.decisions import Batch as Batch
     from fuzzyshell.decisions import Decision as Decision
     from fuzzyshell.errors import FuzzyshellError as FuzzyshellError
+    from fuzzyshell.induction.inducing import induce as induce
     from fuzzyshell.language import RuleBaseError as RuleBaseError
+    from fuzzyshell.learning.evaluation import evaluate as evaluate
+    from fuzzyshell.learning.tuning import learn as learn
     from fuzzyshell.records import RecordError as RecordError
     from fuzzyshell.rulebase import RuleBase as RuleBase
     from fuzzyshell.rulebase import load as load
@@ -21,6 +24,9 @@ _HOMES = {
     "RecordError": "records",
     "RuleBase": "rulebase",
     "RuleBaseError": "language",
+    "evaluate": "learning.evaluation",
+    "induce": "induction.inducing",
+    "learn": "learning.tuning",
     "load": "rulebase",
     "loads": "rulebase",
 }

@@ -13,6 +13,9 @@ from fuzzyshell.cli.exits import exit_cleanly, guarded
 COMMANDS = {
     "init": "Copy the shipped rule bases and samples into a folder.",
     "infer": "Score one record, or a table of them.",
+    "learn": "Tune a rule base on data, and hand the file back with better numbers.",
+    "induce": "Write a rule base from data.",
+    "evaluate": "Measure how well a rule base agrees with a target.",
     "check": "Report the faults in a rule base.",
 }
 

@@ -1,0 +1,110 @@
+"""fuzzyshell induce"""
+
+from typing import Annotated, Any
+
+import typer
+
+from fuzzyshell.cli.console import out, plural, print_json, progress
+from fuzzyshell.cli.exits import INTERRUPTED
+from fuzzyshell.cli.measures import (
+    GroupOption,
+    HoldoutOption,
+    SecondsOption,
+    SeedOption,
+    TargetOption,
+    WeightOption,
+    print_unused,
+    side_by_side,
+)
+from fuzzyshell.cli.options import DataArgument, Report, ReportOption, SheetOption, refuse_to_overwrite
+from fuzzyshell.files import replacing
+from fuzzyshell.induction.inducing import METHODS, Induced, induce
+from fuzzyshell.learning.data import Data
+
+
+def _columns(flag: str, help: str) -> Any:
+    return typer.Option(flag, metavar="A,B", help=help, show_default=False)
+
+
+InputsOption = Annotated[list[str] | None, _columns("--inputs", "Use only these columns.")]
+IgnoreOption = Annotated[list[str] | None, _columns("--ignore", "Leave these columns out.")]
+CategoriesOption = Annotated[
+    list[str] | None, _columns("--categories", "Their numbers are codes, in no order.")
+]
+ProtectedOption = Annotated[
+    bool,
+    typer.Option("--protected", help="Use columns for race, sex, marital status, religion or nationality."),
+]
+
+
+def command(
+    data: DataArgument,
+    target: TargetOption,
+    file: Annotated[str, typer.Option("-o", metavar="RULES", help="The file to write.", show_default=False)],
+    method: Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(METHODS)}.")] = "scorecard",
+    rules: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="The most rules; 30 for a scorecard.")
+    ] = None,
+    conditions: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="scorecard: the most conditions in a rule; 3.")
+    ] = None,
+    inputs: InputsOption = None,
+    ignore: IgnoreOption = None,
+    categories: CategoriesOption = None,
+    protected: ProtectedOption = False,
+    rises: Annotated[list[str] | None, _columns("--rises", "The output may only rise with these.")] = None,
+    falls: Annotated[list[str] | None, _columns("--falls", "The output may only fall with these.")] = None,
+    holdout: HoldoutOption = 0.2,
+    group: GroupOption = None,
+    weight: WeightOption = None,
+    seed: SeedOption = 0,
+    seconds: SecondsOption = None,
+    sheet: SheetOption = None,
+    format: ReportOption = Report.table,
+) -> None:
+    """Write a rule base from data. Ctrl-C stops the search and keeps the best rules so far.
+
+    Example: fuzzyshell induce rulebases/samples/boston_1990.csv --target denied=1 -o induced.frules
+    """
+    refuse_to_overwrite(file, data)
+    own: dict[str, Any] = {"conditions": conditions}  # the options that only some methods take
+    # The draft is made first, so that a folder that cannot be written is found out before the work.
+    with replacing(file) as draft, progress("Inducing rules") as report:
+        induced = induce(
+            Data(data, sheet=sheet),
+            target,
+            method=method,
+            rules=rules,
+            inputs=inputs or (),
+            ignore=ignore or (),
+            categories=categories or (),
+            protected=protected,
+            rises=rises or (),
+            falls=falls or (),
+            holdout=holdout,
+            group=group,
+            weight=weight,
+            seed=seed,
+            seconds=seconds,
+            progress=report,
+            **{name: value for name, value in own.items() if value is not None},
+        )
+        draft.write_bytes(induced.rulebase.text.encode())
+    if format == Report.json:
+        print_json(induced.to_dict() | {"file": file})
+    else:
+        _print_summary(induced, file)
+    if induced.interrupted:
+        raise typer.Exit(INTERRUPTED)
+
+
+def _print_summary(induced: Induced, file: str) -> None:
+    parts = {"Training": induced.train} | ({"Test": induced.test} if induced.test else {})
+    rows = " and ".join(plural(each.rows, f"{part.lower()} row") for part, each in parts.items())
+    out.print(f"{induced.train.output.title}: {rows}", style="bold")
+    print_unused(induced.prepared.unused)
+    out.print("", side_by_side(parts), "")
+    for note in induced.notes:
+        out.print(note, style="yellow")
+    size = f"{plural(len(induced.rulebase.rules), 'rule')} on {plural(len(induced.rulebase.inputs), 'input')}"
+    out.print(f"Wrote {size} to {file}.", style="green", soft_wrap=True)

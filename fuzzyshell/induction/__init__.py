@@ -1,0 +1,1 @@
+"""Writing rule bases from data."""

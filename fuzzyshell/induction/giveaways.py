@@ -1,0 +1,46 @@
+"""Columns that alone give the target away, and so were probably filled in after the outcome."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.learning.cases import Cases
+from fuzzyshell.model import Input
+
+EXPLAINED = 0.9  # of the target's variance
+MOST_ROWS = 20_000
+FEWEST_GAPS = 30
+_ADVICE = "If that is known only after the outcome, leave the column out with --ignore."
+
+
+def giveaways(inputs: Sequence[Input], cases: Cases) -> Iterator[str]:
+    step = len(cases) // MOST_ROWS + 1
+    for variable, column in zip(inputs, cases.columns, strict=True):
+        name, gaps = variable.column or variable.name, np.isnan(column)
+        rows = np.flatnonzero(~gaps if gaps.mean() < 0.5 else np.ones_like(gaps))[::step]
+        if (share := _explained(column[rows], cases.target[rows])) >= EXPLAINED:
+            yield f"{name} alone gives the target away: it explains {share:.0%} of its variance. {_ADVICE}"
+        elif cases.is_binary and gaps.sum() >= FEWEST_GAPS:
+            rarer = cases.target == (cases.target.mean() < 0.5)
+            if (share := rarer[gaps].mean()) >= 0.9:
+                yield (
+                    f"A gap in {name} gives the target away: {share:.0%} of its {gaps.sum():,} blank rows "
+                    f"have one outcome, against {rarer.mean():.0%} of all rows. {_ADVICE}"
+                )
+
+
+def _explained(column: Array, target: Array) -> float:
+    """By the means of bins of the column, less what that many bins would explain by chance."""
+    edges = np.unique(column)
+    if len(edges) > (most := max(4, min(100, len(column) // 6))):
+        edges = np.unique(np.sort(column)[:: len(column) // most])
+    bins = np.searchsorted(edges, column, "right")
+    counts = np.bincount(bins)
+    spare = len(target) - np.count_nonzero(counts)
+    if spare < 10 or not target.var():
+        return 0.0
+    left = target - (np.bincount(bins, target) / counts.clip(1))[bins]
+    return float(1 - left @ left / spare / target.var(ddof=1))

@@ -1,0 +1,59 @@
+"""What a column's name says about it."""
+
+from fuzzyshell.induction.wording import words_of
+
+_PROTECTED = """
+    race races racial ethnic ethnicity ethnicities minority hispanic latino caste afam
+    sex gender male female marital married marriage divorced widowed
+    religion religious faith creed nationality citizen citizenship immigrant birthplace
+    sexe sexo geschlecht familienstand raza nationalität nacionalidad
+""".split()  # noqa: SIM905
+_PROTECTED_PHRASES = (
+    "civil status", "family status", "personal status", "foreign worker", "foreign born", "foreign national",
+    "national origin", "native country", "country of birth", "birth country", "country of origin",
+    "place of birth", "skin color", "skin colour", "estado civil",
+)  # fmt: skip
+_RUN_TOGETHER = ("gender", "marital", "ethnic", "religio", "nationality", "citizenship", "foreignworker")
+_AGE = {"age", "aged", "birth", "born", "dob", "birthdate", "birthyear"}
+_THINGS_THAT_AGE = """
+    account accounts acct line lines trade loan credit file history car vehicle house home housing property
+    building business company firm
+""".split()  # noqa: SIM905
+_IDENTIFIER = {"id", "uuid", "guid", "identifier", "ssn", "iban", "unnamed"}
+_SERIAL = {"no", "nr", "num", "number", "key", "ref", "reference", "index", "idx", "row", "code", "serial"}
+_BAD = """
+    default defaulted defaults bad denied deny declined rejected bankrupt bankruptcy delinquent delinquency
+    fraud failed late arrears loss charged chargeoff
+""".split()  # noqa: SIM905
+_GOOD = {"good", "approved", "approval", "accepted", "repaid", "paid", "creditworthy", "rating", "investment"}
+
+
+def is_protected(header: object) -> bool:
+    """Whether it plainly names race, sex, marital status, religion or nationality."""
+    words = words_of(header)
+    return (
+        any(word in _PROTECTED for word in words)
+        or any(f" {phrase} " in f" {' '.join(words)} " for phrase in _PROTECTED_PHRASES)
+        or any(stem in word for word in words for stem in _RUN_TOGETHER)
+    )
+
+
+def is_age(header: object) -> bool:
+    words = set(words_of(header))
+    return bool(words & _AGE) and words.isdisjoint(_THINGS_THAT_AGE)
+
+
+def says_identifier(header: object) -> bool:
+    return not _IDENTIFIER.isdisjoint(words_of(header))
+
+
+def hints_at_identifier(header: object) -> bool:
+    words = words_of(header)
+    return bool(words) and (words[-1] in _SERIAL or words[-1].endswith("id"))
+
+
+def is_good(text: object) -> bool | None:
+    """Whether more of it is welcome to a lender; None where the words do not settle it."""
+    words = set(words_of(text))
+    good, bad = bool(words & _GOOD), not words.isdisjoint(_BAD)
+    return None if good == bad or words & {"not", "non", "no", "never"} else good

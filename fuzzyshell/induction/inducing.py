@@ -1,0 +1,238 @@
+"""From a table and a target to a written rule base, by any of the methods."""
+
+from __future__ import annotations
+
+import inspect
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from fuzzyshell.errors import UsageError, did_you_mean
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.induction.columns import survey
+from fuzzyshell.induction.giveaways import giveaways
+from fuzzyshell.induction.outputs import declare_output
+from fuzzyshell.induction.support import supports
+from fuzzyshell.induction.task import Clock, Draft, Task
+from fuzzyshell.induction.wording import listed
+from fuzzyshell.language import write
+from fuzzyshell.learning.cases import Cases
+from fuzzyshell.learning.data import Data, DataError
+from fuzzyshell.learning.evaluation import Evaluation
+from fuzzyshell.learning.splits import held_out
+from fuzzyshell.learning.targets import read_target
+from fuzzyshell.model import Requirement
+from fuzzyshell.rulebase import RuleBase
+
+# Each is a module here with a function `fit(task, *, its own options) -> Draft`.
+METHODS = {
+    "scorecard": "scorecard.fitting",
+}
+KEEP_DIRECTIONS = {"scorecard"}
+FEWEST_ROWS = 10
+
+Names = str | Sequence[str]  # several columns, or their names with commas between
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """A table made ready: the task holds the training rows, and `test` the others."""
+
+    task: Task
+    test: Cases
+    notes: list[str]
+    unused: dict[str, int]  # how many rows were left out for each reason
+
+
+@dataclass(frozen=True, eq=False)
+class Induced:
+    rulebase: RuleBase
+    notes: list[str]
+    prepared: Prepared
+
+    @property
+    def interrupted(self) -> bool:
+        return self.prepared.task.clock.interrupted
+
+    @cached_property
+    def train(self) -> Evaluation:
+        return self._evaluation(self.prepared.task.cases)
+
+    @cached_property
+    def test(self) -> Evaluation | None:
+        return self._evaluation(self.prepared.test) if len(self.prepared.test) else None
+
+    def _evaluation(self, cases: Cases) -> Evaluation:
+        task, model = self.prepared.task, self.rulebase.model
+        columns = {variable.name: column for variable, column in zip(task.inputs, cases.columns, strict=True)}
+        cases = replace(cases, columns=[columns[variable.name] for variable in model.inputs])
+        return Evaluation(self.rulebase, model.output[task.output.name], cases, self.prepared.unused)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "inputs": self.rulebase.inputs,
+            "rules": len(self.rulebase.rules),
+            "notes": self.notes,
+            "train": self.train.to_dict(),
+            "test": self.test and self.test.to_dict(),
+        }
+
+
+def induce(
+    data: Any,
+    target: Any,
+    *,
+    method: str = "scorecard",
+    rules: int | None = None,
+    inputs: Names = (),
+    ignore: Names = (),
+    categories: Names = (),
+    protected: bool = False,
+    rises: Names = (),
+    falls: Names = (),
+    holdout: float = 0.2,
+    group: Any = None,
+    weight: Any = None,
+    seed: int = 0,
+    seconds: float | None = None,
+    progress: Callable[[float], None] | None = None,
+    **options: Any,
+) -> Induced:
+    """Writes a rule base that predicts the target. Further options are the method's own.
+
+    The output may only rise with the columns in `rises`, and only fall with those in `falls`.
+    When the seconds have passed, or at the first Ctrl-C, the best rules so far are written.
+    """
+    clock, fit = Clock(seconds, progress), _method(method, options)
+    if rules is not None and rules < 1:
+        raise UsageError("Ask for at least 1 rule.")
+    if (rises or falls) and method not in KEEP_DIRECTIONS:
+        raise UsageError(f"The {method} method cannot keep a direction. Use the scorecard method.")
+    data = Data.of(data)
+    prepared = prepare(
+        data, target, inputs=inputs, ignore=ignore, categories=categories, protected=protected,
+        holdout=holdout, group=group, weight=weight, seed=seed,
+    )  # fmt: skip
+    directions = _directions(data, prepared.task, rises, falls)
+    task = replace(prepared.task, rules=rules, directions=directions, clock=clock)
+    with clock.catching_interrupts():
+        draft = fit(task, **options)
+    notes = [*prepared.notes, *draft.notes]
+    if clock.interrupted or clock.ran_out:
+        notes.append(
+            f"{'Interrupted' if clock.interrupted else 'Time ran out'}: these are the best rules so far."
+        )
+    source = f"{len(task.cases):,} rows" + (f" of {data.name}" if data.name else "")
+    origin = f"Induced from {source} by the {method} method, with seed {seed}."
+    return Induced(written(draft, task, [origin, *notes]), notes, replace(prepared, task=task))
+
+
+def prepare(
+    data: Data,
+    target: Any,
+    *,
+    inputs: Names = (),
+    ignore: Names = (),
+    categories: Names = (),
+    protected: bool = False,
+    holdout: float = 0.2,
+    group: Any = None,
+    weight: Any = None,
+    seed: int = 0,
+) -> Prepared:
+    """Sets the test rows aside, and surveys the columns on the rest."""
+    if not 0 <= holdout < 1:
+        raise UsageError("The holdout is a fraction from 0 up to, but not including, 1.")
+    if seed < 0:
+        raise UsageError("The seed is a whole number from 0 up.")
+    wanted, weights = read_target(data, target), data.weights(weight)
+    no_target = np.isnan(wanted.values)
+    no_weight = ~(weights > 0) & ~no_target
+    unused = {f"no value for {wanted.name}": int(no_target.sum()), "no weight": int(no_weight.sum())}
+    cases = Cases([], wanted.values, weights, _groups(data, group), np.arange(data.size), wanted.is_binary)
+    cases = cases[~(no_target | no_weight)]
+    tested = held_out(cases.target, holdout, cases.groups, seed) if len(cases) else np.zeros(0, bool)
+    train, test = cases[~tested], cases[np.flatnonzero(tested)]
+    if len(train) < FEWEST_ROWS:
+        raise DataError(f"There are {len(train)} rows to learn from, and it takes at least {FEWEST_ROWS}.")
+    if train.target.min() == train.target.max():
+        raise DataError(f"{wanted.name} is {train.target[0]:g} in every row. Choose a target that varies.")
+
+    roles = [name for name in (group, weight) if isinstance(name, str)]
+    spoken_for = {*wanted.headers, *_headers(data, roles), *_headers(data, ignore)}
+    candidates = [header for header in _headers(data, inputs) or data.headers if header not in spoken_for]
+    found = survey(
+        data,
+        candidates,
+        train.rows,
+        protected=protected,
+        insisted=bool(inputs),
+        categories=_headers(data, categories),
+    )
+    if not found.inputs:
+        raise DataError(" ".join(["No column is left to predict from.", *found.notes]))
+    train, test = (replace(part, columns=[c[part.rows] for c in found.columns]) for part in (train, test))
+    output = declare_output(wanted, train, [variable.name for variable in found.inputs])
+    notes = [*found.notes, *giveaways(found.inputs, train)]
+    reasons = {reason: count for reason, count in unused.items() if count}
+    return Prepared(Task(found.inputs, train, output, seed=seed), test, notes, reasons)
+
+
+def written(draft: Draft, task: Task, remarks: Sequence[str] = ()) -> RuleBase:
+    model, output = draft.model, task.output.name
+    read = model.sources(output)
+    promises = [Requirement(output, name, rises) for name, rises in task.directions.items() if name in read]
+    model = replace(
+        model,
+        inputs=tuple(variable for variable in model.inputs if variable.name in read) or model.inputs[:1],
+        requirements=tuple(promises),
+        title=model.title or task.output.label,
+    )
+    paragraphs = [textwrap.fill(each, 100) for each in (*remarks, draft.preface) if each]
+    return RuleBase(write(model, {**supports(model, task), **draft.comments}, "\n".join(paragraphs)))
+
+
+def _method(name: str, options: Mapping[str, Any]) -> Callable[..., Draft]:
+    if name not in METHODS:
+        raise UsageError(
+            f"The methods are {listed(list(METHODS))}, not '{name}'.{did_you_mean(name, METHODS)}"
+        )
+    fit = import_module(f"fuzzyshell.induction.{METHODS[name]}").fit
+    for option in options.keys() - inspect.signature(fit).parameters.keys():
+        raise UsageError(f"The {name} method has no option '{option}'.")
+    return fit
+
+
+def _headers(data: Data, names: Names) -> list[Any]:
+    parts = [
+        part
+        for name in ([names] if isinstance(names, str) else names)
+        for part in ([name] if name in data.headers else filter(None, map(str.strip, name.split(","))))
+    ]
+    return list(dict.fromkeys(map(data.header, parts)))
+
+
+def _groups(data: Data, group: Any) -> Array | None:
+    if group is None or isinstance(group, str):
+        return None if group is None else data.groups(group)
+    return data.aligned(np.unique(group, return_inverse=True)[1], "group").astype(np.intp)
+
+
+def _directions(data: Data, task: Task, rises: Names, falls: Names) -> dict[str, bool]:
+    inputs = {variable.column or variable.name: variable for variable in task.inputs}
+    directions: dict[str, bool] = {}
+    for names, direction in ((rises, True), (falls, False)):
+        for header in _headers(data, names):
+            variable = inputs.get(str(header))
+            if variable is None:
+                raise UsageError(f"{header} is not among the inputs, so it takes no direction.")
+            if variable.categories and not variable.yes_no:
+                raise UsageError(f"{header} holds categories, which have no order to rise or fall along.")
+            if directions.setdefault(variable.name, direction) != direction:
+                raise UsageError(f"The output cannot both rise and fall with {header}.")
+    return directions

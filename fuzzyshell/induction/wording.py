@@ -1,0 +1,79 @@
+"""Names and numbers as a person would write them."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from fuzzyshell.language.spelling import identifier
+
+LONGEST_NAME = 60
+
+_SCALES = {
+    1: ("medium",),
+    2: ("low", "high"),
+    3: ("low", "medium", "high"),
+    4: ("lowest", "low", "high", "highest"),
+    5: ("lowest", "low", "medium", "high", "highest"),
+}
+
+
+def words_of(header: object) -> list[str]:
+    """`MaritalStatus2`, `marital status 2` and `MARITAL_STATUS_2` have the same words."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", str(header))
+    return re.findall(r"[^\W\d_]+|\d+", spaced.casefold())
+
+
+def name_for(header: object, taken: Iterable[str] = ()) -> str:
+    """A name that needs no backticks and differs from those taken."""
+    name = str(header).strip()
+    if identifier(name) != name or len(name) > LONGEST_NAME:
+        name = "_".join(re.findall(r"[^\W_]+", name.replace("%", " pct").casefold()))[:LONGEST_NAME]
+        name = "".join(letter for letter in name if f"_{letter}".isidentifier())
+        name = next(each for each in (name, f"column_{name}", "column") if identifier(each) == each)
+    used = {each.casefold() for each in taken}
+    numbered = (name if count == 1 else f"{name}_{count}" for count in range(1, len(used) + 2))
+    return next(each for each in numbered if each.casefold() not in used)
+
+
+def term_names(count: int) -> Sequence[str]:
+    """Names for that many terms of a variable, from its lowest values to its highest."""
+    return _SCALES.get(count) or [f"level_{number + 1}" for number in range(count)]
+
+
+def roundest(value: float, tolerance: float) -> float:
+    """The number within the tolerance that is quickest to say: 50 before 45, and 45 before 47."""
+    value = float(value)
+    if abs(value) <= tolerance:
+        return 0.0
+    first = -math.floor(math.log10(abs(value)))
+    for places in range(first, first + 12):
+        for trial in (round(value, places), round(round(2 * value, places) / 2, places + 1)):
+            if abs(trial - value) <= tolerance:
+                return trial
+    return value
+
+
+def round_range(low: float, high: float) -> tuple[float, float]:
+    """Round numbers that take in both. A range that starts near 0 starts at 0."""
+    reach = (high - low) / 16
+    if 0 <= low <= 4 * reach:
+        return 0.0, max(high, roundest(high + reach, reach * 1.000001))
+    below = min(reach, abs(low) / 2) if low < 0 else reach
+    return min(low, roundest(low - below, below * 1.000001)), max(
+        high, roundest(high + reach, reach * 1.000001)
+    )
+
+
+def typical(values: np.ndarray) -> float:
+    """A round number near the median."""
+    low, middle, high = np.quantile(values, [0.47, 0.5, 0.53], method="lower")
+    return roundest(middle, min(middle - low, high - middle))
+
+
+def listed(words: Sequence[object]) -> str:
+    texts = [str(word) for word in words]
+    return " and ".join([", ".join(texts[:-1]), texts[-1]] if len(texts) > 1 else texts)
