@@ -6,33 +6,24 @@
 The exit status is 1 if a target is missed or two tools disagree. Needs the `benchmarks` extra, and Linux.
 """
 
-import argparse
 import json
-import os
 import subprocess
 import sys
 import sysconfig
 import tempfile
-import timeit
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 import fuzzyshell
 from benchmarks import exact, peers
+from benchmarks.findings import REPEATS, Finding, at_least, at_most, best_time, main
 from benchmarks.workloads import HIGH, LOW, WORKLOADS, mamdani
 
-REPEATS = 3
 CHECKED_ROWS = 300
 COMMAND = Path(sysconfig.get_path("scripts")) / "fuzzyshell"
-ONE_THREAD = dict.fromkeys(
-    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS", "POLARS_MAX_THREADS"],
-    "1",
-)
 
 # A child's peak memory starts from its parent's, so a small parent does the measuring.
 STOPWATCH = """
@@ -55,34 +46,10 @@ else:
 """
 
 
-@dataclass(frozen=True)
-class Finding:
-    what: str
-    figure: str
-    target: str = ""
-    met: bool = True
-
-    def __str__(self) -> str:
-        verdict = self.target and ("ok" if self.met else "MISSED")
-        return f"  {self.what:<32}{self.figure:>20}   {self.target:<16}{verdict}".rstrip()
-
-
-def at_least(what: str, ratio: float, target: float) -> Finding:
-    return Finding(what, f"{ratio:,.2f}×", f"at least {target}×", ratio >= target)
-
-
-def at_most(what: str, ratio: float, target: float) -> Finding:
-    return Finding(what, f"{ratio:,.2f}×", f"at most {target}×", ratio <= target)
-
-
 def error(who: str, answers, truth, limit: float) -> Finding:
     """The worst error as a share of 100, the span of the Mamdani output. A NaN fails."""
     worst = np.max(abs(np.asarray(answers) - truth)) / (HIGH - LOW)
     return Finding(f"{who}, worst error", f"{worst:.1e}", f"under {limit:.0e}", bool(worst < limit))
-
-
-def best_time(work) -> float:
-    return min(timeit.repeat(work, number=1, repeat=REPEATS))
 
 
 def run(*command) -> tuple[float, int, str]:
@@ -198,24 +165,5 @@ LINES = {
 }
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("lines", nargs="*", metavar="LINE", help=f"any of {', '.join(LINES)}")
-    parser.add_argument("--scale", type=float, default=1.0, help="the share of the full number of rows")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.lines) - set(LINES):
-        parser.error(f"no line is called {min(unknown)}; choose from {', '.join(LINES)}")
-    os.environ.update(ONE_THREAD)  # for the libraries and programs not yet started
-    threadpool_limits(1)
-    missed = 0
-    for name in arguments.lines or LINES:
-        title, measure = LINES[name]
-        print(f"{name}: {title}")
-        for finding in measure(arguments.scale):
-            print(finding, flush=True)
-            missed += not finding.met
-    return 1 if missed else 0
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(LINES, __doc__))

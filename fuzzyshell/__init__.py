@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from fuzzyshell.decisions import Decision as Decision
     from fuzzyshell.errors import FuzzyshellError as FuzzyshellError
     from fuzzyshell.induction.inducing import induce as induce
+    from fuzzyshell.exchange.export import export as export
     from fuzzyshell.language import RuleBaseError as RuleBaseError
     from fuzzyshell.learning.evaluation import evaluate as evaluate
     from fuzzyshell.learning.tuning import learn as learn
@@ -27,6 +28,7 @@ _HOMES = {
     "evaluate": "learning.evaluation",
     "induce": "induction.inducing",
     "learn": "learning.tuning",
+    "export": "exchange.export",
     "load": "rulebase",
     "loads": "rulebase",
 }

@@ -39,6 +39,13 @@ class Cases:
             columns, self.target[chosen], self.weights[chosen], groups, self.rows[chosen], self.is_binary
         )
 
+    def sample(self, most: int) -> Cases:
+        """Evenly spaced rows."""
+        return self if len(self) <= most else self[np.linspace(0, len(self) - 1, most).astype(np.intp)]
+
+    def reweighted(self) -> Cases:
+        return replace(self, weights=self.weights / self.weights.mean())
+
     def scored(self, rules: RuleBase) -> Batch:
         return rules.score(Encoded(self.columns, len(self), self.columns))
 

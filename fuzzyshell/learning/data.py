@@ -23,12 +23,12 @@ class DataError(FuzzyshellError):
 class Data:
     """A file's path, a dict of columns, a list of records, or a pandas, polars or Arrow table."""
 
-    def __init__(self, source: Any, name: str | None = None) -> None:
-        self.name = name
+    def __init__(self, source: Any, inputs: Sequence[Input] = (), sheet: str | None = None) -> None:
+        self.name: str | None = None
         if isinstance(source, str | os.PathLike):
             from fuzzyshell.tables import read_table
 
-            self.name, source = name or os.path.basename(source), read_table(source)
+            self.name, source = os.path.basename(source).removeprefix("-"), read_table(source, inputs, sheet)
         if isinstance(source, list) and all(isinstance(record, Mapping) for record in source):
             keys = dict.fromkeys(key for record in source for key in record)
             source = {key: [record.get(key) for record in source] for key in keys}
@@ -37,8 +37,8 @@ class Data:
         self.size = len(self._columns[0]) if self._columns else 0
 
     @classmethod
-    def of(cls, source: Any) -> Data:
-        return source if isinstance(source, Data) else cls(source)
+    def of(cls, source: Any, inputs: Sequence[Input] = ()) -> Data:
+        return source if isinstance(source, Data) else cls(source, inputs)
 
     def header(self, name: str) -> Any:
         """The header that answers to a name. Raises RecordError, which names the nearest, if none does."""

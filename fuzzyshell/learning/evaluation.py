@@ -158,4 +158,9 @@ def evaluate(
 ) -> Evaluation:
     """Measures the rule base as it is. With `group`, the intervals allow for rows that belong together."""
     chosen = chosen_output(rules.model, output)
-    return Evaluation(rules, chosen, *read_cases(rules, Data.of(data), target, chosen, group, weight), cutoff)
+    return Evaluation(
+        rules,
+        chosen,
+        *read_cases(rules, Data.of(data, rules.model.inputs), target, chosen, group, weight),
+        cutoff,
+    )

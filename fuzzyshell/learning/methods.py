@@ -25,13 +25,13 @@ class Descent:
 
     def aim(self, strength: float) -> None:
         self.strength = strength
-        self.cost = self._cost(self.setting)
+        self.cost = self.cost_at(self.setting)
 
     def step(self) -> bool:
         """Whether more steps at this strength look worth while."""
         raise NotImplementedError
 
-    def _cost(self, setting: Array) -> float:
+    def cost_at(self, setting: Array) -> float:
         return self.problem.cost(setting, self.cases, self.strength) if np.isfinite(setting).all() else np.inf
 
     def _accept(self, setting: Array, cost: float) -> bool:
@@ -68,7 +68,7 @@ class Descent:
             derivatives = self.problem.derivatives(setting, self.cases, self.strength, linear)
             step = self._solved(setting, linear, *derivatives) - setting
             for share in (1, 0.5, 0.2, 0.05):
-                if (reached := self._cost(setting + share * step)) < cost:
+                if (reached := self.cost_at(setting + share * step)) < cost:
                     return setting + share * step, reached
         return setting, cost
 
@@ -85,7 +85,7 @@ class Newton(Descent):
         brakes = np.diag(np.where(problem.knobs.linear, 1e-4, 1))
         for _ in range(5):
             trial = self._solved(self.setting, problem.every, slope, curvature + self.damping * brakes)
-            step, cost = trial - self.setting, self._cost(trial)
+            step, cost = trial - self.setting, self.cost_at(trial)
             promised = -(slope @ step + 0.5 * step @ curvature @ step)
             if before - cost < 0.5 * promised:
                 trial, cost = self.refitted(trial, cost)
@@ -116,7 +116,7 @@ class Hybrid(Descent):
         for _ in range(3 if slope.any() else 0):
             wanted = self.setting - self.length * slope / np.linalg.norm(slope)
             trial = self.problem.knobs.limits.reached(self.setting, wanted)
-            if self._accept(trial, self._cost(trial)):
+            if self._accept(trial, self.cost_at(trial)):
                 self.length *= 1.5
                 break
             self.length *= 0.4
@@ -137,7 +137,7 @@ class Gradient(Descent):
         self.mean, self.square = 0.9 * self.mean + 0.1 * slope, 0.99 * self.square + 0.01 * slope**2
         step = self.mean / (1 - 0.9**self.count) / (np.sqrt(self.square / (1 - 0.99**self.count)) + 1e-12)
         trial = self.problem.knobs.limits.reached(self.setting, self.setting - self.rate * step)
-        cost = self._cost(trial)
+        cost = self.cost_at(trial)
         self.rate = min(self.rate * 1.02, 0.2) if cost < self.cost else max(self.rate * 0.9, 1e-4)
         if cost < 1.05 * self.cost:  # momentum may climb a little
             self.setting, self.cost = trial, cost

@@ -10,17 +10,16 @@ MOST_DIGITS = 8  # beyond the first digit of a knob's scale
 TOLERANCE = 0.002  # of the cost, for each of the two passes
 
 
-def rounded_values(descent: Descent, fewest_digits: int = 0) -> Array:
+def rounded_values(descent: Descent, setting: Array, fewest_digits: int, refit: bool = True) -> Array:
     """Premises first. The conclusions are then fitted again, to make up for it, and rounded in their turn."""
     knobs = descent.problem.knobs
-    descent.aim(descent.strength)
-    setting, cost, values = descent.setting, descent.cost, knobs.values(descent.setting)
-    for chosen, refit in ((~knobs.linear, True), (knobs.linear, False)):
-        for digits in range(fewest_digits + (not refit), MOST_DIGITS + 1):
+    cost, values = descent.cost_at(setting), knobs.values(setting)
+    for chosen, are_premises in ((~knobs.linear, True), (knobs.linear, False)):
+        for digits in range(fewest_digits + (not are_premises), MOST_DIGITS + 1):
             trial_values = _rounded(knobs, setting, chosen, digits)
             trial = knobs.setting(trial_values)
-            reached = descent.problem.cost(trial, descent.cases, descent.strength)
-            if refit and reached > cost * (1 + TOLERANCE / 4):
+            reached = descent.cost_at(trial)
+            if refit and are_premises and reached > cost * (1 + TOLERANCE / 4):
                 trial, reached = descent.refitted(trial, reached)
             if reached <= cost * (1 + TOLERANCE) + 1e-12:
                 break

@@ -72,7 +72,7 @@ def find_knobs(
     rules: RuleBase, output: Output, cases: Cases, idle: Sequence[Rule], promises: Sequence[Requirement]
 ) -> Knobs:
     model, knobs = rules.model, Knobs()
-    sample = cases[np.arange(0, len(cases), -(-len(cases) // SAMPLE_ROWS))]
+    sample = cases.sample(SAMPLE_ROWS)
     scope = rules.scorer.engine.circuit.scope
 
     @cache

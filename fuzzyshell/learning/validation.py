@@ -112,7 +112,7 @@ def validate(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -> C
         stage = _best_stage(folds)
     gains = np.concatenate([(fold.written - fold.losses[stage]) * fold.held.weights for fold in folds])
     starts = [fold.settings[stage] for fold in folds]
-    starts.append(np.mean(starts, axis=0))
+    starts.append(sum(starts[1:], starts[0]) / len(starts))
     start = min(starts, key=lambda setting: problem.cost(setting, cases, STRENGTHS[stage]))
     is_better = np.isfinite(gains).all() and gains.mean() > gains.std() / len(gains) ** 0.5
     return Choice(STRENGTHS[stage], start, len(gains), bool(is_better))
