@@ -4,6 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fuzzyshell.analysis.explanation import Explainer as Explainer
+    from fuzzyshell.analysis.explanation import explain as explain
+    from fuzzyshell.analysis.explanation import reasons as reasons
     from fuzzyshell.decisions import Batch as Batch
     from fuzzyshell.decisions import Decision as Decision
     from fuzzyshell.errors import FuzzyshellError as FuzzyshellError
@@ -21,6 +24,9 @@ if TYPE_CHECKING:
 _HOMES = {
     "Batch": "decisions",
     "Decision": "decisions",
+    "Explainer": "analysis.explanation",
+    "explain": "analysis.explanation",
+    "reasons": "analysis.explanation",
     "FuzzyshellError": "errors",
     "RecordError": "records",
     "RuleBase": "rulebase",

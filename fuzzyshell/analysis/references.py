@@ -1,0 +1,122 @@
+"""The record that applicants are compared with. It always has a value, and no policy holds for a found one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fuzzyshell.analysis.scales import Scale
+from fuzzyshell.analysis.standing import Subject, varied
+from fuzzyshell.errors import FuzzyshellError
+from fuzzyshell.graph.primitives import Array
+
+NEAREST_SHARE, FEWEST_NEAREST = 0.1, 25  # of the applicants who pass the cut-off
+FARTHEST = 0.4  # from best to worst. At its worst in the reference, an input could never be a reason.
+TRIALS, SWEEPS = 2000, 3
+
+
+def from_data(
+    subject: Subject, scales: Sequence[Scale], data: Array, cutoff: int | None
+) -> tuple[Array, str]:
+    """The median of the applicants just above the cut-off, and how to say so."""
+    standing = subject.standing(data)
+    rows = np.flatnonzero(standing.is_plain)
+    goal, who = -1, "in the data"
+    if len(rows) and subject.bands and subject.is_directed:
+        goal = int(standing.rank[rows].max()) if cutoff is None else cutoff
+        rows, who = rows[standing.rank[rows] >= goal], f'who only just reach "{subject.bands[goal]}"'
+        count = max(FEWEST_NEAREST, round(len(rows) * NEAREST_SHARE))
+        rows = rows[np.lexsort([*data[:, rows], standing.merit[rows]])[:count]]
+    if not len(rows):
+        what = f'reaches "{subject.bands[cutoff]}"' if cutoff is not None else "can be scored"
+        raise FuzzyshellError(f"No applicant in the data {what} free of policies, so it gives no reference.")
+    near = data[:, rows]
+    middle = np.array([_middle(scale, values) for scale, values in zip(scales, near, strict=True)])
+    many = f"{len(rows):,} applicant{'s' * (len(rows) != 1)}"
+    if _passes(subject, middle[:, None], goal)[0]:
+        return middle, f"the median of the {many} {who}"
+    # Each median is ordinary, but together they fall in a gap or short of the band.
+    offsets = (near - middle[:, None]) / np.array([scale.width for scale in scales])[:, None]
+    nearest = np.nan_to_num(abs(offsets).clip(0, 1), nan=1).sum(axis=0).argmin()
+    return near[:, nearest], f"the most typical of the {many} {who}"
+
+
+def _middle(scale: Scale, values: Array) -> float:
+    known = np.sort(values[~np.isnan(values)])
+    if not len(known):
+        return np.nan
+    if scale.variable.categories:
+        categories, counts = np.unique(known, return_counts=True)
+        return float(categories[counts.argmax()])
+    return float(known[len(known) // 2])
+
+
+def from_rules(
+    subject: Subject, scales: Sequence[Scale], seeds: Array, cutoff: int | None
+) -> tuple[Array, str]:
+    """A sound applicant: the best categories, and each number part of the way from its best to its worst."""
+    choices = [scale.choices() for scale in scales]
+    middle = np.array([each[0] for each in choices])
+    random = np.random.default_rng(0)
+    drawn = np.array([random.choice(each, TRIALS) for each in choices]).reshape(-1, TRIALS)
+    trials = np.hstack([middle[:, None], drawn, seeds])
+    standing = subject.standing(trials)
+    usable = standing.is_plain if standing.is_plain.any() else ~np.isnan(standing.value)
+    if not usable.any():
+        raise FuzzyshellError(
+            f"No ordinary record gives {subject.output.name} a value, so there is nothing to compare with. "
+            "Add an example to the rule base, or give data."
+        )
+    if not subject.is_directed:
+        widths = np.array([scale.width for scale in scales])[:, None]
+        distance = np.nan_to_num(abs(trials - middle[:, None]) / widths, nan=1).sum(axis=0)
+        return trials[:, np.where(usable, distance, np.inf).argmin()], "a record in the middle of the terms"
+
+    start = trials[:, np.where(usable, standing.merit, -np.inf).argmax()]
+    best, worst = _extremes(subject, choices, start, middle)
+    reached = int(subject.standing(best[:, None]).rank[0])
+    if cutoff is not None and reached < cutoff:
+        raise FuzzyshellError(
+            f'No ordinary record reaches "{subject.bands[cutoff]}". Choose another cut-off.'
+        )
+    goal = reached if cutoff is None else cutoff
+    shares = np.linspace(FARTHEST, 0, 41)
+    path = np.repeat(best[:, None], len(shares), axis=1)
+    for at, scale in enumerate(scales):
+        if not scale.variable.categories and not np.isnan(best[at]):
+            values = scale.rounded(best[at] + shares * (worst[at] - best[at]))
+            path[at] = np.where(np.isin(values, scale.allowed(values)), values, best[at])
+    passing = _passes(subject, path, goal)
+    band = f' who reaches "{subject.bands[goal]}"' if subject.bands else ""
+    return path[
+        :, passing.argmax()
+    ] if passing.any() else best, f"a sound applicant{band}, made up from the rules"
+
+
+def _extremes(subject: Subject, choices: Sequence[Array], start: Array, middle: Array) -> tuple[Array, Array]:
+    """Each input's best and worst choice, with the others at their best."""
+    if not choices:
+        return start, start
+    ends = np.cumsum([len(each) for each in choices])[:-1]
+    around = np.hstack([varied(middle, {at: each}) for at, each in enumerate(choices)])
+    # What a strong applicant can shrug off still tells on a middling one, and that breaks ties.
+    middling = np.split(np.nan_to_num(subject.standing(around).merit), ends)
+    best, worst = start.copy(), start.copy()
+    for _ in range(SWEEPS):
+        before = best.copy()
+        for at, values in enumerate(choices):
+            standing = subject.standing(varied(best, {at: values}))
+            if standing.is_plain.any():
+                merit = standing.merit + 1e-6 * middling[at]
+                merit = np.round(merit / (np.nanmax(abs(merit)) or 1), 12)
+                best[at] = values[np.where(standing.is_plain, merit, -np.inf).argmax()]
+                worst[at] = values[np.nanargmin(merit)]
+        if np.array_equal(before, best):
+            break
+    return best, worst
+
+
+def _passes(subject: Subject, points: Array, goal: int) -> Array:
+    standing = subject.standing(points)
+    return standing.is_plain & (standing.rank >= goal)

@@ -1,0 +1,78 @@
+"""How records stand on the one output that is being explained. Points have a row for each input."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzyshell.engine import Circuit
+from fuzzyshell.errors import UsageError, did_you_mean
+from fuzzyshell.graph.nodes import Node, any_of
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.model import Input, Model
+from fuzzyshell.rulebase import RuleBase
+
+
+class Standing(NamedTuple):
+    value: Array  # NaN where there is none
+    merit: Array  # greater is better; a scorecard's points, which go on where its value levels off
+    rank: Array  # of the band, from the worst; -1 for none
+    is_plain: Array  # it has a value that owes nothing to a default, and no policy holds
+    is_faulty: Array
+
+
+class Subject:
+    """An output, the last one declared unless it is named. With no direction, higher ranks higher."""
+
+    def __init__(self, rulebase: RuleBase, name: str | None = None) -> None:
+        self.rulebase, self.model = rulebase, rulebase.model
+        name = rulebase.outputs[-1] if name is None else named("output", name, rulebase.outputs)
+        self.output = self.model.output[name]
+        self.sign = -1 if self.output.higher_is_better is False else 1
+        self.is_directed = self.output.higher_is_better is not None
+        self.bands = [band.name for band in self.output.bands][:: self.sign]
+        self.is_scorecard = self.model.kind(name) == "scorecard"
+        self._view = rulebase.scorer.engine.view(self._select)
+
+    def standing(self, points: Array) -> Standing:
+        value, points_won, band, is_special, is_faulty = self._view.many(list(points), points.shape[1])
+        rank = band if self.sign > 0 else np.where(band < 0, -1, len(self.bands) - 1 - band)
+        return Standing(value, self.sign * points_won, rank, ~is_special & ~np.isnan(value), is_faulty)
+
+    def _select(self, circuit: Circuit) -> list[Node]:
+        name = self.output.name
+        result = circuit.results[name]
+        held = any_of(holds for policy, holds in circuit.policies for c in policy.caps if c.output == name)
+        return [
+            circuit.shown(name, result.value),
+            circuit.shown(name, result.raw if self.is_scorecard else result.value),
+            circuit.band(name, result.value),
+            held | result.defaulted,
+            circuit.faulty,
+        ]
+
+
+def varied(point: Array, changes: dict[int, Array]) -> Array:
+    """Copies of the point, with these inputs' values in place of its own."""
+    points = np.repeat(point[:, None], len(next(iter(changes.values()))), axis=1)
+    for at, values in changes.items():
+        points[at] = values
+    return points
+
+
+def protected_inputs(model: Model) -> set[str]:
+    """With those that a protected `let` is made from: a year of birth is as protected as the age."""
+    marked = [each.name for each in (*model.inputs, *model.lets) if each.protected]
+    names = {source for name in marked for source in (name, *model.sources(name))}
+    return {name for name in names if isinstance(model.variable[name], Input)}
+
+
+def named(kind: str, word: str, names: Sequence[str]) -> str:
+    """The name as it was declared."""
+    for name in names:
+        if name.casefold() == word.strip().casefold():
+            return name
+    listed = f" The {kind}s are {', '.join(names)}." if 0 < len(names) <= 25 else ""
+    raise UsageError(f"There is no {kind} '{word}'.{did_you_mean(word, names) or listed}")
