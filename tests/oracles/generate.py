@@ -13,7 +13,7 @@ SPAN = (-5, 15)
 
 
 class Generator(Random):
-    """`uncertainty` scales every ±, and None leaves them out. The same seed gives the same system otherwise."""
+    """`uncertainty` scales every ±, and None leaves them out; nothing else depends on it."""
 
     def __init__(self, seed, uncertainty=None, shapes=SHAPES, blanks=False):
         super().__init__(str(seed))
@@ -56,7 +56,7 @@ class Generator(Random):
         if self.random() < 0.2:
             term = p.scaled(term, self.number(0.4, 0.95))
         d = self.spread()
-        return term if d is None or kind == "follows" else p.shifted(term, d)
+        return term if d is None else p.shifted(term, d)
 
     def terms(self, name, span, shapes, count=3):
         return {f"t{i}": self.term(name, span, shapes) for i in range(count)}

@@ -10,7 +10,6 @@ from tests.oracles.generate import SHAPES, SPAN, STRAIGHT, Generator
 from tests.oracles.reference import BLEND, Input, Output, Rule, System
 
 MAXIMA = ["mean_of_maxima", "smallest_of_maxima", "largest_of_maxima"]
-SHIFTABLE = [shape for shape in SHAPES if shape != "follows"]
 # In floating point a bell's top and a sigmoid's tail are flat, so a search cannot find their maxima.
 POINTED = [shape for shape in SHAPES if shape not in ("bell", "sigmoid")]
 
@@ -38,7 +37,7 @@ def test_the_degrees_of_each_shape(shape, uncertainty, seed):
         records += [{"a": knot} for term in a.terms.values() for knot in term.knots if 0 <= knot <= 10]
     # A square root magnifies the rounding where a formula meets zero.
     tolerance = CURVED if shape == "follows" else EXACT
-    assert_agrees(system, records, tolerance, intervals=bool(uncertainty) and shape in SHIFTABLE)
+    assert_agrees(system, records, tolerance, intervals=bool(uncertainty))
 
 
 @pytest.mark.parametrize("conjunction", p.T_NORMS)
@@ -86,7 +85,7 @@ def test_each_shape_as_a_set(shape, seed):
     check(Generator(seed), "mamdani", CURVED, shapes=[shape])
 
 
-@pytest.mark.parametrize("shape", SHIFTABLE)
+@pytest.mark.parametrize("shape", SHAPES)
 def test_each_shape_as_a_type2_set(shape, seed):
     check(Generator(seed, 1), "mamdani", TYPE2, shapes=[shape], sets=3)
 

@@ -5,6 +5,8 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
+from scipy.optimize import brentq
+from scipy.special import ndtr
 
 import fuzzyshell
 from tests.oracles.compare import scored, scored_singly
@@ -99,6 +101,30 @@ def test_a_narrow_gaussian_is_not_stepped_over(width):
     sets = (f"is gaussian(center 7.123, width {width})", 1), ("peaks at 1 from 0.99 to 1.01", 1)
     area = width * math.sqrt(2 * math.pi)
     assert_gives(*always(*sets), (7.123 * area + 0.01) / (area + 0.01), 1e-5)
+
+
+def test_peaks_of_equal_height_count_equally_whatever_the_rounding():
+    for step in range(40):
+        a, b, c, d = (round(corner + step / 10, 1) for corner in (0, 3.2, 2, 4.4))
+        moved = f"rises from {a} to {b}, falls from {c} to {d}", 1
+        fixed = "rises from 5.3 to 8.5, falls from 7.3 to 9.7", 1
+        peak = 3.2 * 4.4 / 5.6
+        expected = (a + peak + 5.3 + peak) / 2
+        assert_gives(*always(moved, fixed, use="use mean_of_maxima for defuzzification"), expected, 1e-5)
+
+
+@pytest.mark.parametrize(("width", "spread"), [(0.3, 0.6), (0.1, 0.5), (0.1, 0.8), (0.05, 0.6), (0.02, 0.45)])
+def test_a_gaussian_far_narrower_than_its_uncertainty(width, spread):
+    """The lower set is so faint that it balances the upper one only far out in the tail."""
+    lower_area = 2 * ndtr(-spread / width)
+
+    def balance(reach):
+        z = (reach - spread) / width
+        return width * (math.exp(-z * z / 2) / math.sqrt(2 * math.pi) - z * ndtr(-z)) - reach * lower_area
+
+    reach = brentq(balance, spread, 3 * spread)
+    text, record = always((f"is gaussian(center 5, width {width}) ± {spread}", 1))
+    assert_gives(text, record, (5 - reach, 5 + reach), 1e-4)
 
 
 def test_edges_that_cross_below_one_make_a_triangle():
