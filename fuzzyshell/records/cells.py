@@ -60,7 +60,7 @@ class CellReader:
         if variable.yes_no:
             listed = [(word, 0.0) for word in _NO] + [(word, 1.0) for word in _YES]
         listed += [(code, MISSING) for code in codes]
-        self._words = dict.fromkeys(BLANKS, MISSING) | {fold(word): value for word, value in listed}
+        self.words = dict.fromkeys(BLANKS, MISSING) | {fold(word): value for word, value in listed}
         self.numbers: dict[float, float] = {}  # those that stand for a category, or for missing
         for word, value in listed:
             with suppress(Unreadable):
@@ -74,7 +74,7 @@ class CellReader:
 
     def parse(self, cell: object, mark: Mark = "") -> float:
         if isinstance(cell, str):
-            known = self._words.get(cell)
+            known = self.words.get(cell)
             return self._text(cell, mark) if known is None else known
         kind = type(cell).__name__
         if kind in _NULL_TYPES:
@@ -93,7 +93,7 @@ class CellReader:
         )
 
     def _text(self, text: str, mark: Mark) -> float:
-        known = self._words.get(fold(text))
+        known = self.words.get(fold(text))
         if known is not None:
             return known
         bare = _visible(text).strip().removeprefix("'")  # a spreadsheet's way to keep digits as text
@@ -108,8 +108,8 @@ class CellReader:
         if not self.variable.categories:
             raise Unreadable("is not a number.")
         for word in _YES if truth else _NO:
-            if word in self._words:
-                return self._words[word]
+            if word in self.words:
+                return self.words[word]
         return self._other()
 
     def _number(self, number: float) -> float:

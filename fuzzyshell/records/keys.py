@@ -23,6 +23,17 @@ def plain_key(key: Hashable) -> str:
     return "_".join(fold(str(key)).replace("_", " ").replace("-", " ").split())
 
 
+def free_names(names: Iterable[str], headers: Iterable[Hashable]) -> list[str]:
+    """Names for results that are to stand beside these headers."""
+    taken, free = set(map(plain_key, headers)), []
+    for name in names:
+        while plain_key(name) in taken:
+            name += "_result"
+        taken.add(plain_key(name))
+        free.append(name)
+    return free
+
+
 def spellings(inputs: Sequence[Input]) -> list[set[str]]:
     """The plain keys that each input answers to."""
     columns = {plain_key(variable.column) for variable in inputs if variable.column}

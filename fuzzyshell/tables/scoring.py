@@ -11,7 +11,7 @@ import polars as pl
 
 from fuzzyshell.decisions import Batch
 from fuzzyshell.records import Encoded
-from fuzzyshell.records.keys import plain_key
+from fuzzyshell.records.keys import free_names, plain_key
 from fuzzyshell.records.text import text_series
 from fuzzyshell.rulebase import RuleBase
 from fuzzyshell.tables.json_records import JsonTable
@@ -38,14 +38,8 @@ class Scored:
         """For each output its value and band, then the ends of a type-2 interval, and last the error."""
         parts = {name: self._outcome(name) for name in self.rules.outputs}
         named = [(name + suffix, part[suffix]) for name, part in parts.items() for suffix in part]
-        taken = set(map(plain_key, self.table.headers))
-        columns = []
-        for name, column in [*named, ("error", self._error_column())]:
-            while plain_key(name) in taken:
-                name += "_result"
-            taken.add(plain_key(name))
-            columns.append(column.alias(name))
-        return pl.DataFrame(columns)
+        names, columns = zip(*named, ("error", self._error_column()), strict=True)
+        return pl.DataFrame(dict(zip(free_names(names, self.table.headers), columns, strict=True)))
 
     def frame(self) -> pl.DataFrame:
         own = self.table.frame(self.block).get_columns()

@@ -69,11 +69,14 @@ class Aggregate:
         return at
 
     def maxima(self, heights: Array) -> dict[str, Array]:
-        # The greatest of some sets is highest where one of them is. Their sum may be highest anywhere.
-        on_grid = self.aggregation == "max"
+        return maxima(self.degrees(heights), self.grid, len(heights.T), self.aggregation == "max")
+
+    @cached_property
+    def grid(self) -> Array:
+        """The greatest of some sets is highest where one of them is. Their sum may be highest anywhere."""
         turns = self.outline.turns
-        between = (turns[:-1] + turns[1:]) / 2 if on_grid else self.outline.grid[::2]
-        return maxima(self.degrees(heights), self.outline.merged(turns, between), len(heights.T), on_grid)
+        between = (turns[:-1] + turns[1:]) / 2 if self.aggregation == "max" else self.outline.grid[::2]
+        return self.outline.merged(turns, between)
 
     @cached_property
     def _degree(self) -> ArrayProgram:
