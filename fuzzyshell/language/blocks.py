@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from lark import Token
 
 from fuzzyshell.language import limits
-from fuzzyshell.language.diagnostics import Report
+from fuzzyshell.language.diagnostics import Report, listing
 from fuzzyshell.language.grammar import Stuck, parse_statement
 from fuzzyshell.language.syntax_errors import report_syntax_error
-from fuzzyshell.language.tokens import Syntax, branches, key, keyword, said, span_of, statements
+from fuzzyshell.language.tokens import Syntax, branches, keyword, said, span_of, statements, words_in
 from fuzzyshell.model import Span
 
 _ANY_VARIABLE = ("input", "let", "output")
+_DECLARE_NOTHING = ("IF", "ALWAYS", "REQUIRE", "GIVEN", "EXPECT")
 # The blocks that each kind of line may stand in. Any other line starts a block.
 _HOMES = {
     "use": ("top", "output"),
@@ -35,6 +36,7 @@ class Block:
     kind: str  # "top" for the lines before the first block, else the keyword that starts it
     lines: list[Syntax] = field(default_factory=list)
     damaged: bool = False  # one of its lines could not be read
+    may_be_policy: bool = False  # a rule after such a line
 
     @property
     def head(self) -> Syntax:
@@ -79,7 +81,8 @@ def read_outline(report: Report) -> Outline:
         elif not block.damaged:  # otherwise the broken line may have been the start of its block
             report.error("misplaced", _misplaced(line, block), span_of(line))
         block.damaged = True
-        outline.doubtful.update(key(said(token).strip()) for token in tokens)
+        if tokens[0].type not in _DECLARE_NOTHING or any(token.lower() in _ANY_VARIABLE for token in tokens):
+            outline.doubtful.update(words_in(" ".join(tokens)))
     return outline
 
 
@@ -97,8 +100,7 @@ def _place(line: Syntax, blocks: list[Block]) -> None:
     elif last.kind in ("rule", "policy") and not last.all("logic"):
         last.lines.append(line)
     else:
-        # After a broken line, there is no telling whether this is a rule or a policy.
-        blocks.append(Block("rule", [line], damaged=last.damaged))
+        blocks.append(Block("rule", [line], may_be_policy=last.damaged))
 
 
 def _misplaced(line: Syntax, block: Block) -> str:
@@ -112,7 +114,7 @@ def _misplaced(line: Syntax, block: Block) -> str:
     if line.data == "term" and block.kind == "rule" and branches(line, "level"):
         return "To add a conclusion, end the line above with a comma. A level belongs under its output."
     what = f"The term '{first}'" if line.data == "term" else f"'{first.lower()}'"
-    homes = " or ".join(map(article, _HOMES[line.data]))
+    homes = listing(map(article, _HOMES[line.data]))
     where = "before the first block" if block.kind == "top" else f"under {article(block.kind)}"
     return f"{what} belongs under {homes}, but it stands {where}. Move it or remove it."
 

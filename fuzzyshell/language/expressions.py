@@ -77,12 +77,14 @@ def _unbracketed(scope: Scope, piece: Piece, depth: int) -> tuple[Piece, int]:
     return piece, depth + 1
 
 
-def _name(scope: Scope, token: Token) -> Formula:
+def _name(scope: Scope, token: Token, beside: str = "") -> Formula:
+    """`beside` is what it is compared with, which may be the category that the author meant."""
     variable = scope.variable(token)
     if variable is None:
         return Number(0)
     if variable.categories.places:
-        test = f"{identifier(variable.name)} is {category(list(variable.categories.places)[-1])}"
+        meant = variable.categories.get(beside) or next(reversed(variable.categories.places))
+        test = f"{identifier(variable.name)} is {category(meant)}"
         mend = f"Test it with '{test}'. In a formula, 'degree({test})' gives 1 or 0."
         scope.error("not-a-number", f"{variable.name} is not a number. {mend}", token)
     return Name(variable.name, span=span_of(token))
@@ -103,11 +105,25 @@ def _call(scope: Scope, call: Syntax, depth: int) -> Formula:
         scope.error("arguments", f"{function} takes {takes}, as in '{usage}'.", call)
         return Number(0)
     if function not in ("degree", "choose"):
+        _check_commas(scope, call)
         return Call(function, tuple([formula(scope, part, depth) for part in arguments]), span=span)
     test = condition(scope, arguments[0], depth)
     cases = [formula(scope, part, depth) for part in arguments[1:]]
     scope.nested.append(Choose(test, cases[0], cases[1], span=span) if cases else Degree(test, span=span))
     return scope.nested[-1]
+
+
+def _check_commas(scope: Scope, call: Syntax) -> None:
+    """`min(x, 0,5)`: a comma squeezed between digits, where the others have a space, is a decimal comma."""
+    text = scope.report.text
+    commas = [span_of(comma) for comma in leaves(call, "COMMA")]
+    if any(text[comma.end].isspace() for comma in commas):
+        for comma in commas:
+            if text[comma.start - 1].isdigit() and text[comma.end].isdigit():
+                message = (
+                    "Write decimals with a point, or put a space after this comma if it parts two numbers."
+                )
+                scope.report.error("comma-in-number", message, comma)
 
 
 def condition(scope: Scope, piece: Piece, depth: int = 0) -> Condition:
@@ -143,12 +159,12 @@ def condition(scope: Scope, piece: Piece, depth: int = 0) -> Condition:
 
 
 def _comparison(scope: Scope, tree: Syntax, depth: int) -> Condition:
-    sides = []
-    for part in tree.children[::2]:
-        faults = scope.report.faults
-        sides.append(formula(scope, part, depth))
-        if isinstance(sides[-1], Name) and scope.report.faults > faults:
-            return _STAND_IN  # in `record = clean`, the category is no second fault
+    left, right = tree.children[0], tree.children[2]
+    name = scope.names.get(said(left)) if isinstance(left, Token) and left.type == "NAME" else None
+    if name and isinstance(left, Token) and scope.variables[name].categories.places:
+        _name(scope, left, said(right) if isinstance(right, Token) else "")
+        return _STAND_IN  # in `record = clean`, the category is no second fault
+    sides = [formula(scope, part, depth) for part in tree.children[::2]]
     return Comparison(tuple(sides), tuple(map(str, tree.children[1::2])), span=span_of(tree))
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import os
-import pickle
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -29,7 +28,7 @@ def parser() -> Lark:
     grammar = (shipped("grammars") / "frules.lark").read_bytes()
     folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "fuzzyshell")
     path = folder / f"frules-{crc32(grammar):08x}-lark-{lark.__version__}.pickle"
-    with suppress(OSError, EOFError, pickle.UnpicklingError):
+    with suppress(Exception):  # a damaged pickle can raise anything
         if _is_private(folder) and _is_private(path):
             return Lark.load(io.BytesIO(path.read_bytes()))
     built = Lark(grammar.decode(), parser="lalr", lexer="basic", keep_all_tokens=True)

@@ -1,6 +1,6 @@
 """How large a rule base may be. Each limit is far above what people write or programs generate."""
 
-CHARACTERS = 20_000_000
+CHARACTERS = 10_000_000
 STATEMENT_TOKENS = 100_000  # words, numbers and signs in one statement
 TOKEN_CHARACTERS = 2_000  # in one name, number or quoted text
 NESTING = 100  # brackets, calls, powers and signs inside one another

@@ -63,7 +63,7 @@ def _conclusion(scope: Scope, tree: Syntax, block: Block) -> Conclusion | None:
         return None
     *hedges, word = branches(tree)
     if tree.data == "at_best" or (not output.terms.get(said(word)) and output.bands.get(said(word))):
-        if block.damaged:
+        if block.may_be_policy:
             scope.report.faults += 1
         else:
             message = f"Only a policy can set a band. Conclude a term or a number, or {_POLICY_HINT}."

@@ -11,7 +11,7 @@ from fuzzyshell.errors import did_you_mean
 from fuzzyshell.language import limits
 from fuzzyshell.language.blocks import Block, Outline, article
 from fuzzyshell.language.diagnostics import Report, quoted
-from fuzzyshell.language.tokens import NUMBER, Piece, Syntax, branches, key, leaves, said, span_of
+from fuzzyshell.language.tokens import NUMBER, Piece, Syntax, branches, key, leaves, said, span_of, words_in
 from fuzzyshell.model import YES_NO, Choose, Degree, Number
 
 NUMERAL = re.compile(rf"[-+]?{NUMBER}".replace("−", ""))
@@ -20,7 +20,7 @@ _YES_NO_SPELLINGS = {"no": ("n", "false", "f", "0"), "yes": ("y", "true", "t", "
 
 def word_key(word: str) -> str | float:
     """Terms, categories and bands ignore case and surrounding spaces, and 3 is 3.0."""
-    word = word.strip()
+    word = " ".join(word.split()).replace("’", "'")
     return float(word) if NUMERAL.fullmatch(word) else key(word)
 
 
@@ -80,7 +80,7 @@ class Scope:
             if self.names.declare(name, "variable", report):
                 self.variables[said(name)] = self._declare(said(name), block)
             else:
-                self.doubtful.update(key(said(line.children[0])) for line in block.all("term"))
+                self.doubtful.update(words_in(" ".join(said(line.children[0]) for line in block.all("term"))))
 
     def _declare(self, name: str, block: Block) -> Declared:
         variable = Declared(name, block)
@@ -113,7 +113,7 @@ class Scope:
 
     def is_doubtful(self, piece: Piece) -> bool:
         """Whether a broken line may have declared this word. If so, its user counts as faulty, silently."""
-        doubtful = key(said(piece).strip()) in self.doubtful
+        doubtful = bool(self.doubtful) and self.doubtful.issuperset(words_in(said(piece)))
         self.report.faults += doubtful
         return doubtful
 

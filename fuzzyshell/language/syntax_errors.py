@@ -68,7 +68,7 @@ _INSTEAD = {
     "[": "Use round brackets, and write a range as 'from 0 to 1'.",
     "'": 'Put text in double quotes, as in "text".',
     "%": "Write a share as a decimal, such as 0.35.",
-    "else": "There is no 'else': write a second rule with the opposite condition.",
+    "else": "Write a second rule with the opposite condition.",
 }
 _KINDS = {"NAME": "a name", "NUMBER": "a number", "STRING": "text in quotes", "$END": "the end of the line"}
 
@@ -134,7 +134,7 @@ def _bracket_fault(tokens: list[Token], stuck: Stuck) -> tuple[str, Span] | None
 
 def _known_slip(tokens: list[Token], stuck: Stuck) -> tuple[str, Span] | None:
     position = stuck.position
-    first, last = tokens[0], tokens[position - 1]
+    first = tokens[0]
     if first.lower() in JOINERS and position <= 1:
         return f"'{first}' continues a rule, but no 'if' comes before it.", span_of(first)
     if first.lower() == "optional" and len(tokens) == 1:
@@ -145,9 +145,31 @@ def _known_slip(tokens: list[Token], stuck: Stuck) -> tuple[str, Span] | None:
         return f"No line starts with '{first}'. Did you mean '{guess}'?", span_of(first)
     if first.type == "NAME" and any(token.lower() == "then" for token in tokens[1:]) and position <= 3:
         return f"A rule starts with 'if', as in '{_PATTERNS['if']}'.", span_of(first)
+    if first.type == "IF" and position == len(tokens) and "THEN" in stuck.expected:
+        return "This rule has no conclusion. Add one, as in 'then approval is poor'.", span_of(tokens[-1])
+    if first.value == "/":
+        return "A comment starts with '#'.", span_of(first)
     if position == len(tokens) or not position:
         return None
-    found, following = tokens[position], tokens[min(position + 1, len(tokens) - 1)]
+    return _slip_at(tokens, stuck)
+
+
+def _slip_at(tokens: list[Token], stuck: Stuck) -> tuple[str, Span] | None:
+    """Slips that show in the tokens around the one that does not fit."""
+    position = stuck.position
+    last, found, following = (
+        tokens[position - 1],
+        tokens[position],
+        tokens[min(position + 1, len(tokens) - 1)],
+    )
+    if last.lower() in JOINERS and last.type == "NAME" and tokens[position - 2].type == "IS":
+        return "A term or a category must follow this 'is'.", span_of(tokens[position - 2])
+    if found.type == "STRING" and last.value in ("=", "!="):
+        return f"To test a category, write '{'is' if last.value == '=' else 'is not'}' here.", span_of(last)
+    if found.lower() == "is" and "PLUS" in stuck.expected and "THEN" not in stuck.expected:
+        return "A condition cannot stand in a formula as it is. Put it inside degree(...).", span_of(found)
+    if "THEN" in stuck.expected and following.lower() in ("is", "=", "+=", "-=") and found.type == "NAME":
+        return f"Put 'then', 'and' or 'or' before '{found}'.", span_of(found)
     if found.line != last.line and found.lower() in JOINERS and "$END" in stuck.expected:
         return f"'{found}' continues the line above, which is already complete.", span_of(found)
     if last.line != found.line and last.type != "NAME" and found.lower() not in JOINERS:
@@ -190,6 +212,7 @@ def _misfit(tokens: list[Token], stuck: Stuck) -> tuple[str, Span]:
         if tokens[position - 2].lower() == "is" and (guess := nearest(last, ["not", *HEDGES])):
             return f"'{last}' cannot stand before a term. Did you mean '{guess}'?", span_of(last)
         hint = " A name of several words goes in backticks, and a category or a label in quotes."
+        hint += " A comment starts with '#'." * (position == 1)
     return f"Expected {expected}, but found {_shown(found)}.{hint or _pattern(tokens)}", span_of(found)
 
 

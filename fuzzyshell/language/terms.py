@@ -58,14 +58,15 @@ def build_term(scope: Scope, variable: Declared, name: str, within: Range, reach
             scope.error("spread", "'between' already gives both bounds. Remove the '±'.", spread)
         if height:
             scope.error("height", "Put the height inside the brackets of the bound that it scales.", height)
-        if scope.report.faults == faults and (fault := crossing(form, reach)):
+        if scope.report.faults == faults and (
+            fault := crossing(form, list(variable.categories.places), reach)
+        ):
             scope.error("bounds", f"{fault} The first shape must nowhere be above the second.", tree)
     else:
         form = _shape(scope, variable, tree, height)
         if spread and isinstance(form, Follows) and within is None and not variable.block.all("range"):
-            message = (
-                f"'follows' with '±' needs a range on {variable.name}. Give it one, or use 'is between'."
-            )
+            mend = "Use 'is between'." if variable.kind == "let" else "Give it one, or use 'is between'."
+            message = f"'follows' with '±' needs a range, and {variable.name} has none. {mend}"
             scope.error("needs-range", message, spread)
     return Term(name, form, width, bool(branches(line, "locked")), span=span_of(line))
 

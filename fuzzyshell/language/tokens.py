@@ -28,13 +28,13 @@ _TOKEN = re.compile(
     rf"""{_BLANK}*+(?:
       (?P<NAME>(?![0-9]){_LETTER}+|`(?:[^`\r\n]|``)++`)
     | (?P<NEWLINE>\r\n?|\n)
-    | (?P<GROUPED>[1-9][0-9]{{0,2}}(?:,[0-9]{{3}})++(?![0-9_])(?:\.[0-9]+)?)
+    | (?P<GROUPED>[1-9][0-9]{{0,2}}(?:,[0-9]{{3}}){{1,9}}(?![0-9_])(?:\.[0-9]+)?)
     | (?P<NUMBER>(?>{NUMBER})(?!{_LETTER}|\.|{_BLANK}*%))
     | (?P<PERCENT>(?>{NUMBER}){_BLANK}*%)
     | (?P<GARBLED>\.?[0-9](?:{_LETTER}|\.)*)
     | (?P<SIGN>\+/[-−]|[-−–+<>!]=|[-−–+*/^<>=(){{}},:±×÷≤≥≠])
     | (?P<STRING>"(?:[^"“”\r\n]|""|“[^"“”\r\n]*+”)*+["“”] | [“”„][^"“”\r\n]*+["“”]
-                | '[^'\r\n]*+' | ‘[^’\r\n]*+’)
+                | '[^'\r\n]*+' | ‘[^‘’\r\n]*+’)
     | (?P<COMMENT>\#[^\r\n]*)
     | (?P<UNCLOSED>["“”„`][^\r\n]*)
     | (?P<STRAY>.)
@@ -43,10 +43,12 @@ _TOKEN = re.compile(
 )
 _ESCAPE = re.compile(r"\\u\{(10[0-9a-fA-F]{4}|[0-9a-fA-F]{1,5})\}")
 
+_TOO_LONG = f"This statement has over {limits.STATEMENT_TOKENS:,} words and signs. Split it with 'let'."
 _CLOSER = {"(": ")", "{": "}"}
 _CONTINUES_AFTER = {",", ":", "+", "-", "*", "/", "^", "±", "=", "+=", "-=", "<", "<=", "!=", ">=", ">"}
+_BLOCKS = {"input", "output", "let", "rule", "policy", "if", "always", "require"}
 JOINERS = {"and", "or", "then"}
-_BEFORE_A_NAME = {",", "=", "is", "not", "of", "as", "for", "with", "when"}
+_BEFORE_A_NAME = {*_CONTINUES_AFTER, *_BLOCKS, "is", "not", "of", "as", "for", "with", "when", "column"}
 
 
 def tokenize(text: str) -> Iterator[Token]:
@@ -73,28 +75,41 @@ def is_word(text: str) -> bool:
 
 def statements(report: Report) -> Iterator[list[Token]]:
     """The tokens of each statement, without comments and line ends."""
-    tokens = [token for token in tokenize(report.text) if token.type not in ("NEWLINE", "COMMENT")]
+    tokens = _code(report)
     closes = _match_brackets(tokens)
     start = open_until = 0
+    awaits_then = False
     for index, token in enumerate(tokens):
-        if index > open_until and token.line != tokens[index - 1].line and not _continues(tokens, index):
-            yield tokens[start:index]
-            start = index
-        if index in closes:
-            open_until = max(open_until, closes[index])
+        if index > open_until and token.line != tokens[index - 1].line:
+            awaits_then = awaits_then and token.lower() not in (*_BLOCKS, "example")
+            if not (awaits_then or _continues(tokens, index)):
+                yield tokens[start:index]
+                start = index
+        awaits_then = token.lower() == "if" if index == start else awaits_then and token.lower() != "then"
+        open_until = max(open_until, closes.get(index, 0))
         if index - start >= limits.STATEMENT_TOKENS:
-            message = f"This statement has over {limits.STATEMENT_TOKENS:,} words, numbers and signs."
-            raise report.refusal(f"{message} Split it with 'let'.", span_of(tokens[start]))
-        if len(token) > limits.TOKEN_CHARACTERS:
-            message = f"This is over {limits.TOKEN_CHARACTERS:,} characters long. Shorten it."
-            raise report.refusal(message, span_of(token))
+            raise report.refusal(_TOO_LONG, span_of(tokens[start]))
     if tokens:
         yield tokens[start:]
 
 
+def _code(report: Report) -> list[Token]:
+    tokens: list[Token] = []
+    for token in tokenize(report.text):
+        if token.type in ("NEWLINE", "COMMENT"):
+            continue
+        if len(token) > limits.TOKEN_CHARACTERS:
+            message = f"This is over {limits.TOKEN_CHARACTERS:,} characters long. Shorten it."
+            raise report.refusal(message, span_of(token))
+        if len(tokens) >= limits.STATEMENT_TOKENS and tokens[-limits.STATEMENT_TOKENS].line == token.line:
+            raise report.refusal(_TOO_LONG, span_of(token))
+        tokens.append(token)
+    return tokens
+
+
 def _continues(tokens: list[Token], index: int) -> bool:
     last = tokens[index - 1].lower()
-    if last in _CONTINUES_AFTER or last == "if" or tokens[index].lower() in JOINERS:
+    if last in _CONTINUES_AFTER or tokens[index].lower() in JOINERS:
         return True
     if [token.lower() for token in tokens[index : index + 2]] == ["one", "of"]:
         return True
@@ -107,6 +122,8 @@ def _match_brackets(tokens: list[Token]) -> dict[int, int]:
     opened: list[tuple[int, list[Token]]] = []
     for index, token in enumerate(tokens):
         if token.type != "SIGN":
+            if opened and token.line != tokens[index - 1].line and _starts_block(tokens[index : index + 2]):
+                opened.clear()
             continue
         if token.value in _CLOSER:
             opened.append((index, []))
@@ -119,6 +136,12 @@ def _match_brackets(tokens: list[Token]) -> dict[int, int]:
                 for comma in commas[-2:]:
                     comma.type = "BRANCH"
     return closes
+
+
+def _starts_block(pair: list[Token]) -> bool:
+    """Two names in a row, such as `input age`, cannot stand inside brackets."""
+    first, second = pair[0].lower(), pair[-1]
+    return first in _BLOCKS and second.type == "NAME" and second.lower() not in ("is", "and", "or")
 
 
 def span_of(first: Piece, last: Piece | None = None) -> Span:
@@ -149,9 +172,13 @@ def _unescaped(match: re.Match[str]) -> str:
     return match[0] if unicodedata.category(character) == "Cs" else character
 
 
+def words_in(text: str) -> list[str]:
+    return re.findall(rf"{_LETTER}+", key(text))
+
+
 def key(name: str) -> str:
     """The same for all spellings of a name."""
-    return name.lower() if name.isascii() else unicodedata.normalize("NFKC", name).casefold()
+    return name.lower() if name.isascii() else unicodedata.normalize("NFC", name).casefold()
 
 
 def branches(tree: Syntax, *kinds: str) -> list[Syntax]:
