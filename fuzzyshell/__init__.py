@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from fuzzyshell.errors import FuzzyshellError as FuzzyshellError
     from fuzzyshell.induction.inducing import induce as induce
     from fuzzyshell.exchange.export import export as export
+    from fuzzyshell.exchange.importing import from_skfuzzy as from_skfuzzy
+    from fuzzyshell.exchange.importing import import_file as import_file
     from fuzzyshell.language import RuleBaseError as RuleBaseError
     from fuzzyshell.learning.evaluation import evaluate as evaluate
     from fuzzyshell.learning.tuning import learn as learn
@@ -35,6 +37,8 @@ _HOMES = {
     "induce": "induction.inducing",
     "learn": "learning.tuning",
     "export": "exchange.export",
+    "from_skfuzzy": "exchange.importing",
+    "import_file": "exchange.importing",
     "load": "rulebase",
     "loads": "rulebase",
 }

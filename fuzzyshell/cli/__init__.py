@@ -16,6 +16,8 @@ COMMANDS = {
     "learn": "Tune a rule base on data, and hand the file back with better numbers.",
     "induce": "Write a rule base from data.",
     "evaluate": "Measure how well a rule base agrees with a target.",
+    "import": "Convert a MATLAB, FuzzyLite or IEC 61131-7 model to a rule base.",
+    "export": "Write a rule base as SQL, as Python, or in another tool's format.",
     "check": "Report the faults in a rule base.",
 }
 

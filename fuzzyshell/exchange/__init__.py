@@ -1,0 +1,1 @@
+"""Rule bases from other tools, and ours for other tools."""
