@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fuzzyshell.analysis.checking import check as check
+    from fuzzyshell.analysis.comparison import diff as diff
     from fuzzyshell.analysis.explanation import Explainer as Explainer
     from fuzzyshell.analysis.explanation import explain as explain
     from fuzzyshell.analysis.explanation import reasons as reasons
@@ -33,6 +35,8 @@ _HOMES = {
     "RecordError": "records",
     "RuleBase": "rulebase",
     "RuleBaseError": "language",
+    "check": "analysis.checking",
+    "diff": "analysis.comparison",
     "evaluate": "learning.evaluation",
     "induce": "induction.inducing",
     "learn": "learning.tuning",

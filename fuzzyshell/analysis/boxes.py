@@ -18,6 +18,7 @@ MEMORY = 96 << 20
 MOST_AT_ONCE = 2048
 MOST_WAITING = 200_000
 FEWEST_PROBES = 32
+HUGE = 1e100  # no record goes so far, and beyond it formulas overflow
 
 
 class Budget:
@@ -99,6 +100,7 @@ class Boxes:
 Judge = Callable[[Boxes, dict[Node, Interval]], tuple[Array, Array]]
 
 
+@np.errstate(all="ignore")
 def branch_and_bound(
     space: Space, order: Sequence[Node], judge: Judge, probe: Callable[[Array], Array | None], budget: Budget,
     along: Node | None = None,
@@ -155,6 +157,12 @@ def _points(space: Space, boxes: Boxes, random: np.random.Generator) -> Array:
     return points
 
 
+def search(space: Space, goal: Node, budget: Budget, passes: Test) -> Search:
+    """Tries the pool of records before any box."""
+    points = space.pool[:, passes(space.pool)]
+    return Search(points, False) if points.shape[1] else satisfy(space, goal, budget, passes)
+
+
 def satisfy(space: Space, goal: Node, budget: Budget, passes: Test | None = None) -> Search:
     """Looks for records where the goal holds. `passes` has the last word on each."""
     if goal is FALSE:
@@ -165,7 +173,7 @@ def satisfy(space: Space, goal: Node, budget: Budget, passes: Test | None = None
         passes = lambda points: run(points)[0]  # noqa: E731
 
     def judge(boxes: Boxes, known: dict[Node, Interval]) -> tuple[Array, Array]:
-        is_open = np.broadcast_to(known[goal].high, boxes.size)
+        is_open = known[goal].high & ((boxes.low < HUGE) & (boxes.high > -HUGE)).all(axis=0)
         for axis in boxes.axes:
             is_open = is_open & (known[axis.node].low <= known[axis.node].high)
         return is_open, _blame(order, boxes, known)

@@ -105,12 +105,16 @@ def _compared(
 
 def _changed(title: str, old: Facts, new: Facts, span: Span) -> Iterator[Difference]:
     clauses = [
-        f"now {lead} {new.get(lead, ABSENT)}, was {old.get(lead, ABSENT)}"
+        f"{_now(lead)} {new.get(lead, ABSENT)}, was {old.get(lead, ABSENT)}"
         for lead in {**new, **old}
         if old.get(lead) != new.get(lead)
     ]
     if clauses:
         yield Difference("changed", f"{title} {'; '.join(clauses)}", span)
+
+
+def _now(lead: str) -> str:
+    return f"is now{lead[2:]}" if lead.startswith("is") else f"now {lead}"
 
 
 def _whole(part: Part) -> Hashable:
@@ -132,7 +136,7 @@ def _file_facts(model: Model) -> Facts:
 
 
 def _operator_facts(operators: Operators) -> Facts:
-    facts = {f"uses for `{role}`": getattr(operators, field) for role, field in ROLE_FIELDS.items()}
+    facts = {f"has the `{role}` operator": getattr(operators, field) for role, field in ROLE_FIELDS.items()}
     if operators.type_reduction == "blend":
         lower, upper = map(_said, operators.shares or (0.5, 0.5))
         facts |= {"gives the lower average a share of": lower, "gives the upper average a share of": upper}
@@ -179,10 +183,10 @@ def _variable_facts(variable: Variable) -> Facts:
         "has the label": _said(variable.label),
         "has the unit": _said(variable.unit),
         "has the range": " to ".join(map(spell, variable.range)) if variable.range else ABSENT,
-        "handles values outside its range by": variable.outside,
+        "says": f"`outside range {variable.outside}`",
         "is": f"optional ({stand_in})" if variable.optional else "required",
-        "counts as": "protected" if variable.protected else "not protected",
-        "stands as": "locked" if variable.locked else "not locked",
+        "is marked": "protected" if variable.protected else "not protected",
+        "is kept": "locked" if variable.locked else "unlocked",
     }
     if isinstance(variable, Input):
         facts["takes"] = _listed(sorted(variable.categories)) if variable.categories else "a number"

@@ -5,11 +5,12 @@ from __future__ import annotations
 import operator
 from dataclasses import dataclass
 
-from fuzzyshell.decisions import Decision, Outcome
+from fuzzyshell.decisions import Decision, Firing, Outcome
 from fuzzyshell.language import spell
-from fuzzyshell.model import Example, Expectation, Rule
+from fuzzyshell.model import Example, Expectation, Policy, Rule
 from fuzzyshell.rulebase import RuleBase
 
+FAINT = 1e-3  # of the strongest rule
 COMPARE = {"<": operator.lt, "<=": operator.le, ">=": operator.ge, ">": operator.gt}
 
 
@@ -37,10 +38,18 @@ def run_examples(rulebase: RuleBase) -> list[ExampleResult]:
     return results
 
 
-def unexercised(rulebase: RuleBase, results: list[ExampleResult]) -> list[Rule]:
-    """The rules that fire for no example."""
-    fired = {id(firing.rule) for result in results for firing in result.decision.firing}
-    return [rule for rule in rulebase.rules if id(rule) not in fired]
+def unexercised(rulebase: RuleBase, results: list[ExampleResult]) -> list[Rule | Policy]:
+    """The rules that fire for no example, or only in a curve's far tail, and the policies that never hold."""
+    decisions = [result.decision for result in results]
+    fired = {id(firing.rule) for decision in decisions for firing in _telling(decision.firing)}
+    held = {title for decision in decisions for outcome in decision.values() for title in outcome.policies}
+    idle: list[Rule | Policy] = [rule for rule in rulebase.rules if id(rule) not in fired]
+    return idle + [policy for policy in rulebase.model.policies if policy.title not in held]
+
+
+def _telling(fired: list[Firing]) -> list[Firing]:
+    strongest = {firing.output: firing.upper for firing in sorted(fired, key=lambda firing: firing.upper)}
+    return [firing for firing in fired if firing.upper >= FAINT * strongest[firing.output]]
 
 
 def _failure(expectation: Expectation, decision: Decision) -> str | None:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzyshell.analysis.boxes import Budget, satisfy
-from fuzzyshell.analysis.space import Record, Space, program
-from fuzzyshell.engine import Result
+from fuzzyshell.analysis.boxes import Budget, search
+from fuzzyshell.analysis.space import Record, Space, Test, program
+from fuzzyshell.engine import Circuit
 from fuzzyshell.engine.inference import Contribution
 from fuzzyshell.fuzzy.mamdani.outlines import Outline
 from fuzzyshell.graph.nodes import ONE, TRUE, ZERO, Node, any_of
@@ -35,36 +35,31 @@ def gaps(model: Model, output: str, seconds: float = 0.5) -> list[Record]:
 def gaps_in(space: Space, name: str, budget: Budget) -> Gaps:
     if space.circuit.results[name].fired is TRUE:
         return Gaps([], True)
-    run = space.view(
-        lambda c: [~c.results[name].fired & ~c.refused & ~_inherited(c.results, space.model, name)]
-    )
-
-    def is_gap(points: Array) -> Array:
-        return run(points)[0] & space.is_valid(points)
-
-    points: Array | None = space.pool[:, is_gap(space.pool)]
-    if points is not None and not points.shape[1]:
-        points, is_complete = satisfy(
-            space, ~covered(space, space.model.output[name]) & space.valid, budget, is_gap
-        )
-        if points is None:
-            return Gaps([], is_complete)
-    assert points is not None
-    # The plainest first, then one of each other kind: a gap that needs a blank has its own mend.
-    by_blanks = points[:, np.argsort(np.isnan(points).sum(axis=0), kind="stable")]
-    found: dict[bytes, Array] = {}
-    for point in by_blanks[:, np.unique(np.linspace(0, points.shape[1] - 1, MOST_GAPS).astype(int))].T:
-        point = space.tidied(point, is_gap)
-        found[point.tobytes()] = point
-    return Gaps(list(found.values()), False)
+    is_gap = gap_test(space, name)
+    uncovered = ~_covered(space, space.model.output[name]) & space.valid
+    points, is_complete = search(space, uncovered, budget, is_gap)
+    if points is None:
+        return Gaps([], is_complete)
+    # The plainest first. A gap that needs a blank has a mend of its own, so those get their turn too.
+    points = points[:, np.argsort(np.isnan(points).sum(axis=0), kind="stable")]
+    chosen = points[:, np.unique(np.linspace(0, points.shape[1] - 1, MOST_GAPS).astype(int))]
+    tidied = (space.tidied(point, is_gap) for point in chosen.T)
+    return Gaps(list({point.tobytes(): point for point in tidied}.values()), False)
 
 
-def _inherited(results: dict[str, Result], model: Model, name: str) -> Node:
-    """Whether an output that this one reads has no value, which is that output's gap."""
-    return any_of(results[source].void for source in sorted(model.sources(name)) if source in results)
+def gap_test(space: Space, name: str) -> Test:
+    """Scores the points. If an output that this one reads has no value, the gap is that output's."""
+
+    def select(circuit: Circuit) -> list[Node]:
+        sources = space.model.sources(name)
+        inherited = any_of(result.void for each, result in circuit.results.items() if each in sources)
+        return [~circuit.results[name].fired & ~circuit.refused & ~inherited & ~space.coded]
+
+    run = space.view(select)
+    return lambda points: run(points)[0]
 
 
-def covered(space: Space, output: Output) -> Node:
+def _covered(space: Space, output: Output) -> Node:
     """Whether some rule gives the output a value."""
     rules = space.circuit.results[output.name].contributions
     if space.model.kind(output.name) != "mamdani":
@@ -86,21 +81,21 @@ def covered(space: Space, output: Output) -> Node:
 
 def firing(rule: Contribution) -> Node:
     """Whether the rule fires at all. A curve's tail counts, even where it is too faint for a float."""
-    return _is_positive(rule.weight[1])
+    return is_positive(rule.weight[1])
 
 
-def _is_positive(degree: Node) -> Node:
+def is_positive(degree: Node) -> Node:
     """Above a `clip`, a degree is made from parts that are never negative."""
     args = degree.args
     match degree.op:
         case "exp":
             return TRUE
         case "multiply" | "min":
-            return _is_positive(args[0]) & _is_positive(args[1])
+            return is_positive(args[0]) & is_positive(args[1])
         case "max" | "add":
-            return _is_positive(args[0]) | _is_positive(args[1])
+            return is_positive(args[0]) | is_positive(args[1])
         case "divide" | "sqrt":
-            return _is_positive(args[0])
+            return is_positive(args[0])
         case "clip" if args[0].op == "exp" and args[1:] == (ZERO, ONE):
             return TRUE
     return degree > 0

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from math import isfinite
+from statistics import median
 
 import numpy as np
 
@@ -16,7 +18,7 @@ from fuzzyshell.analysis.signs import Signs, Way
 from fuzzyshell.analysis.space import Space
 from fuzzyshell.engine.inference import Contribution
 from fuzzyshell.graph.intervals import Interval
-from fuzzyshell.graph.nodes import FALSE, Node, apply, substitute, walk
+from fuzzyshell.graph.nodes import FALSE, ONE, Node, apply, is_fixed, substitute, total, walk, where
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.graph.slopes import seams, slope
 from fuzzyshell.model import Input, Model, Output, Requirement, Shape, variables_in
@@ -152,17 +154,40 @@ def _read(model: Model, rule: Contribution) -> list[str]:
 
 
 def _with_tight_averages(space: Space, root: Node) -> Node:
-    """Bounds on a quotient forget that an average lies among its values; `least_average` knows it."""
-    for name in reversed(space.model.order):
-        if name in space.model.output and space.model.kind(name) == "tsk" and not space.model.is_type2(name):
+    """Bounds on a quotient forget that an average lies among its values; `least_average` knows it.
+
+    What the conclusions have in common is taken out of the average, where it would only widen the bounds.
+    """
+    model = space.model
+    for name in reversed(model.order):
+        if name in model.output and model.kind(name) == "tsk" and not model.is_type2(name):
             result = space.circuit.results[name]
+            if result.raw.op != "divide":
+                continue
             weights = [rule.weight[0] for rule in result.contributions]
-            if result.raw.op == "divide":
-                mean = apply(
-                    "least_average", *(rule.value[0] for rule in result.contributions), *weights, *weights
-                )
-                (root,) = substitute([root], {result.raw: mean})
+            terms = [_terms(rule.value[0]) for rule in result.contributions]
+            usual = {x: median(each.get(x, 0.0) for each in terms) for x in dict.fromkeys(chain(*terms))}
+            rests = [total(x * (each.get(x, 0.0) - factor) for x, factor in usual.items()) for each in terms]
+            mean = total(x * factor for x, factor in usual.items()) + apply(
+                "least_average", *rests, *weights, *weights
+            )
+            (root,) = substitute([root], {result.raw: where(result.fired, mean, 0)})
     return root
+
+
+def _terms(formula: Node) -> dict[Node, float]:
+    """The formula as a sum of multiples."""
+    terms: dict[Node, float] = defaultdict(float)
+    stack = [(formula, 1.0)]
+    while stack:
+        node, factor = stack.pop()
+        if node.op in ("add", "subtract"):
+            stack += [(node.args[0], factor), (node.args[1], factor if node.op == "add" else -factor)]
+        elif node.op == "multiply" and is_fixed(node.args[1]):
+            stack.append((node.args[0], factor * node.args[1].value))
+        else:
+            terms[ONE if is_fixed(node) else node] += factor * (node.value if is_fixed(node) else 1)
+    return terms
 
 
 def _seamless(space: Space) -> set[Node]:

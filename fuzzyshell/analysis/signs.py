@@ -81,22 +81,19 @@ class Signs:
     def variable(self, name: str) -> Way:
         variable = self.model.variable[name]
         if isinstance(variable, Let):
-            way = self.formula(variable.formula)
-            return Way.ANY if way and self.may_lapse(variable) else way
+            return Way.ANY if self._may_lapse(variable) else self.formula(variable.formula)
         assert isinstance(variable, Output)
         rules = self.space.circuit.results[name].contributions
         if self.model.kind(name) == "scorecard":
             return joined(map(self.points, rules))
         return self._average(variable, rules)
 
-    def may_lapse(self, let: Let) -> bool:
+    def _may_lapse(self, let: Let) -> bool:
         """Whether the value can turn into a missing one, or back, as the input rises."""
-        number, skipped, undefined = self.scope.formula(let.formula)
-        if skipped is not FALSE and any(
-            self.ways.get(read) is Way.ANY for read in self.model.reads[let.name]
-        ):
-            return True
-        return let.optional and bool(self.space.reach(undefined | ~is_finite(number))[1])
+        if not (let.optional and any(map(self.ways.get, self.model.reads[let.name]))):
+            return False
+        number, _, undefined = self.scope.formula(let.formula)
+        return bool(self.space.reach(undefined | ~is_finite(number))[1])
 
     def points(self, rule: Contribution) -> Way:
         """Of what a scorecard's rule adds."""

@@ -114,16 +114,20 @@ class Space:
         return lambda points: np.where(is_valid(points), run(points)[0], np.nan)
 
     @cached_property
-    def valid(self) -> Node:
-        """Whether the inputs and the derived numbers are in order, and no number is a code for missing."""
-        codes = [
+    def coded(self) -> Node:
+        """Whether some number is a code for missing, which no record can give as a number."""
+        return any_of(
             equal(self.circuit.columns[each.name], code)
             for each in self.model.inputs
             for code in each.missing_codes
             if not (each.categories or isinstance(code, str))
-        ]
+        )
+
+    @cached_property
+    def valid(self) -> Node:
+        """Whether the inputs and the derived numbers are in order."""
         checks = [check.fails for check in self.circuit.checks if isinstance(check.subject, Input | Let)]
-        return ~any_of([*codes, *checks])
+        return ~any_of([self.coded, *checks])
 
     @cached_property
     def is_valid(self) -> Test:
@@ -208,6 +212,10 @@ class Space:
     def pool(self) -> Array:
         """Where every search starts."""
         return self.sample(POOL, np.random.default_rng(0))
+
+    def remember(self, points: Sequence[Array]) -> None:
+        """Adds points that were hard to find to the pool."""
+        self.pool = np.column_stack([self.pool, *points[:POOL]])
 
     def sample(self, count: int, random: np.random.Generator) -> Array:
         points = np.array([axis.draw(count, random) for axis in self.inputs]).reshape(-1, count)

@@ -13,12 +13,17 @@ from fuzzyshell.cli.exits import exit_cleanly, guarded
 COMMANDS = {
     "init": "Copy the shipped rule bases and samples into a folder.",
     "infer": "Score one record, or a table of them.",
+    "explain": "Say why a record got its result, and what would change it.",
+    "shell": "Consult a rule base, question by question.",
     "learn": "Tune a rule base on data, and hand the file back with better numbers.",
     "induce": "Write a rule base from data.",
     "evaluate": "Measure how well a rule base agrees with a target.",
     "import": "Convert a MATLAB, FuzzyLite or IEC 61131-7 model to a rule base.",
     "export": "Write a rule base as SQL, as Python, or in another tool's format.",
-    "check": "Report the faults in a rule base.",
+    "check": "Report the faults in a rule base, and prove or refute its promises.",
+    "test": "Run a rule base's examples.",
+    "diff": "Say what changed between two rule bases, and who changes band.",
+    "fmt": "Print a rule base in the one layout.",
 }
 
 

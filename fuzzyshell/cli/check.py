@@ -1,37 +1,118 @@
 """fuzzyshell check"""
 
+from collections import Counter
+from collections.abc import Sequence
+from typing import Annotated
+
 import typer
+from rich import box
+from rich.table import Table
+from rich.text import Text
 
+from fuzzyshell.analysis.checking import check
+from fuzzyshell.analysis.usage import Usage, usage
 from fuzzyshell.cli.console import diagnostic_text, out, plural, print_json
-from fuzzyshell.cli.options import Report, ReportOption, RulesArgument
-from fuzzyshell.files import read_text
-from fuzzyshell.language import Diagnostic, RuleBaseError, parse
+from fuzzyshell.cli.options import DataOption, Report, ReportOption, RulesArgument, SheetOption
+from fuzzyshell.language import Diagnostic, RuleBaseError
+from fuzzyshell.rulebase import RuleBase, load
+
+MOST_OF_A_KIND = 10
+MOST_RULES_LISTED = 100
 
 
-def command(rules: RulesArgument, format: ReportOption = Report.table) -> None:
-    """Report the faults in a rule base, each with its place and the mend.
+def command(
+    rules: RulesArgument,
+    data: DataOption = None,
+    sheet: SheetOption = None,
+    seconds: Annotated[
+        float | None,
+        typer.Option(
+            min=0,
+            max=86_400,
+            metavar="N",
+            help="Time for the searches. By default 1 to 10, by the number of rules.",
+        ),
+    ] = None,
+    format: ReportOption = Report.table,
+) -> None:
+    """Report the faults in a rule base, each with its line and a record that shows it.
+
+    Finds gaps, dead, repeated and contradictory rules, bands out of reach, blanks that help and uses of
+    protected inputs, and proves or refutes each `require`. With --data, tells how often each rule fires
+    and which rows would be refused. The exit status is 1 for errors, and 0 for warnings alone.
 
     Example: fuzzyshell check rulebases/mortgage.frules
     """
-    text = read_text(rules)
-    diagnostics: list[Diagnostic] = []
     try:
-        model = parse(text, rules)
+        rulebase = load(rules)
     except RuleBaseError as error:
-        diagnostics = error.diagnostics
-    errors = sum(diagnostic.severity == "error" for diagnostic in diagnostics)
-    if errors:
-        verdict = f"{rules} has {plural(errors, 'error')}."
+        _report(error.diagnostics, error.text, rules, None, None, format)
     else:
-        parts = {"input": model.inputs, "output": model.outputs, "rule": model.rules}
-        verdict = f"{rules} has no errors: {', '.join(plural(len(parts[noun]), noun) for noun in parts)}."
+        used = None if data is None else usage(rulebase, data, sheet)
+        findings = check(rulebase, seconds=seconds) + (used.findings if used else [])
+        _report(findings, rulebase.text, rules, rulebase, used, format)
+
+
+def _report(
+    findings: Sequence[Diagnostic],
+    text: str,
+    name: str,
+    rules: RuleBase | None,
+    used: Usage | None,
+    format: Report,
+) -> None:
+    counts = Counter(finding.severity for finding in findings)
+    verdict = f"{name} has {plural(counts['error'], 'error') if counts['error'] else 'no errors'}"
+    verdict += f" and {plural(counts['warning'], 'warning')}" * bool(counts["warning"])
+    if rules:
+        sizes = {"input": rules.inputs, "output": rules.outputs, "rule": rules.rules}
+        verdict += f": {', '.join(plural(len(parts), noun) for noun, parts in sizes.items())}"
     if format == Report.json:
+        document = {"diagnostics": [finding.to_dict() for finding in findings]}
         print_json(
-            {"diagnostics": [each.to_dict() for each in diagnostics], "error": verdict if errors else None}
+            document
+            | ({"data": used.to_dict()} if used else {})
+            | {"error": f"{verdict}." if counts["error"] else None}
         )
     else:
-        for diagnostic in diagnostics:
-            out.print(diagnostic_text(diagnostic.render(text, rules)), end="\n\n", soft_wrap=True)
-        out.print(verdict, style="bold red" if errors else "green", soft_wrap=True)
-    if errors:
+        if used:
+            _print_usage(used)
+        _print_findings(findings, text, name, shortened=rules is not None)
+        style = "bold red" if counts["error"] else "yellow" if counts["warning"] else "green"
+        out.print(f"{verdict}.", style=style, soft_wrap=True)
+    if counts["error"]:
         raise typer.Exit(1)
+
+
+def _print_findings(findings: Sequence[Diagnostic], text: str, name: str, shortened: bool) -> None:
+    proved = [finding for finding in findings if finding.code == "promise-proved"]
+    for finding in proved:
+        out.print(f"{name}:{finding.span.line}: {finding.message}", style="green", soft_wrap=True)
+    if proved:
+        out.print()
+    seen = Counter[str]()
+    for finding in findings:
+        if finding.code != "promise-proved":
+            seen[finding.code] += shortened and not finding.code.startswith("promise")
+            if seen[finding.code] <= MOST_OF_A_KIND:
+                out.print(diagnostic_text(finding.render(text, name)), end="\n\n", soft_wrap=True)
+    for code, count in seen.items():
+        if count > MOST_OF_A_KIND:
+            more = (
+                f"… and {count - MOST_OF_A_KIND:,} more of the kind '{code}'. --format json lists them all."
+            )
+            out.print(more, style="dim", end="\n\n", soft_wrap=True)
+
+
+def _print_usage(used: Usage) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for header in ("Line", "Rule", "Rows", "Share", "Mean strength"):
+        table.add_column(header, justify="left" if header == "Rule" else "right", overflow="fold")
+    shown = sorted(used.uses, key=lambda use: -use.rows)[:MOST_RULES_LISTED]
+    for rule, rows, strength in sorted(shown, key=lambda use: use.rule.span):
+        figures = f"{rows:,}", f"{rows / max(used.size, 1):.1%}", f"{strength:.2f}" if rows else ""
+        table.add_row(str(rule.span.line), Text(rule.name or rule.label or ""), *figures)
+    out.print(table)
+    if len(used.uses) > len(shown):
+        out.print(f"… and {len(used.uses) - len(shown):,} that fire less often.", style="dim")
+    out.print(f"\n{len(used.errors):,} of {plural(used.size, 'row')} would be refused.\n")

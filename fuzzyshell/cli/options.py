@@ -25,6 +25,10 @@ DataArgument = Annotated[
         show_default=False,
     ),
 ]
+DataOption = Annotated[
+    str | None,
+    typer.Option("--data", metavar="DATA", help="A table of records, in any form that infer reads."),
+]
 SheetOption = Annotated[str | None, typer.Option("--sheet", metavar="NAME", help="The sheet of a workbook.")]
 ReportOption = Annotated[Report, typer.Option("--format", help="For people or for programs.")]
 

@@ -1,0 +1,80 @@
+"""Everything that `check` looks for, within a budget of time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from fuzzyshell.analysis.boxes import Budget
+from fuzzyshell.analysis.coverage import gap_findings, refusals, unreached_bands
+from fuzzyshell.analysis.examples import run_examples
+from fuzzyshell.analysis.fairness import helpful_blanks, protected_uses
+from fuzzyshell.analysis.findings import Finding, figures, written
+from fuzzyshell.analysis.promises import Verdict, verdict_in
+from fuzzyshell.analysis.redundancy import Repeats, Witnesses, unused
+from fuzzyshell.analysis.space import Space
+from fuzzyshell.analysis.usage import usage
+from fuzzyshell.files import PathLike
+from fuzzyshell.rulebase import RuleBase, load
+
+SECONDS, MOST_SECONDS, RULES_A_SECOND = 1.0, 10.0, 300
+
+
+def check(rules: RuleBase | PathLike, data: Any = None, *, seconds: float | None = None) -> list[Finding]:
+    """The findings, in the order of the file. Each `require` gets one, whatever its verdict.
+
+    `data` is a path or a table. `seconds` is processor time for the searches; the default grows with the
+    number of rules. A search that runs out of it leaves a finding that says so.
+    """
+    rules = rules if isinstance(rules, RuleBase) else load(rules)
+    found = [] if data is None else usage(rules, data).findings
+    if seconds is None:
+        seconds = min(SECONDS + len(rules.rules) // RULES_A_SECOND, MOST_SECONDS)
+    space = Space(rules.model, rules.scorer.engine)
+    with np.errstate(all="ignore"):
+        found = [*unused(rules.model), *_failed_examples(rules), *_searched(space, Budget(seconds)), *found]
+    return sorted(found, key=lambda finding: finding.span)
+
+
+def _searched(space: Space, budget: Budget) -> Iterator[Finding]:
+    """What is settled quickly leaves its time to the rest."""
+    outputs, promises = space.model.outputs, space.model.requirements
+    witnesses = Witnesses(space, budget.share(0.35))
+    yield from witnesses.findings(budget.share(0.2))
+    yield from refusals(space, budget.share(0.2))
+    for output in outputs:
+        yield from Repeats(space, output, witnesses).findings()
+        yield from gap_findings(space, output, budget.share(0.6 / len(outputs)))
+    yield from helpful_blanks(space, budget.share(0.5))
+    yield from protected_uses(space, budget.share(0.4))
+    for output in outputs:
+        yield from unreached_bands(space, output, budget.share(0.4 / len(outputs)))
+    for done, promise in enumerate(promises):
+        yield _of_promise(verdict_in(space, promise, budget.share(1 / (len(promises) - done))))
+
+
+def _of_promise(verdict: Verdict) -> Finding:
+    promise, code = verdict.requirement, f"promise-{verdict.status}"
+    claim = f"{promise.output} {'rises' if promise.rises else 'falls'} with {promise.variable}"
+    if verdict.status == "proved":
+        return Finding(code, f"Proved by {verdict.how}: {claim}.", promise.span, "note")
+    if verdict.status == "searched":
+        message = f"Searched without a counterexample, which is no proof: {claim}."
+        return Finding(code, message, promise.span, "warning")
+    (before, after), (first, second) = verdict.records, figures(*verdict.values)
+    moved = next(name for name in before if before[name] != after[name])
+    through = f", which raises {promise.variable}" * (moved != promise.variable)
+    message = (
+        f"Refuted: {promise.output} {'falls' if promise.rises else 'rises'} from {first} to {second} "
+        f"as {moved} goes from {written(before[moved])} to {written(after[moved])}{through}."
+    )
+    return Finding(code, message, promise.span, "error", verdict.records)
+
+
+def _failed_examples(rules: RuleBase) -> Iterator[Finding]:
+    for result in run_examples(rules):
+        if not result.passed:
+            message = f"This example fails. {' '.join(result.failures)}"
+            yield Finding("failed-example", message, result.example.span, "warning")

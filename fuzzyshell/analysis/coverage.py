@@ -1,0 +1,193 @@
+"""Records that get no result though their inputs are in order, and bands that no record gets."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from fuzzyshell.analysis.boxes import Budget, satisfy, search
+from fuzzyshell.analysis.findings import Finding, called, figures, unfinished, written
+from fuzzyshell.analysis.gaps import gap_test, gaps_in
+from fuzzyshell.analysis.space import LEAST, Space, Test, program
+from fuzzyshell.engine import Check, Circuit
+from fuzzyshell.graph.nodes import FALSE, Node, equal
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.language import spell
+from fuzzyshell.language.diagnostics import listing
+from fuzzyshell.model import Input, Let, Output, Policy, Rule
+
+CLIMBERS, STEPS_TRIED = 4, 48
+_REFUSALS = {
+    "undecided": "cannot be decided without a value that may be missing, and then refuses the record. "
+    "Say what a blank means, with 'counts as' or 'is known'.",
+    "undefined": "cannot be computed for some inputs in range, as in a division by 0, and then the record "
+    "is refused. Narrow the range, or guard the formula with choose().",
+}
+
+
+def gap_findings(space: Space, output: Output, budget: Budget) -> Iterator[Finding]:
+    points, is_complete = gaps_in(space, output.name, budget)
+    if not (points or is_complete):
+        yield unfinished(f"whether some rule always fires for {output.name}; no gap was found", output.span)
+    is_gap = gap_test(space, output.name)
+    for place, point in {_whereabouts(space, output, point, is_gap): point for point in points}.items():
+        start, records = f"No rule fires for {output.name} {place}", (space.record(point),)
+        if output.default is None:
+            mend = "Widen a term, add a rule, or give the output a default."
+            yield Finding("gap", f"{start}, so it has no value. {mend}", output.span, "error", records)
+        else:
+            message = f"{start}, so it takes its default of {spell(output.default.value)}."
+            yield Finding("gap", message, output.default.span, "note", records)
+
+
+def _whereabouts(space: Space, output: Output, point: Array, is_gap: Test) -> str:
+    """What matters about a record in a gap: the inputs that lead out of it when moved, and by how much."""
+    model, record, clauses = space.model, space.record(point), []
+    indirect = {at for sources in space.derived.values() for at in sources}
+    for at, axis in enumerate(space.inputs):
+        places = np.union1d(axis.places, point[at]) if point[at] == point[at] else axis.places
+        line = np.repeat(point[:, None], len(places), axis=1)
+        line[at] = places
+        name, outside = model.inputs[at].name, places[~is_gap(line) & space.is_valid(line)]
+        if not len(outside):
+            continue
+        low = places[places > outside[outside < point[at]].max(initial=-np.inf)].min()
+        high = places[places < outside[outside > point[at]].min(initial=np.inf)].max()
+        if low == high or axis.is_discrete or at in indirect or record[name] is None:
+            clauses.append(f"{name} is {written(record[name])}")
+        else:
+            clauses.append(f"{name} is {_stretch(low, high, places)}")
+    if not clauses:
+        return "with this record"
+    lets = [name for name in model.reads[output.name] if not isinstance(model.variable[name], Input)]
+    values = program(
+        [each for name in lets for each in (space.scope.values[name].number, space.scope.missing[name])]
+    )
+    found = np.reshape(values(point[:, None]), (-1, 2))
+    derived = [
+        f"{name} is {'missing' if gone else figures(x)[0]}"
+        for name, (x, gone) in zip(lets, found, strict=True)
+    ]
+    return f"when {listing(clauses, 'and', 6)}" + f" (there {listing(derived, 'and', 4)})" * bool(derived)
+
+
+def _stretch(low: float, high: float, places: Array) -> str:
+    start, end = (spell(float(f"{each:.14g}") * (abs(each) > LEAST)) for each in (low, high))
+    if low == places[0] or high == places[-1]:
+        return f"up to {end}" if low == places[0] else f"from {start} up"
+    return f"between {start} and {end}"
+
+
+def refusals(space: Space, budget: Budget) -> Iterator[Finding]:
+    """A division by 0 and the like, and a policy that a permitted blank leaves undecided."""
+    checks = [
+        each
+        for each in space.circuit.checks
+        if each.kind in ("undefined", "undecided") and not isinstance(each.subject, Output)
+    ]
+    goals = {check: goal for check in checks if (goal := _failure(space, check)) is not FALSE}
+    for done, (check, goal) in enumerate(goals.items()):
+        subject = check.subject
+        what = called(subject, start=True) if isinstance(subject, Rule | Policy) else subject.name
+        # For a rule, a `let` that fails is the cause, and has its own finding.
+        sound = space.valid if isinstance(subject, Rule | Policy) else ~space.circuit.bad_input & ~space.coded
+        run = program([goal & check.fails & sound])
+
+        def passes(points: Array, run: Callable[[Array], list[Array]] = run) -> Array:
+            return run(points)[0]
+
+        points, is_complete = search(space, goal & sound, budget.share(1 / (len(goals) - done)), passes)
+        if points is None:
+            if not is_complete:
+                yield unfinished(f"whether line {subject.span.line} can always be computed", subject.span)
+            continue
+        record = space.record(space.tidied(points[:, 0], passes))
+        yield Finding(check.kind, f"{what} {_REFUSALS[check.kind]}", subject.span, "warning", (record,))
+
+
+def _failure(space: Space, check: Check) -> Node:
+    """Leaves out overflow, which any formula of unbounded inputs can come to."""
+    return (
+        space.scope.formula(check.subject.formula).undefined
+        if isinstance(check.subject, Let)
+        else check.fails
+    )
+
+
+def unreached_bands(space: Space, output: Output, budget: Budget) -> Iterator[Finding]:
+    name = output.name
+
+    def select(circuit: Circuit) -> list[Node]:
+        value = circuit.results[name].value
+        return [circuit.band(name, value), circuit.shown(name, value)]
+
+    if not output.bands:
+        return
+    run = space.view(select)
+    pooled = run(space.pool)
+    reached = set(pooled[0].tolist())
+    ends = list(pairwise([*(band.start for band in output.bands), np.inf]))
+    for index in sorted(range(len(ends)), key=lambda index: -abs(2 * index - len(ends) + 1)):
+        low, high = ends[index]
+
+        def nearness(results: list[Array], index: int = index, low: float = low, high: float = high) -> Array:
+            bands, values = results
+            reached.update(bands.tolist())
+            distance = abs(values - values.clip(low, high))
+            return np.where(
+                bands == index, 0, np.nan_to_num(-1 - distance, nan=-np.inf) * (1 + abs(bands - index))
+            )
+
+        if index in reached:
+            continue
+        point = _climbed(space, lambda points: nearness(run(points)), nearness(pooled), budget)
+        if index in reached:
+            continue
+        goal = equal(select(space.circuit)[0], index)
+        points, is_proved = satisfy(space, goal, budget.share(0.3), lambda points: nearness(run(points)) == 0)
+        if points is None:
+            yield _unreached(space, output, index, point, run, is_proved)
+
+
+def _unreached(
+    space: Space,
+    output: Output,
+    index: int,
+    point: Array,
+    run: Callable[[Array], list[Array]],
+    is_proved: bool,
+) -> Finding:
+    band = output.bands[index]
+    message = f'No record {"can be" if is_proved else "was found that is"} "{band.name}".'
+    nearest = run(point[:, None])[1].item()
+    if np.isnan(nearest):
+        return Finding("unreachable-band", message, band.span, "warning")
+    point = space.tidied(point, lambda points: np.isclose(run(points)[1], nearest, rtol=1e-5))
+    message += f" The nearest that {output.name} was found to come is {figures(nearest, band.start)[0]}."
+    if space.model.kind(output.name) == "mamdani" and output.operators.defuzzification == "centroid":
+        message += " A centroid stays well inside the range: move the band's edge or the outer sets."
+    return Finding("unreachable-band", message, band.span, "warning", (space.record(point),))
+
+
+def _climbed(space: Space, score: Callable[[Array], Array], pooled: Array, budget: Budget) -> Array:
+    """Moves one input at a time from the best of the pool, until the score is 0 or stops rising."""
+    best = np.argsort(-pooled, kind="stable")[:CLIMBERS]
+    points, scores, random = space.pool[:, best], pooled[best], np.random.default_rng(0)
+    while True:
+        before = scores.max()
+        for at, axis in enumerate(space.inputs):
+            places = [
+                *random.permutation(axis.knots)[:STEPS_TRIED],
+                *axis.draw(STEPS_TRIED, random),
+                *[np.nan] * (at in space.blanks),
+            ]
+            trials = np.repeat(points[:, :, None], len(places) + 1, axis=2)
+            trials[at, :, 1:] = places
+            tried = score(trials.reshape(len(points), -1)).reshape(len(best), -1)
+            points, scores = trials[:, np.arange(len(best)), tried.argmax(axis=1)], tried.max(axis=1)
+            if scores.max() == 0:
+                break
+        if not (scores.max() < 0 and scores.max() > before * (1 - 1e-6) and budget.left):
+            return points[:, scores.argmax()]
