@@ -39,6 +39,7 @@ def command(
     format: Annotated[
         Format | None,
         typer.Option(
+            "--format",
             metavar="FORMAT",
             help="table, json, jsonl, csv, tsv, parquet or xlsx. "
             "By default the extension of OUT; else a table on a terminal and CSV in a pipe.",
