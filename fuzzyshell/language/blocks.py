@@ -71,6 +71,10 @@ def read_outline(report: Report) -> Outline:
     for tokens, line in _lines(report):
         block = outline.blocks[-1]
         if isinstance(line, Stuck):
+            if not (block.lines or block.damaged) and _is_data(tokens):
+                message = "This looks like data, not a rule base. Give the .frules file here."
+                report.error("not-rules", message, span_of(tokens[0]))
+                raise report.failure()
             report_syntax_error(report, tokens, line)
         elif line.data not in _HOMES:
             _place(line, outline.blocks)
@@ -91,6 +95,12 @@ def _lines(report: Report) -> Iterator[tuple[list[Token], Syntax | Stuck]]:
         line = parse_statement(tokens)
         parts = branches(line) if not isinstance(line, Stuck) and line.data == "options" else [line]
         yield from ((tokens, part) for part in parts)
+
+
+def _is_data(first_line: list[Token]) -> bool:
+    """JSON, or the header of a table."""
+    start = [token.value for token in first_line[:4]]
+    return start[0] in ("{", "[") or start[1::2] in ([",", ","], [";", ";"])
 
 
 def _place(line: Syntax, blocks: list[Block]) -> None:

@@ -117,7 +117,7 @@ def _check_commas(scope: Scope, call: Syntax) -> None:
     """`min(x, 0,5)`: a comma squeezed between digits, where the others have a space, is a decimal comma."""
     text = scope.report.text
     commas = [span_of(comma) for comma in leaves(call, "COMMA")]
-    if any(text[comma.end].isspace() for comma in commas):
+    if any(text[comma.end] == " " for comma in commas):
         for comma in commas:
             if text[comma.start - 1].isdigit() and text[comma.end].isdigit():
                 message = (

@@ -130,8 +130,15 @@ SCRAPS = [
 def mutated(text, rng):
     pieces = re.findall(r'"[^"\n]*"|[\w.]+|\s+|.', text)
     for _ in range(rng.randint(1, 3)):
-        at = rng.randrange(len(pieces))
-        new = rng.choice([[], [rng.choice(SCRAPS)], [rng.choice(pieces)], [" ", rng.choice(SCRAPS), " "]])
+        at = rng.randint(0, len(pieces))
+        new = rng.choice(
+            [
+                [],
+                [rng.choice(SCRAPS)],
+                rng.sample(pieces, min(len(pieces), 1)),
+                [" ", rng.choice(SCRAPS), " "],
+            ]
+        )
         pieces[at : at + rng.choice([0, 1, 1, 1, 3])] = new
     return "".join(pieces)
 
