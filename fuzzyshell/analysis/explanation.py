@@ -22,7 +22,7 @@ from fuzzyshell.graph.primitives import Array
 from fuzzyshell.records import Encoded, RecordError, encode
 from fuzzyshell.rulebase import RuleBase
 
-Record = Mapping[str, Any]
+Record = Mapping[str, Any]  # or the Decision on one
 
 
 class Explainer:
@@ -61,7 +61,7 @@ class Explainer:
 
     def explain(self, record: Record, keep: Collection[str] = ()) -> Explanation:
         """`keep` names inputs that no remedy may change. Raises RecordError for a record that is refused."""
-        decision = self.rulebase.decide(record)
+        decision = self._decided(record)
         if self._refused.one(decision.encoded)[0]:
             raise RecordError(decision.error or "", [fault.field for fault in decision.faults], decision)
         names = [keep] if isinstance(keep, str) else keep
@@ -95,7 +95,9 @@ class Explainer:
         record = {each.name: decoded(each, value) for each, value in zip(inputs, point, strict=True)}
         standing = self.subject.standing(point[:, None])
         band = self.subject.bands[int(standing.rank[0])] if self.subject.bands else None
-        return Reference(record, source, float(standing.value[0]), band)
+        values = zip(self.subject.factors, self.subject.factor_values(point[:, None])[:, 0], strict=True)
+        factors = {each.variable.name: decoded(each.variable, value) for each, value in values}
+        return Reference(record, source, float(standing.value[0]), band, factors)
 
     @cached_property
     def shapley(self) -> Shapley:
@@ -133,8 +135,15 @@ class Explainer:
         encoded = table if isinstance(table, Encoded) else encode(self.rulebase.model.inputs, table)
         return np.array(encoded.columns, float).reshape(len(encoded.columns), encoded.size)
 
+    def _decided(self, record: Record) -> Decision:
+        if not isinstance(record, Decision):
+            return self.rulebase.decide(record)
+        if record.scorer is not self.rulebase.scorer:
+            raise UsageError("That decision came from another rule base. Give the record itself.")
+        return record
+
     def _checked(self, reference: Record) -> Array:
-        decision = self.rulebase.decide(reference)
+        decision = self._decided(reference)
         if decision[self.output.name].value is None:
             raise RecordError(f"The reference cannot be scored. {decision.error}")
         return np.array(decision.encoded, float)
@@ -165,7 +174,7 @@ class Explanation:
 
     @property
     def contributions(self) -> list[Reason]:
-        """Every input's effect. They add up to the value less the reference's."""
+        """Every factor's effect. They add up to the value less the reference's."""
         return [] if self._row is None else self._row.contributions(0)
 
     @cached_property

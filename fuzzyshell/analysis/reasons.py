@@ -1,4 +1,4 @@
-"""Reasons for a decision: the policies that held, then the inputs that cost most against a reference."""
+"""Reasons for a decision: the policies that held, then the factors that cost most against a reference."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from fuzzyshell.analysis.factors import protected_inputs
 from fuzzyshell.analysis.shapley import Shares
-from fuzzyshell.analysis.standing import Subject, protected_inputs
+from fuzzyshell.analysis.standing import Subject
 from fuzzyshell.analysis.trace import Given, decoded
 from fuzzyshell.graph.primitives import Array
-from fuzzyshell.model import Input, Policy, Variable
+from fuzzyshell.model import Input, Let, Policy, Variable
 
 MOST_REASONS = 4
 RESOLUTION = 1e-10  # of the greatest effect; anything smaller is rounding
@@ -26,6 +27,7 @@ class Reference:
     source: str
     value: float
     band: str | None
+    factors: dict[str, Given]
 
     def to_dict(self) -> dict[str, Any]:
         return {"source": self.source, "record": dict(self.record), "value": self.value, "band": self.band}
@@ -33,9 +35,9 @@ class Reference:
 
 @dataclass(frozen=True)
 class Reason:
-    """A policy that held, or an input. `effect` is what the input added to the output, on the output's scale."""
+    """A policy that held, or a factor. `effect` is what the factor added, on the output's own scale."""
 
-    cause: Policy | Input
+    cause: Policy | Input | Let
     label: str
     value: Given = None
     reference: Given = None
@@ -46,11 +48,12 @@ class Reason:
     def text(self) -> str:
         if isinstance(self.cause, Policy):
             return self.label
-        return f"{self.label}: {worded(self.cause, self.value)}, against {worded(self.cause, self.reference, False)}"
+        own, usual = worded(self.cause, self.value), worded(self.cause, self.reference, False)
+        return f"{self.label}: {own}, against {usual}"
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "kind": "policy" if isinstance(self.cause, Policy) else "input",
+            "kind": type(self.cause).__name__.lower(),
             "name": self.cause.name,
             "label": self.label,
             "text": self.text,
@@ -84,7 +87,10 @@ class Reasons:
         self.output, self.reference = subject.output.name, reference
         self.has_gaps = shares.has_gaps
         self._subject, self._records, self._effects, self._held = subject, records, shares.values, held
-        self._causes: list[Policy | Input] = [*subject.model.policies, *subject.model.inputs]
+        self._causes: list[Policy | Input | Let] = [
+            *subject.model.policies,
+            *(f.variable for f in subject.factors),
+        ]
         self._protected = protected_inputs(subject.model)
 
     def __len__(self) -> int:
@@ -95,8 +101,8 @@ class Reasons:
 
     @property
     def effects(self) -> dict[str, Array]:
-        """For each input. A row's effects add up to its value less the reference's; NaN where it has no value."""
-        return dict(zip(self._subject.model.position, self._effects, strict=True))
+        """For each factor. A row's add up to its value less the reference's; NaN where it has no value."""
+        return dict(zip(self.reference.factors, self._effects, strict=True))
 
     @cached_property
     def index(self) -> Array:
@@ -125,7 +131,7 @@ class Reasons:
         return list(np.array([*self.names, None], object)[self.index])
 
     def contributions(self, row: int) -> list[Reason]:
-        """Every input, the costliest first, or with no direction the greatest. None for a row without a value."""
+        """Every factor, the costliest first, or with no direction the greatest. Empty without a value."""
         effects = self._effects[:, row]
         if np.isnan(effects).any():
             return []
@@ -137,6 +143,10 @@ class Reasons:
     def to_dict(self) -> dict[str, Any]:
         rows = [[reason.to_dict() for reason in self[row]] for row in range(len(self))]
         return {"output": self.output, "reference": self.reference.to_dict(), "reasons": rows}
+
+    @cached_property
+    def _values(self) -> Array:
+        return self._subject.factor_values(self._records)
 
     def _severity(self) -> Array:
         """Above any input's cost, and the more so the worse the band. 0 for a policy on another output."""
@@ -151,6 +161,6 @@ class Reasons:
         cause, at = self._causes[index], index - len(self._held)
         if isinstance(cause, Policy):
             return Reason(cause, self.names[index])
-        value, effect = decoded(cause, self._records[at, row]), float(self._effects[at, row])
-        reference = self.reference.record[cause.name]
+        value, effect = decoded(cause, self._values[at, row]), float(self._effects[at, row])
+        reference = self.reference.factors[cause.name]
         return Reason(cause, self.names[index], value, reference, effect, cause.name in self._protected)

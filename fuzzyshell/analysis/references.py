@@ -1,4 +1,4 @@
-"""The record that applicants are compared with. It always has a value, and no policy holds for a found one."""
+"""The record that applicants are compared with. It always has a value."""
 
 from __future__ import annotations
 

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fuzzyshell.analysis.factors import protected_inputs
 from fuzzyshell.analysis.scales import Scale
-from fuzzyshell.analysis.standing import Subject, protected_inputs, varied
+from fuzzyshell.analysis.standing import Subject, varied
 from fuzzyshell.analysis.trace import Given, decoded
 from fuzzyshell.decisions import Decision
 from fuzzyshell.graph.primitives import Array
@@ -144,7 +145,7 @@ class _Search:
         return found[:MOST_REMEDIES]
 
     def _pairs(self, inputs: list[int], alone: dict[int, Found]) -> Iterator[Found]:
-        """Those that are nearer than either of their inputs gets alone: roughly, and then the best closely."""
+        """Those nearer than either input gets alone: all roughly, and then the best closely."""
         limit = {at: alone[at].distance if at in alone else math.inf for at in inputs}
         rough = []
         for pair in combinations(inputs, 2):

@@ -31,7 +31,7 @@ class Scale:
         return self.high - self.low
 
     def step(self, width: float, value: float = 0) -> float:
-        """1, 2 or 5 times a power of ten. What looks like a count, with this value, moves by whole numbers."""
+        """1, 2 or 5 times a power of ten. What looks like a count moves by whole numbers."""
         power = 10.0 ** math.floor(math.log10(width / STEPS))
         step = max(each * power for each in (1, 2, 5) if each == 1 or each * power <= width / STEPS * 1.001)
         is_count = not value % 1 > 0 and (width >= 4 or (width >= 2 and not (self.marks % 1).any()))

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fuzzyshell.analysis.factors import factors
 from fuzzyshell.engine import Circuit
 from fuzzyshell.errors import UsageError, did_you_mean
-from fuzzyshell.graph.nodes import Node, any_of
+from fuzzyshell.graph.nodes import NAN, Node, any_of, where
 from fuzzyshell.graph.primitives import Array
-from fuzzyshell.model import Input, Model
 from fuzzyshell.rulebase import RuleBase
 
 
@@ -34,12 +34,29 @@ class Subject:
         self.is_directed = self.output.higher_is_better is not None
         self.bands = [band.name for band in self.output.bands][:: self.sign]
         self.is_scorecard = self.model.kind(name) == "scorecard"
+        self.factors = factors(self.model, name)
+        self._factors = rulebase.scorer.engine.view(self._factor_values)
         self._view = rulebase.scorer.engine.view(self._select)
 
     def standing(self, points: Array) -> Standing:
         value, points_won, band, is_special, is_faulty = self._view.many(list(points), points.shape[1])
         rank = band if self.sign > 0 else np.where(band < 0, -1, len(self.bands) - 1 - band)
         return Standing(value, self.sign * points_won, rank, ~is_special & ~np.isnan(value), is_faulty)
+
+    def factor_values(self, points: Array) -> Array:
+        """A row for each factor."""
+        return np.reshape(
+            self._factors.many(list(points), points.shape[1]), (len(self.factors), points.shape[1])
+        )
+
+    def _factor_values(self, circuit: Circuit) -> list[Node]:
+        scope, names = circuit.scope, [factor.variable.name for factor in self.factors]
+        return [
+            circuit.columns[name]
+            if name in circuit.columns
+            else where(scope.missing[name], NAN, scope.values[name].number)
+            for name in names
+        ]
 
     def _select(self, circuit: Circuit) -> list[Node]:
         name = self.output.name
@@ -60,13 +77,6 @@ def varied(point: Array, changes: dict[int, Array]) -> Array:
     for at, values in changes.items():
         points[at] = values
     return points
-
-
-def protected_inputs(model: Model) -> set[str]:
-    """With those that a protected `let` is made from: a year of birth is as protected as the age."""
-    marked = [each.name for each in (*model.inputs, *model.lets) if each.protected]
-    names = {source for name in marked for source in (name, *model.sources(name))}
-    return {name for name in names if isinstance(model.variable[name], Input)}
 
 
 def named(kind: str, word: str, names: Sequence[str]) -> str:

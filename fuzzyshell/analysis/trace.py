@@ -50,7 +50,7 @@ class Reading:
 
 @dataclass(frozen=True)
 class Step:
-    """One conclusion of one rule. `share` is its part of the points, the weight or the area behind the output."""
+    """One conclusion of one rule. `share` is its part of the output's points, weight or area."""
 
     rule: Rule
     conclusion: Conclusion
@@ -217,7 +217,8 @@ class _Areas:
                 sets.shape
             )
             if self._by_max:
-                on_top = implied == implied.max(axis=0)
+                claims = (implied == implied.max(axis=0)) * weights[fired, None]  # the stronger wins a tie
+                on_top = claims == claims.max(axis=0)
                 implied = implied * on_top / on_top.sum(axis=0)
             areas[fired] = implied @ self._widths
         return areas

@@ -24,7 +24,7 @@ def decision_panel(rules: RuleBase, decision: Decision) -> Panel:
     firing = decision.firing
     parts: list[RenderableType] = []
     for output in rules.model.outputs:
-        parts += [_outcome(output, decision[output.name])]
+        parts += [outcome_lines(output, decision[output.name])]
         if fired := [each for each in firing if each.output == output.name]:
             parts += ["", _rules(fired, len(rules.model.conclusions[output.name]))]
         parts += [""]
@@ -66,7 +66,7 @@ def band_style(output: Output, band: str | None) -> str:
     return _WORST_TO_BEST[round((rank if output.higher_is_better else 1 - rank) * (len(_WORST_TO_BEST) - 1))]
 
 
-def _outcome(output: Output, outcome: Outcome) -> RenderableType:
+def outcome_lines(output: Output, outcome: Outcome) -> RenderableType:
     style = band_style(output, outcome.band)
     headline = Text.assemble((output.title, "bold"), "  ")
     if outcome.value is None:
