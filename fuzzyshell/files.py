@@ -29,7 +29,8 @@ def decode(data: bytes, name: str) -> str:
         text = data.decode("utf-16") if data.startswith(UTF_16) else _narrow(data.removeprefix(BOM_UTF8))
         if "\0" not in text:
             return text
-    raise UsageError(f"{name} is not text in UTF-8, Windows-1252 or marked UTF-16. Save it as UTF-8.")
+        raise UsageError(f"{name} holds NUL characters: it is binary, or unmarked UTF-16. Save it as UTF-8.")
+    raise UsageError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
 
 
 def _narrow(data: bytes) -> str:

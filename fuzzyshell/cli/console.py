@@ -6,7 +6,7 @@ import json
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import IO, Any, cast
 
 from rich.console import Console, ConsoleOptions, RenderableType
@@ -55,8 +55,15 @@ def print_json(document: Any) -> None:
 def destination(path: str | None) -> Iterator[IO[bytes]]:
     """Standard output, or a file that is written whole or not at all, and gzipped if its name says so."""
     if path is None:
-        yield sys.stdout.buffer
-        sys.stdout.flush()
+        # Under `python -u` it is a raw file, whose `write` may quietly take only a part.
+        raw = isinstance(sys.stdout.buffer, io.RawIOBase)
+        with (
+            open(sys.stdout.fileno(), "wb", closefd=False)
+            if raw
+            else nullcontext(sys.stdout.buffer) as stream
+        ):
+            yield stream
+            stream.flush()
         return
     with replacing(path) as draft, draft.open("wb") as file:
         if path.lower().endswith(".gz"):

@@ -113,7 +113,7 @@ def _draw(blocks: Iterator[Scored], most_rows: int, on_screen: bool) -> Renderab
     room = (out.width if on_screen else UNBOUNDED_WIDTH) - sum(min(_width(*c), 40) for c in results.items())
     columns = {}
     for column in frame[:, :own].iter_columns():
-        cells = [Text("" if cell is None else str(cell)) for cell in flat(column)]
+        cells = [Text("" if cell is None else harmless(str(cell))) for cell in flat(column)]
         if (room := room - _width(column.name, cells)) < 0:
             break
         columns[column.name] = cells

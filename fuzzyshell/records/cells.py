@@ -33,6 +33,7 @@ BLANKS = frozenset(
     ]
 )
 _NO, _YES = ("no", "n", "false", "f", "0"), ("yes", "y", "true", "t", "1")
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # as East Asian keyboards type ASCII
 _NULL_TYPES = ("NoneType", "NAType", "NaTType", "MaskedConstant")  # by name, so as not to import pandas
 
 
@@ -49,7 +50,9 @@ def fold(text: str) -> str:
 
 
 def _visible(text: str) -> str:
-    return text if text.isascii() else "".join(c for c in text if unicodedata.category(c) != "Cf")
+    if text.isascii():
+        return text
+    return "".join(c for c in text.translate(_FULL_WIDTH) if unicodedata.category(c) != "Cf")
 
 
 class CellReader:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fuzzyshell.model import Input
 from fuzzyshell.records.cells import UNLISTED, UNREADABLE, CellReader
-from fuzzyshell.records.keys import RecordError, find_columns
+from fuzzyshell.records.keys import RecordError, find_columns, plain_key, spellings
 from fuzzyshell.records.numerals import Mark
 from fuzzyshell.records.reader import RecordReader
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 Floats = NDArray[np.float64]
+Marks = Mapping[str, Mark]
 Column = Any  # a NumPy array, or a polars series of text
 
 _PLAIN_NUMBERS = {float, int, type(None), np.float64, np.float32, np.int64, np.int32}
@@ -36,14 +37,14 @@ class Encoded:
         return cell.item() if isinstance(cell, np.number | np.bool_) else cell
 
 
-def encode(inputs: Sequence[Input], table: Any, marks: Mapping[Any, Mark] | None = None) -> Encoded:
+def encode(inputs: Sequence[Input], table: Any, marks: Marks | None = None) -> Encoded:
     """`marks` gives each header's decimal mark, when the table is part of a file that has settled them."""
     if isinstance(table, Iterable) and not isinstance(table, Mapping | str) and not hasattr(table, "shape"):
         if hasattr(table, "__arrow_c_stream__"):
             import polars as pl
 
             return encode(inputs, pl.DataFrame(table), marks)
-        return _encode_records(inputs, list(table))
+        return _encode_records(inputs, list(table), marks)
     headers, columns = split(table)
     places = find_columns(inputs, headers)
     cells = [as_column(columns[place], headers[place]) for place in places]
@@ -52,10 +53,11 @@ def encode(inputs: Sequence[Input], table: Any, marks: Mapping[Any, Mark] | None
         lengths = ", ".join(f"{header} has {size:,}" for size, header in sizes.items())
         raise RecordError(f"The columns differ in length: {lengths}.")
     size = next(iter(sizes)) if sizes else len(columns[0]) if columns else 0
-    return _encode(inputs, cells, size, marks and [marks.get(headers[place], "") for place in places])
+    others = (column for place, column in enumerate(columns) if place not in places)
+    return _encode(inputs, cells, size, marks, others)
 
 
-def _encode_records(inputs: Sequence[Input], records: list[Any]) -> Encoded:
+def _encode_records(inputs: Sequence[Input], records: list[Any], marks: Marks | None) -> Encoded:
     """As for one record, an absent key is missing, and a misspelt one spoils only its own row."""
     reader = RecordReader(inputs)
     rows: dict[tuple[Hashable, ...], list[int]] = {}
@@ -72,23 +74,40 @@ def _encode_records(inputs: Sequence[Input], records: list[Any]) -> Encoded:
                 column[where] = np.fromiter([record[key] for record in group], object, len(group))
             else:
                 column[where] = place
-    return _encode(inputs, cells, len(records), None)
+    every_key = dict.fromkeys(key for keys in rows for key in keys)
+    others = ([record.get(key) for record in records] for key in every_key)
+    return _encode(inputs, cells, len(records), marks, others)
 
 
-def _encode(inputs: Sequence[Input], cells: list[Column], size: int, marks: Any) -> Encoded:
+def _encode(
+    inputs: Sequence[Input], cells: list[Column], size: int, marks: Marks | None, others: Iterable[Any]
+) -> Encoded:
     parts = [_separate(column) for column in cells]
-    if not marks:
-        marks = [""] * len(inputs)
-        texts = {
-            str(i): text for i, (_, text) in enumerate(parts) if text is not None and not inputs[i].categories
-        }
-        if texts:
-            from fuzzyshell.records.text import decimal_marks
-
-            for i, mark in decimal_marks([texts]).items():
-                marks[int(i)] = mark
-    columns = [_read(CellReader(v), *part, mark) for v, part, mark in zip(inputs, parts, marks, strict=True)]
+    if marks is None:
+        texts = [None if v.categories else text for v, (_, text) in zip(inputs, parts, strict=True)]
+        own = _settle(texts, others)
+    else:
+        plain = {plain_key(header): mark for header, mark in marks.items()}
+        own = [next((plain[name] for name in names if name in plain), "") for names in spellings(inputs)]
+    columns = [_read(CellReader(v), *part, mark) for v, part, mark in zip(inputs, parts, own, strict=True)]
     return Encoded(columns, size, cells)
+
+
+def _settle(texts: list[pl.Series | None], others: Iterable[Any]) -> list[Mark]:
+    """The decimal mark of each column. The table's other columns are asked only if a value hangs on it."""
+    asked = {str(i): text for i, text in enumerate(texts) if text is not None}
+    if not asked:
+        return [""] * len(texts)
+    from fuzzyshell.records.text import decimal_marks, has_two_faced
+
+    marks = decimal_marks([asked])
+    if not any(marks.values()) and any(map(has_two_faced, asked.values())):
+        for i, values in enumerate(others):
+            with suppress(RecordError):
+                if (text := _separate(as_column(values, i))[1]) is not None:
+                    asked[f"other {i}"] = text
+        marks = decimal_marks([asked])
+    return [marks.get(str(i), "") for i in range(len(texts))]
 
 
 def split(table: Any) -> tuple[list[Any], list[Any]]:
@@ -112,7 +131,7 @@ def split(table: Any) -> tuple[list[Any], list[Any]]:
 def as_column(values: Any, header: Hashable) -> Column:
     if isinstance(values, list | tuple | range):
         return np.fromiter(values, object, len(values))
-    if np.ma.isMaskedArray(values) if "numpy.ma" in sys.modules else False:
+    if type(values).__name__ == "MaskedArray":  # by name, since numpy.ma is slow to import
         return np.where(np.ma.getmaskarray(values), None, values.data)
     library = type(values).__module__.partition(".")[0]
     in_arrow = library == "pandas" and getattr(values.dtype, "storage", None) == "pyarrow"
@@ -160,10 +179,8 @@ def _narrow(cells: list[Any], kinds: set[type]) -> NDArray[Any]:
     if kinds == {bool}:
         return np.array(cells)
     if kinds <= _PLAIN_NUMBERS:
-        try:
+        with suppress(OverflowError):
             return np.array(cells, np.float64)
-        except OverflowError:
-            pass
     return np.fromiter(cells, object, len(cells))
 
 

@@ -11,7 +11,7 @@ from fuzzyshell.records.cells import CellReader
 from fuzzyshell.records.numerals import Mark, commonest, mark_shown
 
 _PUNCTUATED = r"^\D{0,8}[\d\s'’_]*[.,][\d.,]*\d(?:[eE][-+]?\d+)?\D{0,8}$"
-TWO_FACED = r"^[-+\s]*[1-9]\d{0,2}[.,]\d{3}\s*$"
+TWO_FACED = r"^[-+−\s€]*[1-9]\d{0,2}[.,]\d{3}[-\s€%]*$"
 _WITNESSES = 200  # cells of a column that are asked for its decimal mark
 
 # Forms that are common enough to fill a column, and that need only their dress taken off.
@@ -44,6 +44,10 @@ def decimal_marks(blocks: Iterable[Mapping[str, pl.Series]], otherwise: Mark = "
             break
     shared = commonest(marks.values()) or otherwise
     return {header: mark or shared for header, mark in marks.items()}
+
+
+def has_two_faced(column: pl.Series) -> bool:
+    return bool(column.str.contains(r"(?:^|[^\d.,])[1-9]\d{0,2}[.,]\d{3}(?:$|[^\d.,])").any())
 
 
 def _column_mark(column: pl.Series) -> Mark:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
 from typing import IO, TYPE_CHECKING, NamedTuple
 
@@ -15,6 +16,7 @@ import polars as pl
 from fuzzyshell.errors import UsageError
 from fuzzyshell.files import decode
 from fuzzyshell.model import Input
+from fuzzyshell.records.numerals import Mark
 from fuzzyshell.tables.headers import SAMPLE_ROWS, find_header, is_wordy
 from fuzzyshell.tables.sources import HEAD_BYTES, LONGEST_LINE, Source
 from fuzzyshell.tables.table import Block, Table, distinct
@@ -39,7 +41,7 @@ class Layout(NamedTuple):
 class DelimitedTable(Table):
     def __init__(self, source: Source, inputs: Sequence[Input]) -> None:
         csv.field_size_limit(LONGEST_LINE)
-        if source.head.count(b"\r") > 2 * source.head.count(b"\n") + 1 or b"\n" not in source.head:
+        if source.head.count(b"\r") > 1.5 * source.head.count(b"\n"):
             source.rewrite("latin-1", newline=None)  # the line ends of Excel's "CSV (Macintosh)"
         self.source, self.name = source, source.name
         with source.open() as stream:
@@ -53,6 +55,12 @@ class DelimitedTable(Table):
         self._schema = dict.fromkeys(distinct(self.headers), pl.String)
         self._width = layout.width
         self.usual_mark = "?" if self.separator == ";" and len(self.headers) > 1 else ""
+
+    @cached_property
+    def marks(self) -> dict[str, Mark]:
+        comma = b'"' if self.separator == "," else b","
+        punctuated = self.source.holds(lambda piece: b"." in piece or comma in piece)
+        return super().marks if punctuated else {}
 
     def blocks(self) -> Iterator[Block]:
         with self.source.open() as stream:
@@ -89,7 +97,7 @@ class DelimitedTable(Table):
         schema = dict.fromkeys(map(str, range(self._width)), pl.String)
         try:
             frame = pl.read_csv(data, has_header=False, separator=self.separator, schema=schema)
-        except pl.exceptions.PolarsError:
+        except (pl.exceptions.PolarsError, OSError):
             return None
         columns = frame.get_columns()
         if any(column.null_count() < len(column) for column in columns[len(self.headers) :]):

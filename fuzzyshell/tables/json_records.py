@@ -13,6 +13,7 @@ from fuzzyshell.errors import UsageError
 from fuzzyshell.files import decode
 from fuzzyshell.model import Input
 from fuzzyshell.records import Encoded, encode
+from fuzzyshell.records.numerals import Mark
 from fuzzyshell.tables.sources import LONGEST_LINE, Source
 from fuzzyshell.tables.table import BLOCK_CELLS, Block, Table, distinct
 
@@ -23,6 +24,7 @@ Record = dict[str, Any]
 
 PIECE_BYTES = 1 << 20
 
+_TWO_FACED_STRING = re.compile(rb'"[^"\d:,]{0,8}\d{1,3}[.,]\d{3}\D')
 _NOT_SPACE = re.compile(r"[^ \t\r\n]")
 
 
@@ -41,6 +43,10 @@ class JsonTable(Table):
     def headers(self) -> list[str]:  # type: ignore[override]
         return list({key: None for block in self.blocks() for key in chain.from_iterable(block.rows)})
 
+    @cached_property
+    def marks(self) -> dict[str, Mark]:
+        return super().marks if self.source.holds(_TWO_FACED_STRING.search) else {}
+
     def blocks(self) -> Iterator[Block]:
         with self.source.open() as stream:
             records = _Scanner(self.source, stream).records()
@@ -55,7 +61,7 @@ class JsonTable(Table):
         return frame_of(self.headers, ([record.get(key) for record in block.rows] for key in self.headers))
 
     def encode(self, inputs: Sequence[Input], block: Block) -> Encoded:
-        return encode(inputs, block.rows)
+        return encode(inputs, block.rows, self.marks)
 
 
 def _keep_repeats(pairs: list[tuple[str, Any]]) -> Record:
@@ -108,9 +114,14 @@ class _Scanner:
             except json.JSONDecodeError as error:
                 cut_short = error.pos > len(self.text) - 20 or error.msg.startswith("Unterminated")
                 if not (cut_short and self.advance()):
-                    self.fail(error.msg.removesuffix(" starting at").removesuffix(" at"), error.pos)
+                    self.fail(self.reason(error), error.pos)
             except (RecursionError, ValueError):
                 self.fail("The record is nested too deeply, or has a number of thousands of digits", self.at)
+
+    def reason(self, error: json.JSONDecodeError) -> str:
+        if self.text[: error.pos].rstrip().endswith(",") and self.text[error.pos : error.pos + 1] == "}":
+            return "Remove the comma before '}'"
+        return error.msg.removesuffix(" starting at").removesuffix(" at")
 
     def advance(self) -> bool:
         held = len(self.text) - self.at

@@ -2,21 +2,24 @@
 
 import json
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
 from fuzzyshell.decisions import Batch
-from fuzzyshell.records import Encoded
-from fuzzyshell.records.keys import free_names, plain_key
+from fuzzyshell.records import Encoded, find_columns
+from fuzzyshell.records.keys import free_names
 from fuzzyshell.records.text import text_series
 from fuzzyshell.rulebase import RuleBase
 from fuzzyshell.tables.json_records import JsonTable
-from fuzzyshell.tables.table import Block, Table, distinct
+from fuzzyshell.tables.table import Block, Table
 from fuzzyshell.tables.writing import flat
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -47,10 +50,13 @@ class Scored:
 
     def numeric_columns(self) -> set[str]:
         """The columns in which every cell was read as a number, and so cannot be a formula."""
-        names = dict(zip(map(plain_key, self.table.headers), distinct(self.table.headers), strict=True))
+        rows, inputs = self.block.rows, self.rules.model.inputs
+        if isinstance(rows, list):
+            return set()
+        places = find_columns(inputs, self.table.headers)
         return {
-            names.get(plain_key(variable.column or variable.name), "\0")
-            for variable, values in zip(self.rules.model.inputs, self.encoded.columns, strict=True)
+            rows.columns[place]
+            for variable, place, values in zip(inputs, places, self.encoded.columns, strict=True)
             if not variable.categories and np.fmax.reduce(values, initial=0.0) < np.inf
         }
 
@@ -104,6 +110,18 @@ class Scored:
 
 
 def score_table(rules: RuleBase, table: Table) -> Iterator[Scored]:
-    for block in table.blocks():
+    """Reading, scoring and the caller's writing each have a thread, since all three release the GIL."""
+
+    def score(block: Block) -> Scored:
         encoded = table.encode(rules.model.inputs, block)
-        yield Scored(rules, table, block, encoded, rules.score(encoded))
+        return Scored(rules, table, block, encoded, rules.score(encoded))
+
+    return _one_ahead(map(score, _one_ahead(table.blocks())))
+
+
+def _one_ahead(items: Iterator[T]) -> Iterator[T]:
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item

@@ -6,7 +6,7 @@ import os
 import shutil
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, cast
@@ -56,6 +56,15 @@ class Source:
         if len(line) == LONGEST_LINE:
             raise UsageError(f"{self.name} has a line of over {LONGEST_LINE >> 20} MB, which is the limit.")
         return line
+
+    def holds(self, wanted: Callable[[bytes], object]) -> bool:
+        """A quick look through the whole file, in pieces that overlap a little."""
+        with self.open() as stream:
+            piece = b""
+            while more := stream.read(HEAD_BYTES):
+                if wanted(piece := piece[-32:] + more):
+                    return True
+        return False
 
     def unzip(self) -> None:
         if self.zipped:
