@@ -17,15 +17,19 @@ def _template(node: Node) -> str:
     return {"kernel": "{function}({all})", "part": "{0}[{index}]"}.get(node.op) or PRIMITIVES[node.op].python
 
 
-def statements(roots: Sequence[Node], names: Mapping[Any, str]) -> tuple[list[str], list[str]]:
+def statements(
+    roots: Sequence[Node], names: Mapping[Any, str], forms: Mapping[Node, str] | None = None
+) -> tuple[list[str], list[str]]:
     """Assignments, then an expression for each root.
 
     `names` has every input node and kernel function, and any other nodes that should stand on their own line.
+    `forms` gives some nodes another template than their primitive's.
     """
     order = [node for node in walk(roots) if node.args]
+    templates = {node: _template(node) for node in order} | dict(forms or {})
     uses = Counter(roots)
     for node in order:
-        template = _template(node)
+        template = templates[node]
         for index, arg in enumerate(node.args):
             uses[arg] += max(1, template.count(f"{{{index}}}"))
 
@@ -53,7 +57,7 @@ def statements(roots: Sequence[Node], names: Mapping[Any, str]) -> tuple[list[st
         args = [spell(arg) if arg in spelled or not arg.args else f"({spell(arg)})" for arg in node.args]
         every = {"all": ", ".join(args), "rest": ", ".join(args[1:]), "count": len(args) - 1}
         function = names[node.value] if node.op == "kernel" else ""
-        return _template(node).format(*args, **every, function=function, index=node.value)
+        return templates[node].format(*args, **every, function=function, index=node.value)
 
     lines = []
     free: list[str] = []  # Python is quicker with few local names
