@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from fuzzyshell.fuzzy.mamdani.outlines import PLACE, Outline
-from fuzzyshell.fuzzy.operators import HEDGES, conjoin, disjoin
+from fuzzyshell.fuzzy.operators import HEDGES, complement, conjoin, disjoin
 from fuzzyshell.fuzzy.shapes import SHAPES, Bounds, blur
 from fuzzyshell.graph.nodes import (
     FALSE,
@@ -84,7 +84,7 @@ class Truth(NamedTuple):
     undefined: Node = FALSE
 
     def negated(self) -> Truth:
-        return Truth(1 - self.upper, 1 - self.lower, self.undefined)
+        return Truth(complement(self.upper), complement(self.lower), self.undefined)
 
 
 class Scope:

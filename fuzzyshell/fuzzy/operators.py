@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from fuzzyshell.graph.nodes import ONE, ZERO, Node, combine, maximum, minimum, ratio, sqrt, where
+from fuzzyshell.graph.nodes import ONE, ZERO, Node, combine, logistic, maximum, minimum, ratio, sqrt, where
 
 Operator = Callable[[Node, Node], Node]
 
@@ -11,6 +11,17 @@ HEDGES: dict[str, Callable[[Node], Node]] = {
     "extremely": lambda degree: degree * degree * degree,
     "somewhat": sqrt,
 }
+
+
+def complement(degree: Node) -> Node:
+    """1 - degree, without rounding to 0 where a sigmoid or a complement is nearly 1."""
+    if degree.op == "subtract" and degree.args[0] is ONE:
+        return degree.args[1]
+    if degree.op == "divide" and degree.args[0] is ONE and degree.args[1].op == "add":
+        odds, one = degree.args[1].args
+        if one is ONE and odds.op == "exp":
+            return logistic(odds.args[0])
+    return 1 - degree
 
 
 def probabilistic_sum(a: Node, b: Node) -> Node:

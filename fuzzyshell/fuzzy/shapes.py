@@ -66,7 +66,7 @@ def _eased(t: Node, smooth: bool) -> Node:
 def _in_order(*places: float) -> str | None:
     for a, b in pairwise(places):
         if a > b:
-            return f"The numbers must go from left to right, but {a:g} is above {b:g}."
+            return f"The numbers must go from left to right, but {a:.12g} is above {b:.12g}."
     return None
 
 

@@ -53,7 +53,7 @@ def _form(node: Node) -> tuple[Callable[..., Any], tuple[Node, ...]]:
     if node.op == "kernel":
         return lambda *arrays, out: node.value(*arrays), node.args
     if node.op == "part":
-        return lambda whole, out: whole[node.value], node.args
+        return lambda whole, out: whole[node.value].reshape(-1 if node.varies else ()), node.args
     if node.op in ("min", "max") and node.args[1].op == "constant":  # NumPy's clip is three times as fast
         x, bound = node.args
         limits = (constant(-math.inf), bound) if node.op == "min" else (bound, constant(math.inf))
@@ -118,18 +118,12 @@ class ArrayProgram:
     ) -> list[Array]:
         """An array for each root. `out` may give the arrays to fill, such as the rows of a matrix."""
         size = len(columns[0]) if len(columns) else 1
-        slots = self._template.copy()
-        for slot, index in self._leaves["parameter"]:
-            slots[slot] = np.array(parameters[index], float)
-        for slot, is_truth in self._uniform:
-            slots[slot] = np.empty(1, bool if is_truth else float)
-        with np.errstate(all="ignore"):
-            _run(self._once, slots)
+        slots = self._prepared(parameters)
         results, written = [], []
         for index, root in enumerate(self.roots):
             slot = self._slot[root]
             if out is None and not root.varies:
-                results.append(np.broadcast_to(slots[slot], size))
+                results.append(np.broadcast_to(slots[slot].copy(), size))
             else:
                 results.append(
                     np.empty(size, bool if root.is_truth else float) if out is None else out[index]
@@ -149,6 +143,20 @@ class ArrayProgram:
             with ThreadPoolExecutor(threads) as executor:
                 list(executor.map(work, range(threads)))
         return results
+
+    def _prepared(self, parameters: Any) -> list[Any]:
+        """The slots, with all that is the same for every row worked out."""
+        if not hasattr(self._local, "slots"):
+            slots = self._local.slots = self._template.copy()
+            given = self._local.given = np.empty(len(self._leaves["parameter"]))
+            for position, (slot, _) in enumerate(self._leaves["parameter"]):
+                slots[slot] = given[position, ...]
+            for slot, is_truth in self._uniform:
+                slots[slot] = np.empty((), bool if is_truth else float)
+        self._local.given[:] = [parameters[index] for _, index in self._leaves["parameter"]]
+        with np.errstate(all="ignore"):
+            _run(self._once, self._local.slots)
+        return self._local.slots
 
     def _blocks(
         self,

@@ -28,13 +28,13 @@ def least_average(*numbers: float) -> float:
 
 
 def least_average_of_arrays(*arrays: Any, out: Any) -> Any:
-    stacked = np.empty((len(arrays), len(out)))
+    stacked = np.empty((len(arrays), out.size))
     for row, array in zip(stacked, arrays, strict=True):
         row[...] = array
     values, lower, weights = np.split(stacked, 3)
     slack, sizes = weights - lower, np.abs(values)
-    rows = np.arange(len(out))
-    least = np.full(len(out), np.inf)
+    rows = np.arange(out.size)
+    least = np.full(out.size, np.inf)
     while True:
         mass = weights.sum(axis=0)
         average = np.einsum("rn,rn->n", weights, values) / mass
@@ -42,7 +42,7 @@ def least_average_of_arrays(*arrays: Any, out: Any) -> Any:
         least = np.fmin(least, average)
         switch = least - 1e-13 * np.einsum("rn,rn->n", weights, sizes) / mass
         if falling.sum() * 4 <= len(rows):  # copying pays only once most rows are done
-            out[rows] = np.where(least < np.inf, least, 0)
+            out.flat[rows] = np.where(least < np.inf, least, 0)
             if not falling.any():
                 return out
             rows, least, switch = rows[falling], least[falling], switch[falling]

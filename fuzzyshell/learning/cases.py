@@ -152,7 +152,7 @@ def _on_scale(cases: Cases, output: Output, name: str) -> Cases:
             else "Choose another target"
         )
         raise DataError(
-            f"{name} runs from {values[0]:g} to {values[-1]:g}, but {output.name} only from {low:g} to {high:g}. "
-            f"{mend}, or another output with --output."
+            f"{name} runs from {values[0]:g} to {values[-1]:g}, but {output.name} only from {low:g} to "
+            f"{high:g}. {mend}, or another output with --output."
         )
     return cases

@@ -72,10 +72,14 @@ def add_formula(
     found: Sequence[Coefficient],
     moments: Callable[[Product], tuple[float, float]],
     unit: float,
+    miss: float,
     is_points: bool,
     is_linear: bool,
 ) -> None:
-    """`moments` gives a factor's mean and standard deviation, and `unit` is the output's deviation."""
+    """`moments` gives a factor's mean and standard deviation, and `unit` is the output's deviation.
+
+    `miss` is the error of the rules as written. Levels that miss by far are doubted as much.
+    """
     slopes = [each for each in found if not each.is_constant]
     intercept = None if is_points else next((each for each in found if each.is_constant), None)
     for each in found:
@@ -84,6 +88,7 @@ def add_formula(
         if size > 0:
             doubt = (POINTS_DOUBT if is_points else LEVEL_DOUBT) * unit / size
             doubt /= 1 if each.is_constant else sqrt(len(slopes))
+            doubt = max(doubt, 2 * miss / size) if intercept and each.is_constant and miss > unit else doubt
             knobs.add([each.number], hypot(doubt, OWN_DOUBT * each.number.value * is_points), is_linear)
     for each in slopes if intercept else ():
         assert intercept is not None

@@ -10,9 +10,9 @@ import numpy as np
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.language import RuleBaseError, splice
 from fuzzyshell.learning.cases import Cases
-from fuzzyshell.learning.methods import MOST_SOLVED, Descent, Gradient, Newton
+from fuzzyshell.learning.methods import Descent, Newton, affordable
 from fuzzyshell.learning.problem import Problem
-from fuzzyshell.learning.promises import Breaches, Promises
+from fuzzyshell.learning.promises import Promises
 from fuzzyshell.learning.rounding import rounded_values
 from fuzzyshell.learning.survey import find_knobs, unit_of
 from fuzzyshell.learning.validation import Choice, Schedule, validate
@@ -20,6 +20,13 @@ from fuzzyshell.model import Output, Rule
 from fuzzyshell.rulebase import RuleBase
 
 GUARD_ROUNDS = 6
+STIFFNESSES = (
+    1,
+    10,
+    100,
+    1000,
+    10_000,
+)  # for each row of data; a fit that meets a stiff guard at once gets stuck
 RETREATS = (0.9, 0.75, 0.5, 0.25, 0.1)  # shares of the way from the written numbers to the fitted ones
 
 
@@ -41,8 +48,7 @@ def fit(
     knobs = find_knobs(rules, output, cases, idle, promises.requirements)
     if not len(knobs):
         return Fit(None, f"No number that leads to {output.name} can move, so the file is as it was.")
-    if len(knobs) > MOST_SOLVED:
-        schedule.method = Gradient
+    schedule.method = affordable(schedule.method, len(knobs))
     problem = Problem(rules.model, output, knobs, unit_of(rules, output, cases, is_target=True))
     choice = validate(problem, cases, schedule, seed)
     if not choice.is_better:
@@ -59,27 +65,23 @@ def fit(
         breaches = promises.broken_by(tuned)
         if not breaches:
             return _if_better(tuned, descent, "", choice)
-        if not _guarded(problem, promises, breaches, cases, seed + attempt):
+        if not (guards := list(promises.guards(breaches, cases, attempt))):
             break
-        descent = (Newton if len(knobs) <= MOST_SOLVED else Gradient)(problem, cases, descent.setting)
-        schedule.run(descent, choice.strength, 3 * descent.STEPS)
+        problem.guards += guards
+        for stiffness in STIFFNESSES[2 * bool(attempt) :]:
+            problem.stiffness = stiffness * len(cases)
+            descent = affordable(Newton, len(knobs))(problem, cases, descent.setting)
+            schedule.run(descent, choice.strength, 2 * descent.STEPS)
 
     fitted = descent.setting
     for share in RETREATS:
         tuned = _spliced(rules, problem, rounded_values(descent, share * fitted, 1, refit=False))
         if tuned is not None and not promises.broken_by(tuned):
-            verdict = f"To keep the file's promises, the numbers went only {share:.0%} of the way that the data asks."
+            verdict = f"To keep the file's promises, the numbers moved only {share:.0%} of the way."
             return _if_better(tuned, descent, verdict, choice, share * fitted)
     return Fit(
         None, "Every better fit broke a promise of the file, so the original numbers are kept.", choice
     )
-
-
-def _guarded(problem: Problem, promises: Promises, breaches: Breaches, cases: Cases, seed: int) -> bool:
-    guards = list(promises.guards(breaches, cases, seed))
-    problem.guards += guards
-    problem.stiffness = 10 * (problem.stiffness or 10 * len(cases))
-    return bool(guards)
 
 
 def _written(rules: RuleBase, descent: Descent, fewest_digits: int) -> RuleBase | None:

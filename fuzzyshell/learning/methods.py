@@ -48,12 +48,10 @@ class Descent:
         """The least of the quadratic within the limits, and as far as it pays, within the guards."""
         limits = self.problem.knobs.limits
         slack, rows = self.problem.tight_guards(setting, along)
-        give = np.concatenate(
-            [np.zeros(len(limits.bounds)), np.full(len(slack), 1 / (self.problem.stiffness or 1))]
-        )
-        bounds = -np.concatenate([limits.slack(setting).clip(0), slack])
+        firmness = self.problem.stiffness**0.5
+        hard = self._limits[:, along], -limits.slack(setting).clip(0)
         moved = setting.copy()
-        moved[along] += least(curvature, slope, np.concatenate([self._limits[:, along], rows]), bounds, give)
+        moved[along] += least(curvature, slope, hard, (firmness * rows, -firmness * slack))
         return moved if not len(limits.broken(moved)) else limits.reached(setting, moved)
 
     def _slope(self, along: Array) -> Array:
@@ -62,7 +60,7 @@ class Descent:
         return slope + self.problem.stiffness * (slack.clip(None, 0) @ rows)
 
     def refitted(self, setting: Array, cost: float) -> tuple[Array, float]:
-        """The conclusions by least squares. Where the loss is not quadratic in them, the step may be halved."""
+        """The conclusions by least squares, or part of the way where the loss is not quadratic in them."""
         linear = self.problem.knobs.linear
         if linear.any() and len(linear) <= MOST_SOLVED and np.isfinite(cost):
             derivatives = self.problem.derivatives(setting, self.cases, self.strength, linear)
@@ -142,6 +140,10 @@ class Gradient(Descent):
         if cost < 1.05 * self.cost:  # momentum may climb a little
             self.setting, self.cost = trial, cost
         return True
+
+
+def affordable(method: type[Descent], knobs: int) -> type[Descent]:
+    return method if knobs <= MOST_SOLVED else Gradient
 
 
 METHODS: dict[str, type[Descent]] = {"newton": Newton, "hybrid": Hybrid, "gradient": Gradient}

@@ -71,7 +71,7 @@ class Problem:
         return np.where(np.isnan(losses), np.inf, losses)
 
     def _errors(self, raw: Array, target: Array) -> Array:
-        """Past an end of the range the value is clamped, which costs nothing only if the target is there too."""
+        """Past an end of the range the value is clamped, which is free only if the target is there too."""
         if self.output.range and self.output.outside != "allow":
             low, high = self.output.range
             raw = np.where(
@@ -79,11 +79,13 @@ class Problem:
             )
         return (raw - target) / self.unit
 
+    def misfit(self, setting: Array, cases: Cases, strength: float) -> float:
+        return float(self.losses(setting, cases) @ cases.weights + 0.5 * strength * setting @ setting)
+
     def cost(self, setting: Array, cases: Cases, strength: float) -> float:
         shortfalls = [self._slack(guard, setting).clip(None, 0) for guard in self.guards]
-        broken = self.stiffness * sum(each @ each for each in shortfalls)
-        return float(
-            self.losses(setting, cases) @ cases.weights + 0.5 * (strength * setting @ setting + broken)
+        return self.misfit(setting, cases, strength) + 0.5 * self.stiffness * sum(
+            each @ each for each in shortfalls
         )
 
     def derivatives(
@@ -128,12 +130,12 @@ class Problem:
         )
         return np.nan_to_num((above - below - guard.margins) / guard.unit)
 
-    def tight_guards(self, setting: Array, along: Array, most: int = 300) -> tuple[Array, Array]:
+    def tight_guards(self, setting: Array, along: Array) -> tuple[Array, Array]:
         """The slack of the guards nearest to breaking, and a row of its slopes for each."""
         slacks, slopes = [np.zeros(0)], [np.zeros((0, int(along.sum())))]
         for guard in self.guards:
             slack = self._slack(guard, setting)
-            rows = np.argsort(slack, kind="stable")[:most]
+            rows = np.argsort(slack, kind="stable")[: JACOBIAN_BYTES // (8 * len(along))]
             table = np.empty((1 + int(along.sum()), len(rows)))
             change = np.zeros_like(table)
             for sign, side in ((1, guard.above), (-1, guard.below)):

@@ -20,7 +20,7 @@ from fuzzyshell.model import Example, Expectation, Model, Output, Shape, find
 from fuzzyshell.rulebase import RuleBase
 
 MARGIN = 0.02  # of the output's deviation: room for rounding, and for the curve between probes
-PROBE_ROWS, PROBE_STEPS = 150, 16
+PROBE_ROWS, PROBE_STEPS = 60, 40
 
 
 class Breaches(NamedTuple):
@@ -65,10 +65,10 @@ class Promises:
             ],
         )
 
-    def guards(self, breaches: Breaches, cases: Cases, seed: int) -> Iterator[Guard]:
-        """Terms for the loss that push the fit back to what it broke."""
+    def guards(self, breaches: Breaches, cases: Cases, attempt: int) -> Iterator[Guard]:
+        """Terms for the loss that push the fit back to what it broke. Each attempt asks for more room."""
         yield from (
-            self._slope_guard(verdict, cases, seed) for verdict in breaches.requirements if verdict.pairs
+            self._slope_guard(verdict, cases, attempt) for verdict in breaches.requirements if verdict.pairs
         )
         for example in breaches.examples:
             decision = self.rules.decide(dict.fromkeys(self.rules.inputs) | dict(example.given))
@@ -98,15 +98,17 @@ class Promises:
         if np.isfinite(high) and written <= high + margin:
             yield Guard(output.name, None, columns, np.array([margin - high]), unit)
 
-    def _slope_guard(self, verdict: Verdict, cases: Cases, seed: int) -> Guard:
+    def _slope_guard(self, verdict: Verdict, cases: Cases, attempt: int) -> Guard:
         """The verifier's counterexamples, and steps along the input from those and from real rows."""
         model, requirement = self.rules.model, verdict.requirement
         lows, highs = (np.array(side, float).T for side in zip(*verdict.pairs, strict=True))
         shares = np.full(lows.shape[1], 1 / PROBE_STEPS)
         at = model.position.get(requirement.variable)
         if at is not None and not model.inputs[at].categories:
-            rows = np.random.default_rng(seed).integers(len(cases), size=PROBE_ROWS)
+            rows = np.random.default_rng(attempt).integers(len(cases), size=PROBE_ROWS)
             bases = np.hstack([lows[:, :PROBE_ROWS], [column[rows] for column in cases.columns]])
+            bases[at] = 0
+            bases = np.unique(bases, axis=1)
             places = _steps(np.concatenate([cases.columns[at], lows[at], highs[at]]))
             if len(places) > 1:
                 ranks = np.interp([lows[at], highs[at]], places, np.linspace(0, 1, len(places)))
@@ -117,7 +119,9 @@ class Promises:
                 shares = np.append(shares, np.full(low.shape[1], 1 / len(places)))
         unit = self._unit(model.output[requirement.output], cases)
         above, below = (highs, lows) if requirement.rises else (lows, highs)
-        return Guard(requirement.output, list(above), list(below), MARGIN * unit * shares, unit)
+        return Guard(
+            requirement.output, list(above), list(below), MARGIN * (1 + attempt) * unit * shares, unit
+        )
 
 
 def _steps(values: Array) -> Array:

@@ -4,15 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.cases import Cases
 from fuzzyshell.learning.editing import without_rules
 from fuzzyshell.learning.knobs import Knobs
+from fuzzyshell.learning.methods import Newton
 from fuzzyshell.learning.problem import Problem
 from fuzzyshell.learning.promises import Promises
-from fuzzyshell.learning.survey import SAMPLE_ROWS, unit_of
+from fuzzyshell.learning.survey import SAMPLE_ROWS, find_knobs, unit_of
 from fuzzyshell.model import Number, Output, Rule, Span
 from fuzzyshell.rulebase import RuleBase
 
+REFIT_STRENGTH = 1e-3
+MOST_REFITTED = 400  # knobs; past this, the other rules are not fitted again for each candidate
 ALLOWED_LOSS = 0.005  # for all the pruned rules together, as a share of the loss
 
 
@@ -27,26 +31,47 @@ def useless_rules(
         for at, rule in enumerate(model.rules)
         if at not in kept and not rule.locked and all(each.output == output.name for each in rule.conclusions)
     ]
-    # Each candidate's weight becomes a knob, which is 0 at a setting of -1.
-    knobs, switched = Knobs(), list(model.rules)
-    for at in candidates:
-        switched[at] = _switchable(model.rules[at], at, knobs)
-    problem = Problem(
-        replace(model, rules=tuple(switched)), output, knobs, unit_of(tuned, output, cases, True)
+    problem = _switched(tuned, output, cases, candidates, promises)
+    descent = Newton(problem, cases, np.zeros(len(problem.knobs)))
+    descent.aim(REFIT_STRENGTH)
+    switches = dict(
+        zip(candidates, range(len(problem.knobs) - len(candidates), len(problem.knobs)), strict=True)
     )
-    setting = np.zeros(len(knobs))
 
-    def loss_without(index: int) -> float:
-        return problem.cost(np.where(np.arange(len(knobs)) == index, -1, setting), cases, 0)
+    def without(at: int, refit: bool) -> Array:
+        setting = descent.setting.copy()
+        setting[switches[at]] = -1
+        return descent.refitted(setting, descent.cost_at(setting))[0] if refit else setting
 
-    limit = problem.cost(setting, cases, 0) * (1 + ALLOWED_LOSS) + 1e-9 * len(cases)
+    def loss(setting: Array) -> float:
+        return problem.misfit(setting, cases, 0)
+
+    # A rule must earn its place by Akaike's measure: one unit of log-likelihood.
+    start = loss(descent.setting)
+    price = 1 if output.probability else 2 * start / len(cases)
     dropped: list[int] = []
-    for index in sorted(range(len(knobs)), key=loss_without):
-        trial = [*dropped, candidates[index]]
-        if loss_without(index) <= limit and len(trial) < len(model.conclusions[output.name]):
-            if not promises.broken_by(without_rules(tuned, [model.rules[at] for at in trial])):
-                setting[index], dropped = -1, trial
+    for at in sorted(candidates, key=lambda at: loss(without(at, False))):
+        trial, setting = [*dropped, at], without(at, len(problem.knobs) <= MOST_REFITTED)
+        is_spare = loss(setting) <= start * (1 + ALLOWED_LOSS) + price * len(trial) + 1e-9 * len(cases)
+        if (
+            is_spare
+            and len(trial) < len(model.conclusions[output.name])
+            and not promises.broken_by(without_rules(tuned, [model.rules[each] for each in trial]))
+        ):
+            descent.setting, dropped = setting, trial
     return sorted(dropped)
+
+
+def _switched(
+    tuned: RuleBase, output: Output, cases: Cases, candidates: list[int], promises: Promises
+) -> Problem:
+    """The last knobs are the candidates' weights, each of which is 0 at a setting of -1."""
+    knobs, rules = find_knobs(tuned, output, cases, [], promises.requirements), list(tuned.rules)
+    for at in candidates:
+        rules[at] = _switchable(rules[at], at, knobs)
+    return Problem(
+        replace(tuned.model, rules=tuple(rules)), output, knobs, unit_of(tuned, output, cases, True)
+    )
 
 
 def _switchable(rule: Rule, position: int, knobs: Knobs) -> Rule:

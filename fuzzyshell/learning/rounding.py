@@ -1,5 +1,7 @@
 """Rounding to what a person would write: the fewest digits that cost next to no accuracy."""
 
+from functools import partial
+
 import numpy as np
 
 from fuzzyshell.graph.primitives import Array
@@ -13,14 +15,16 @@ TOLERANCE = 0.002  # of the cost, for each of the two passes
 def rounded_values(descent: Descent, setting: Array, fewest_digits: int, refit: bool = True) -> Array:
     """Premises first. The conclusions are then fitted again, to make up for it, and rounded in their turn."""
     knobs = descent.problem.knobs
-    cost, values = descent.cost_at(setting), knobs.values(setting)
+    misfit = partial(descent.problem.misfit, cases=descent.cases, strength=descent.strength)
+    cost, values = misfit(setting), knobs.values(setting)
     for chosen, are_premises in ((~knobs.linear, True), (knobs.linear, False)):
         for digits in range(fewest_digits + (not are_premises), MOST_DIGITS + 1):
             trial_values = _rounded(knobs, setting, chosen, digits)
             trial = knobs.setting(trial_values)
-            reached = descent.cost_at(trial)
+            reached = misfit(trial)
             if refit and are_premises and reached > cost * (1 + TOLERANCE / 4):
-                trial, reached = descent.refitted(trial, reached)
+                trial = descent.refitted(trial, descent.cost_at(trial))[0]
+                reached = misfit(trial)
             if reached <= cost * (1 + TOLERANCE) + 1e-12:
                 break
         values[chosen], setting, cost = trial_values[chosen], trial, reached

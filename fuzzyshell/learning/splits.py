@@ -8,7 +8,7 @@ STRATA = 10
 
 
 def _ranks(target: Array, groups: Array | None, seed: int) -> Array:
-    """Each row's place in a line of groups, or of rows, sorted by outcome and shuffled among like outcomes."""
+    """Each row's place in a line of groups or rows, sorted by outcome and shuffled among like ones."""
     members = np.arange(len(target)) if groups is None else np.unique(groups, return_inverse=True)[1]
     means = np.bincount(members, target) / np.bincount(members)
     edges = np.quantile(means, np.linspace(0, 1, STRATA + 1))

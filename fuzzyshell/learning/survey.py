@@ -23,7 +23,7 @@ SAMPLE_ROWS = 20_000
 
 def path_to(model: Model, output: Output) -> list[Output]:
     sources = model.sources(output.name)
-    return [each for each in model.outputs if each is output or each.name in sources]
+    return [each for each in model.outputs if each.name in {output.name, *sources}]
 
 
 def idle_rules(rules: RuleBase, output: Output, cases: Cases) -> list[Rule]:
@@ -71,7 +71,7 @@ def unit_of(rules: RuleBase, output: Output, cases: Cases, is_target: bool) -> f
 def find_knobs(
     rules: RuleBase, output: Output, cases: Cases, idle: Sequence[Rule], promises: Sequence[Requirement]
 ) -> Knobs:
-    model, knobs = rules.model, Knobs()
+    model, knobs, output = rules.model, Knobs(), rules.model.output[output.name]
     sample = cases.sample(SAMPLE_ROWS)
     scope = rules.scorer.engine.circuit.scope
 
@@ -85,6 +85,10 @@ def find_knobs(
             (float(numbers.mean()), float(numbers.std()) * (np.ptp(numbers) > 0)) if len(numbers) else (0, 0)
         )
 
+    raw = rules.scorer.engine.view(lambda circuit: [circuit.results[output.name].raw]).many(
+        sample.columns, len(sample)
+    )[0]
+    miss = 0.0 if output.probability else float(np.mean((raw - sample.target) ** 2) ** 0.5)
     used: dict[str, set[str]] = defaultdict(set)
     pinned: dict[str, set[str]] = defaultdict(set)
     for test in find(Is, (model.policies, tuple(let.formula for let in model.lets))):
@@ -106,12 +110,16 @@ def find_knobs(
                 continue
             is_pinned = term is not None and (term.locked or term.name in pinned[each.name])
             found = [] if formula is None or is_pinned else list(coefficients(formula))
-            add_formula(knobs, found, moments, unit, is_points, is_linear=each is output)
+            add_formula(
+                knobs, found, moments, unit, miss * (each is output), is_points, is_linear=each is output
+            )
             if rule.weight and not (is_points and found):  # a weight on points would only say them twice
                 knobs.add([rule.weight], SIZE_DOUBT * rule.weight.value)
                 knobs.keep_within(rule.weight, LEAST_SHARE * rule.weight.value, max(1, rule.weight.value))
         if each.start and not each.locked:
-            knobs.add([each.start], START_DOUBT * unit, is_linear=each is output)
+            knobs.add(
+                [each.start], START_DOUBT * max(unit, miss * (each is output)), is_linear=each is output
+            )
         if each.operators.type_reduction == "blend" and model.is_type2(each.name) and not each.locked:
             for share in each.operators.shares or ():
                 knobs.add([share], SIZE_DOUBT / 2)

@@ -16,8 +16,9 @@ from fuzzyshell.records import complaint
 
 # Five points a notch, from AAA at 100 down to default at 0. Moody's spelling follows S&P's and Fitch's.
 _NOTCHES = (
-    "AAA, AA+ Aa1, AA Aa2, AA- Aa3, A+ A1, A A2, A- A3, BBB+ Baa1, BBB Baa2, BBB- Baa3, BB+ Ba1, BB Ba2, BB- Ba3, "
-    "B+ B1, B B2, B- B3, CCC+ Caa1, CCC Caa2, CCC- Caa3, CC Ca, C D SD RD DD DDD"
+    "AAA, AA+ Aa1, AA Aa2, AA- Aa3, A+ A1, A A2, A- A3, BBB+ Baa1, BBB Baa2, BBB- Baa3, "
+    "BB+ Ba1, BB Ba2, BB- Ba3, B+ B1, B B2, B- B3, "
+    "CCC+ Caa1, CCC Caa2, CCC- Caa3, CC Ca, C D SD RD DD DDD"
 )
 RATINGS = {
     letters.replace("-", dash): 100.0 - 5 * notch
@@ -87,14 +88,15 @@ def _numbers(data: Data, name: str) -> Array:
         return flags
     letters = data.read(Input(name, categories=tuple(RATINGS), missing_codes=NOT_RATED))
     unknown = (letters < 0) | np.isinf(letters)
-    if not unknown.any():
-        return np.append(list(RATINGS.values()), np.nan)[np.nan_to_num(letters, nan=-1).astype(np.intp)]
     cells = data.cells(name)
+    # Labels such as a and b are not taken for ratings.
+    if not unknown.any() and any(len(str(cells[row]).strip()) > 1 for row in np.flatnonzero(letters >= 0)):
+        return np.append(list(RATINGS.values()), np.nan)[np.nan_to_num(letters, nan=-1).astype(np.intp)]
     if np.isfinite(numbers).sum() > np.isinf(numbers).sum():
         row = int(np.isinf(numbers).argmax())
         raise DataError(f"In row {row + 1}, {complaint(Input(name), cells[row])}")
-    row = int(unknown.argmax())
-    if (letters >= 0).sum() > unknown.sum():
+    row = int((unknown if unknown.any() else letters >= 0).argmax())
+    if (letters >= 0).sum() > unknown.sum() > 0:
         raise DataError(
             f"In row {row + 1}, {name} is '{cells[row]}', which is not a letter rating such as BBB-."
         )

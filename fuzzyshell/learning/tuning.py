@@ -34,7 +34,7 @@ _BLAS = ThreadpoolController()
 
 @dataclass(eq=False)
 class Learned:
-    """`before` and `after` measure the two files on the "training" rows and, if there are any, the "test" rows."""
+    """`before` and `after` measure the two files on the "training" rows, and on any "test" rows."""
 
     original: RuleBase
     rulebase: RuleBase
@@ -171,7 +171,9 @@ def _tuned(
         tuned, output, cases, {at for at, r in enumerate(rules.rules) if r in idle}, promises
     )
     if useless:
-        found = found._replace(rulebase=without_rules(tuned, [tuned.rules[at] for at in useless]))
+        fewer = without_rules(rules, [rules.rules[at] for at in useless])
+        refitted = None if promises.broken_by(fewer) else fitted(fewer).rulebase
+        found = Fit(refitted or without_rules(tuned, [tuned.rules[at] for at in useless]), "", found.choice)
     return found, [rules.rules[at] for at in useless]
 
 
@@ -179,13 +181,10 @@ def _training(rules: RuleBase, output: Output, cases: Cases, unused: dict[str, i
     """The rows to fit, with weights that average 1. A default does not depend on any number that is tuned."""
     cases = cases[~cases.scored(rules)[output.name].defaulted]
     if len(cases) < FEWEST_ROWS:
-        raise DataError(
-            f"Only {len(cases)} rows are left to train on, and {FEWEST_ROWS} is the least. {account(unused)}".strip()
-        )
+        shortage = f"Only {len(cases)} rows are left to train on, and {FEWEST_ROWS} is the least."
+        raise DataError(f"{shortage} {account(unused)}".strip())
     if cases.groups is not None and (count := len(np.unique(cases.groups))) < 3:
-        raise DataError(
-            f"The training rows fall in only {count} groups, and validation needs 3. Group by another column."
-        )
+        raise DataError(f"The training rows fall in only {count} groups, and validation needs 3.")
     if (
         cases.is_binary
         and (

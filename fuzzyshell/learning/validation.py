@@ -1,6 +1,6 @@
 """Choosing how strongly to hold to the written numbers, and when to stop.
 
-Training starts under a strong prior, which is loosened stage by stage for as long as the validation rows gain.
+Training starts under a strong prior, which is loosened stage by stage while the validation rows gain.
 """
 
 from __future__ import annotations
@@ -70,7 +70,10 @@ class Fold:
             if left <= 0 or (self.settings and time.monotonic() > schedule.deadline):
                 return False
             strength = STRENGTHS[len(self.settings)]
-            self.epoch += schedule.run(descent, strength, min(descent.STEPS, left))
+            # While the prior is plainly too strong, there is no point in settling at it.
+            recent = [self.written.sum(), *(losses.sum() for losses in self.losses[-2:])][-2:]
+            hurry = 2 if recent[-1] < 0.7 * recent[0] else 1
+            self.epoch += schedule.run(descent, strength, min(descent.STEPS // hurry, left))
             self.settings.append(descent.setting)
             self.losses.append(problem.losses(descent.setting, self.held))
             training = self._shown(problem.losses(descent.setting, descent.cases), descent.cases)
@@ -123,7 +126,7 @@ def _best_stage(folds: Sequence[Fold]) -> int:
     for stage, strength in enumerate(STRENGTHS):
         if stalled == 2 or not all(fold.reaches(stage) for fold in folds):
             break
-        loss = sum(fold.losses[stage] @ fold.held.weights for fold in folds)
+        loss = float(sum(fold.losses[stage] @ fold.held.weights for fold in folds))
         # While the prior is strong a small gain is to be expected, and no reason to stop.
         stalled = 0 if loss < least * (1 if strength >= 1 else 0.995) else stalled + 1
         if loss < least:

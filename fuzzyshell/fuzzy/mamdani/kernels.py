@@ -52,8 +52,17 @@ class Aggregate:
     def union(self, heights: Array, beside: Array | None = None) -> Union:
         if self._ramps is None:
             at = self.degrees(heights)
+            is_crowded = (self.implication, self.aggregation) == (
+                "product",
+                "max",
+            ) and self.outline.sides is not None
+            tolerance = 1e-12 if is_crowded else 1e-8  # straight sets are promised exactly
             return Panels.fitted(
-                lambda places, rows: at(self.place(places), rows), self._knots, len(heights.T), beside
+                lambda places, rows: at(self.place(places), rows),
+                self._knots,
+                len(heights.T),
+                tolerance,
+                beside,
             )
         table = np.empty((len(self._ramps.roots), len(heights.T)))
         self._ramps(list(heights), out=table)

@@ -118,15 +118,15 @@ class Outline:
         lines = np.stack([1.5 * early - 0.5 * late, 1.5 * late - 0.5 * early], axis=-1)
         written = np.stack([at_corners[:, :-1], at_corners[:, 1:]], axis=-1)
         # A corner's own degree is exact, but belongs to one side only at a vertical edge.
-        sides = np.where((np.abs(written - lines) < 1e-9) & (early != late)[..., None], written, lines)
-        sides = np.where((early == late)[..., None], early[..., None], sides.round(14)).clip(0, None)
+        sides = np.where(np.abs(written - lines) < 1e-9, written, lines).round(14).clip(0)
+        sides = np.where((early == late)[..., None], early[..., None], sides)
         places = self.merged(self.corners, self.grid)
         places = (places[:-1] + places[1:]) / 2
         cell = np.searchsorted(left, places, side="right") - 1
         along = (places - left[cell]) / width[cell]
         expected = sides[:, cell, 0] * (1 - along) + sides[:, cell, 1] * along
-        actual = np.array(program([places]))
-        is_straight = np.all(
-            np.abs(actual - expected) <= 1e-9 * np.maximum(early, late)[:, cell] + 1e-11 * (expected > 0)
-        )
-        return sides if is_straight else None
+        allowed = 1e-9 * np.maximum(early, late)[:, cell] + 1e-11 * (expected > 0)
+        is_straight = np.all(np.abs(program([places]) - expected) <= allowed)
+        # The lower bound of a type-2 curve can be so faint that it passes for straight.
+        is_faint = any(0 < size < 1e-6 for size in np.max([early, late], axis=(0, 2)))
+        return sides if is_straight and not is_faint else None

@@ -64,23 +64,22 @@ def _least_centroid(upper: Union, mirrored_lower: Union, start: Array) -> Array:
     result = start.copy()
     if len(bare := np.flatnonzero(~(mirrored_lower.area > 0))):
         result[bare] = upper.only(bare).first
-    rows, best = np.arange(len(result)), result
-    for _ in range(ROUNDS):
-        place = best - 1e-8
+    rows, best, passed = np.arange(len(result)), result, np.full(len(result), -1.0)
+    for step in range(ROUNDS):
+        # In a thin tail Newton's steps crawl, so from then on every other probe halves what is left.
+        place = (passed + best) / 2 if step > 6 and step % 2 else best - 1e-8
         left_area, left_moment = upper.up_to(place)
         right_area, right_moment = mirrored_lower.up_to(-place)
-        going = (left_moment > right_moment) & (left_area > 0)
-        best = np.where(going, place - (left_moment - right_moment) / (left_area + right_area), best)
+        is_right = (left_moment > right_moment) & (left_area > 0)
+        best = np.where(is_right, place - (left_moment - right_moment) / (left_area + right_area), best)
+        passed = np.where(is_right, passed, place)
+        going = best - passed > 2e-8
         if going.sum() * 3 <= len(rows):
             result[rows] = best
             if not len(kept := np.flatnonzero(going)):
                 break
-            rows, best, upper, mirrored_lower = (
-                rows[kept],
-                best[kept],
-                upper.only(kept),
-                mirrored_lower.only(kept),
-            )
+            rows, best, passed = rows[kept], best[kept], passed[kept]
+            upper, mirrored_lower = upper.only(kept), mirrored_lower.only(kept)
     return result
 
 
@@ -91,14 +90,14 @@ def maxima(degrees: Degrees, grid: Array, size: int, on_grid: bool) -> dict[str,
     if not on_grid:
         places, values = _with_peaks(degrees, places, values)
     top = values.max(axis=0)
-    level = top if on_grid else top * (1 - 4e-15)
-    at_top = np.pad((values >= level) & (top > 0), ((1, 1), (0, 0))).T
+    at_top = np.pad((values >= top * (1 - 1e-13)) & (top > 0), ((1, 1), (0, 0))).T
     rows, first = np.nonzero(at_top[:, 1:-1] & ~at_top[:, :-2])
     last = np.nonzero(at_top[:, 1:-1] & ~at_top[:, 2:])[1]
     both = np.concatenate([rows, rows])
-    inside = places[np.concatenate([first, last]), both]
+    inside, level = (each[np.concatenate([first, last]), both] for each in (places, values))
+    level = level if on_grid else level * (1 - 4e-15)  # a sum is level only up to rounding
     outside = places[np.concatenate([first - 1, last + 1]).clip(0, len(places) - 1), both]
-    starts, ends = np.split(boundary(lambda probes: degrees(probes, both) >= level[both], inside, outside), 2)
+    starts, ends = np.split(boundary(lambda probes: degrees(probes, both) >= level, inside, outside), 2)
 
     lengths = ends - starts
     has_plateau = (

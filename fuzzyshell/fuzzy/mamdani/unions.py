@@ -83,8 +83,8 @@ class Ramps:
 _POINTS = np.concatenate([[-1 + 1e-10], legendre.Legendre.basis(6).deriv().roots(), [1 - 1e-10]])
 _TO_LEGENDRE = np.linalg.inv(legendre.legvander(_POINTS, 6))
 _ONCE, _TWICE = (legendre.legint(np.eye(7), times, lbnd=-1) for times in (1, 2))
-TOLERANCE = 1e-8  # of the area, for each panel
 DEEPEST = 12
+MOST_PANELS = 1 << 21  # in one round; only noise or a formula that never settles asks for more
 
 
 @dataclass(frozen=True)
@@ -98,8 +98,13 @@ class Panels:
     size: int
 
     @classmethod
-    def fitted(cls, degrees: Degrees, knots: Array, size: int, beside: Array | None = None) -> Panels:
-        """`beside` is a smaller area that this union will be weighed against; then its feet matter too."""
+    def fitted(
+        cls, degrees: Degrees, knots: Array, size: int, tolerance: float, beside: Array | None = None
+    ) -> Panels:
+        """`tolerance` is the share of the area that each panel may miss by.
+
+        `beside` is a smaller area that this union will be weighed against; then its feet matter too.
+        """
         rows = np.repeat(np.arange(size), len(knots) - 1)
         halves = np.tile(np.diff(knots) / 2, size)
         middles = np.tile(knots[:-1], size) + halves
@@ -114,10 +119,10 @@ class Panels:
                 scale = np.where(beside > 0, beside, scale)
             # Two coefficients, since a corner can stand where either one alone vanishes.
             misfit = np.abs(series[5]) + np.abs(series[6])
-            rough = (halves * misfit > TOLERANCE * scale[rows]) & (misfit > TOLERANCE * series[0])
+            rough = (halves * misfit > tolerance * scale[rows]) & (misfit > tolerance * series[0])
             if beside is not None:
                 rough |= (values[1:-1].min(axis=0) == 0) & (values.max(axis=0) > 0)
-            rough &= depth < DEEPEST
+            rough &= depth < DEEPEST and 4 * rough.sum() < MOST_PANELS
             kept = np.flatnonzero(~rough & (areas > 0))
             done.append((rows[kept], middles[kept], halves[kept], series.take(kept, axis=1)))
             if not rough.any():
