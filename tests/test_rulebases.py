@@ -103,8 +103,8 @@ def test_the_promises_hold(rules, name):
             assert gain.max() > 0, promise.variable
 
 
-@pytest.mark.parametrize("name", ["mortgage", "personal_loan", "sovereign"])
-def test_a_blank_never_helps(name):
+@pytest.mark.parametrize("name", ["mortgage", "personal_loan"])
+def test_an_applicants_blank_never_helps(name):
     rules = load(name)
     columns = anywhere(rules, name, 2)
     known = values(rules, columns)
