@@ -196,7 +196,7 @@ def ten_factor(scale: float) -> Iterator[Finding]:
     """The paper's protocol. Age, employment type, cash flow and occupation have only stand-ins."""
     history = {
         "no_slow_accounts": 3,
-        "one_or_two_slow": 2.5,
+        
         "delinquent_60_days": 1,
         "delinquent_90_days": 1,
     }
@@ -209,7 +209,7 @@ def ten_factor(scale: float) -> Iterator[Finding]:
         loan_tenor=pl.col("term_months") / 12,
         employment_type=3 - pl.col("self_employed"),
         civil_status=pl.col("marital_status").replace_strict({"separated": 1, "unmarried": 2, "married": 3}),
-        loan_history=pl.col("consumer_history").replace_strict(history, default=2, return_dtype=pl.Float64),
+        loan_history=pl.col("consumer_history").replace_strict(history, default=2),
         cash_flow=100 - pl.col("total_obligations_pct_income"),
         occupation=(4 - pl.col("industry_unemployment_pct") / 3).clip(1, 3),
     )

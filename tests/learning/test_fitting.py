@@ -1,0 +1,130 @@
+import numpy as np
+import pytest
+
+import fuzzyshell
+from fuzzyshell.learning import methods
+from fuzzyshell.learning.cases import read_cases
+from fuzzyshell.learning.data import Data
+from fuzzyshell.learning.problem import Problem
+from fuzzyshell.learning.quadratic import least
+from fuzzyshell.learning.survey import find_knobs
+from tests.learning.lessons import LESSONS, PLAIN, SCORECARD, error, taught, teacher_and_expert
+
+SLOW = ("bisector", "type-2 mamdani")
+
+
+@pytest.mark.parametrize("name", [pytest.param(n, marks=[pytest.mark.slow] * (n in SLOW)) for n in LESSONS])
+def test_the_teacher_is_found_again(name):
+    teacher, expert = teacher_and_expert(LESSONS[name])
+    tuned = fuzzyshell.learn(expert, taught(teacher), "t").rulebase
+    fresh = taught(teacher, noise=0, seed=1)
+    assert error(expert, fresh) > 4
+    assert error(tuned, fresh) < 0.4
+
+
+@pytest.mark.parametrize("method", ["hybrid", "gradient"])
+def test_the_other_methods_learn_too(method):
+    teacher, expert = teacher_and_expert(LESSONS["tsk"])
+    tuned = fuzzyshell.learn(expert, taught(teacher), "t", method=method).rulebase
+    assert error(tuned, taught(teacher, noise=0, seed=1)) < 1
+
+
+def test_too_many_knobs_to_solve_for_are_descended(monkeypatch):
+    monkeypatch.setattr(methods, "MOST_SOLVED", 3)
+    monkeypatch.setattr(methods, "least", None)
+    teacher, expert = teacher_and_expert(LESSONS["scorecard"])
+    assert error(fuzzyshell.learn(expert, taught(teacher), "t").rulebase, taught(teacher, noise=0, seed=1)) < 1
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_the_slope_of_the_loss_matches_finite_differences(name):
+    teacher, expert = teacher_and_expert(LESSONS[name])
+    output = expert.model.output["y"]
+    cases, _ = read_cases(expert, Data(taught(teacher, 40)), "t", output)
+    problem = Problem(expert.model, output, find_knobs(expert, output, cases, [], []), 10)
+    setting = np.random.default_rng(0).normal(0, 0.05, len(problem.knobs))
+    steps = 1e-5 * np.eye(len(setting))
+    expected = [(problem.cost(setting + s, cases, 2) - problem.cost(setting - s, cases, 2)) / 2e-5 for s in steps]
+    np.testing.assert_allclose(problem.derivatives(setting, cases, 2, problem.every)[0], expected, 1e-3, 1e-3)
+
+
+def test_a_probability_is_fitted_as_logistic_regression_would():
+    from sklearn.linear_model import LogisticRegression
+
+    random = np.random.default_rng(0)
+    x, weights = random.normal(1000, 5, (20_000, 2)) - [0, 1000], random.uniform(0, 2, 20_000)
+    outcome = random.random(len(x)) < 1 / (1 + np.exp(-0.3 * (x[:, 0] - 1000) + 0.2 * x[:, 1] - weights))
+    rules = fuzzyshell.loads("input a\ninput b\noutput p probability\nalways p = 0 + 0 * a + 0 * b")
+    table = {"a": x[:, 0], "b": x[:, 1], "t": outcome, "w": weights}
+    tuned = fuzzyshell.learn(rules, table, "t", weight="w", holdout=0).rulebase
+    oracle = LogisticRegression(C=1e9).fit(x - x.mean(axis=0), outcome, sample_weight=weights)
+    np.testing.assert_allclose(tuned.infer_many(table)["p"].value, oracle.predict_proba(x - x.mean(axis=0))[:, 1], atol=0.015)
+
+
+def test_units_do_not_matter():
+    text = "input x\n low is gaussian(center {0}, width {1})\n high is gaussian(center {2}, width {1})\noutput y\n"
+    text += "if x is low then y = 0 + 0 * x\nif x is high then y = 0 + 0 * x"
+    x = np.random.default_rng(0).uniform(0, 1, 300)
+    for unit, origin, scale in [(1, 0, 1), (1e7, 5e8, 1e-6), (1e-5, 0, 1e8)]:
+        rules = fuzzyshell.loads(text.format(origin + 0.2 * unit, 0.3 * unit, origin + 0.8 * unit))
+        table = {"x": origin + unit * x, "t": scale * (50 + np.sin(3 * x))}
+        assert error(fuzzyshell.learn(rules, table, "t").rulebase, table) < 0.005 * scale
+
+
+def test_on_little_data_the_experts_numbers_beat_a_free_fit():
+    names = [f"x{index}" for index in range(12)]
+    rules = "".join(f"input {name}\nalways y += 1 * {name}\n" for name in names).replace("always", "if 1 > 0 then")
+    expert, errors = fuzzyshell.loads("output y\nstarts at 0\n" + rules), []
+    for seed in range(6):
+        random = np.random.default_rng(seed)
+        x, slopes = random.normal(size=(1030, 12)), random.normal(1, 0.4, 12)
+        table = dict(zip(names, x[:30].T, strict=True)) | {"t": x[:30] @ slopes + random.normal(0, 2, 30)}
+        tuned = fuzzyshell.learn(expert, table, "t", holdout=0).rulebase
+        free = x[30:] @ np.linalg.lstsq(x[:30], table["t"])[0]
+        fresh = dict(zip(names, x[30:].T, strict=True)) | {"t": x[30:] @ slopes}
+        errors.append([error(tuned, fresh), np.std(free - fresh["t"]), error(expert, fresh)])
+    ours, free, written = np.mean(errors, axis=0)
+    assert ours < 0.85 * free and ours < written
+
+
+def test_rules_that_are_already_right_are_kept():
+    teacher, _ = teacher_and_expert(LESSONS["scorecard"])
+    learned = fuzzyshell.learn(teacher, taught(teacher, noise=3), "t")
+    assert learned.rulebase.text == teacher.text
+    assert "did not beat the original" in learned.notes[0]
+
+
+def test_the_test_rows_decide_nothing_and_the_seed_everything():
+    teacher, expert = teacher_and_expert(LESSONS["scorecard"])
+    table = taught(teacher, noise=5) | {"firm": np.arange(400) // 8}
+    first = fuzzyshell.learn(expert, table, "t", group="firm")
+    assert not set(table["firm"][first.test_rows]) & set(np.delete(table["firm"], first.test_rows))
+    table["x"][first.test_rows] = 1
+    again, other = (fuzzyshell.learn(expert, table, "t", group="firm", seed=seed) for seed in (0, 1))
+    assert again.rulebase.model == first.rulebase.model != other.rulebase.model
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_constrained_step_matches_a_general_solver(seed):
+    from scipy.optimize import minimize
+
+    random = np.random.default_rng(seed)
+    root, slope, rows = random.normal(size=(8, 6)), random.normal(size=6) * 5, random.normal(size=(10, 6))
+    bounds = -random.random(10) + np.repeat([0, 1], 5)
+
+    def cost(d):
+        return 0.5 * np.sum((root @ d) ** 2) + slope @ d + np.sum((rows[5:] @ d - bounds[5:]).clip(None, 0) ** 2) / 2
+
+    limits = {"type": "ineq", "fun": lambda d: rows[:5] @ d - bounds[:5]}
+    expected = minimize(cost, np.zeros(6), constraints=limits, tol=1e-12).x
+    np.testing.assert_allclose(least(root.T @ root, slope, (rows[:5], bounds[:5]), (rows[5:], bounds[5:])), expected, atol=1e-4)
+
+
+def test_mackey_glass(shared):
+    import polars as pl
+
+    from benchmarks.learning import anfis_grid
+
+    table = pl.read_csv(shared / "data" / "mackey_glass.csv").drop("t")
+    learned = fuzzyshell.learn(fuzzyshell.loads(anfis_grid(table[:500].drop("x_p6"))), table[:500], "x_p6", holdout=0)
+    assert fuzzyshell.evaluate(learned.rulebase, table[500:], "x_p6").figures["rmse"] < 0.0015
