@@ -70,9 +70,12 @@ class Explainer:
     def reasons(self, table: Any) -> Reasons:
         """For each row of a table, as `infer_many` takes it. A row that is refused has none."""
         self.require_direction()
-        return self.reasons_at(self._points(table))
+        return self._reasons_at(self._points(table))
 
-    def reasons_at(self, points: Array) -> Reasons:
+    def reasons_of(self, decision: Decision) -> Reasons:
+        return self._reasons_at(np.array(decision.encoded, float)[:, None])
+
+    def _reasons_at(self, points: Array) -> Reasons:
         held = np.array(self._policies.many(list(points), points.shape[1]), bool)
         held = held.reshape(len(self.rulebase.model.policies), points.shape[1])
         return Reasons(self.subject, self.reference, points, self.shapley(points), held)
@@ -226,7 +229,7 @@ class Explanation:
     def _row(self) -> Reasons | None:
         if self.outcome.value is None and self.outcome.band is None:
             return None
-        return self.explainer.reasons_at(np.array(self.decision.encoded, float)[:, None])
+        return self.explainer.reasons_of(self.decision)
 
 
 def explain(

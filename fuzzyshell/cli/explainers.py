@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
@@ -45,6 +46,28 @@ def explainer_for(
         output=output,
         cutoff=cutoff,
     )
+
+
+class TableReasons:
+    """The reasons for block after block, and what their reader must know."""
+
+    def __init__(self, explainer: Explainer) -> None:
+        self.explainer, self.reference, self.with_gaps = explainer, explainer.reference, 0
+
+    def __call__(self, encoded: Encoded) -> tuple[list[str], np.ndarray]:
+        reasons = self.explainer.reasons(encoded)
+        self.with_gaps += int(reasons.has_gaps.sum())
+        return reasons.names, reasons.index
+
+    def remarks(self) -> Iterator[str]:
+        yield f"The reasons for {self.explainer.output.name} compare each row with {self.reference.source}."
+        if not self.explainer.shapley.is_exact:
+            yield "Many inputs act together, so their effects are estimated."
+        if self.with_gaps:
+            yield (
+                f"For {plural(self.with_gaps, 'row')}, some mixtures with the reference have no value, "
+                "and count as halfway between the two. `fuzzyshell check` shows such gaps."
+            )
 
 
 def read_record(

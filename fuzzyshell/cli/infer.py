@@ -1,19 +1,31 @@
 """fuzzyshell infer"""
 
+from __future__ import annotations
+
 import json
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from fuzzyshell.cli.console import complain, destination, show
+from fuzzyshell.cli.explainers import (
+    ApplicantsOption,
+    CutoffOption,
+    ReferenceOption,
+    TableReasons,
+    explainer_for,
+)
 from fuzzyshell.cli.options import DataArgument, RulesArgument, SheetOption, refuse_to_overwrite
 from fuzzyshell.errors import UsageError
 from fuzzyshell.rulebase import RuleBase, load
 from fuzzyshell.tables import open_table
 from fuzzyshell.tables.json_records import JsonTable
+
+if TYPE_CHECKING:
+    from fuzzyshell.analysis.explanation import Explainer
 
 
 class Format(StrEnum):
@@ -46,6 +58,15 @@ def command(
         ),
     ] = None,
     sheet: SheetOption = None,
+    reasons: Annotated[
+        bool, typer.Option("--reasons", help="Add up to four reasons for each result.")
+    ] = False,
+    reasons_for: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The output that they explain. By default the last.")
+    ] = None,
+    applicants: ApplicantsOption = None,
+    reference: ReferenceOption = None,
+    cutoff: CutoffOption = None,
 ) -> None:
     """Score one record, or a table of them.
 
@@ -57,22 +78,29 @@ def command(
     """
     output = None if output == "-" else output
     if output is not None:
-        refuse_to_overwrite(output, rules)
+        refuse_to_overwrite(output, rules, *filter(None, (applicants, reference)))
         format = format or _format_of(output)
         if format == Format.xlsx:  # a workbook has other sheets, formulas and formats to lose
             refuse_to_overwrite(output, data)
     elif format in (Format.parquet, Format.xlsx) and sys.stdout.isatty():
         raise UsageError(f"A terminal cannot show {format}. Name a file with -o.")
-    rulebase = load(rules)
+    rulebase, explainer = load(rules), None
+    if reasons or reasons_for:
+        explainer = explainer_for(rulebase, applicants, reference, reasons_for, cutoff)
+        explainer.require_direction()
+    elif applicants or reference or cutoff:
+        raise UsageError("--data, --reference and --cutoff choose what reasons compare with. Add --reasons.")
     with open_table(data, rulebase.model.inputs, sheet) as table:
         record = table.single if isinstance(table, JsonTable) else None
         if record is not None and format in (None, Format.table, Format.json, Format.jsonl):
-            sound = _infer_record(rulebase, record, format, output)
+            sound = _infer_record(rulebase, record, format, output, explainer)
         else:
             from fuzzyshell.cli.infer_table import infer_table
 
             format = format or (Format.table if sys.stdout.isatty() else Format.csv)
-            sound = infer_table(rulebase, table, format, output)
+            sound = infer_table(
+                rulebase, table, format, output, TableReasons(explainer) if explainer else None
+            )
     if not sound:
         raise typer.Exit(1)
 
@@ -87,16 +115,28 @@ def _format_of(output: str) -> Format:
     return _SUFFIXES[suffix]
 
 
-def _infer_record(rules: RuleBase, record: dict[str, Any], format: Format | None, output: str | None) -> bool:
+def _infer_record(
+    rules: RuleBase,
+    record: dict[str, Any],
+    format: Format | None,
+    output: str | None,
+    explainer: Explainer | None,
+) -> bool:
     decision = rules.decide(record)
+    reasons = explainer.reasons_of(decision)[0] if explainer else []
     with destination(output) as stream:
         if format in (Format.json, Format.jsonl):
-            text = json.dumps(decision.to_dict(), indent=2 if format == Format.json else None)
+            added = {"reasons": [reason.label for reason in reasons]} if explainer else {}
+            text = json.dumps(decision.to_dict() | added, indent=2 if format == Format.json else None)
             stream.write(f"{text}\n".encode())
         else:
             from fuzzyshell.cli.panel import decision_panel
 
             show(decision_panel(rules, decision), stream)
+            if explainer and reasons:
+                from fuzzyshell.cli import account
+
+                show(account.Page([account.reasons(explainer.explain(decision))]), stream)
     if decision.error:
         complain(decision.error)
     return not decision.error

@@ -1,9 +1,11 @@
 """`infer` on a table: the results in the chosen format, then a summary."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -19,6 +21,9 @@ from fuzzyshell.rulebase import RuleBase
 from fuzzyshell.tables import Table
 from fuzzyshell.tables.scoring import Scored, score_table
 from fuzzyshell.tables.writing import delimited, flat, write_json, write_parquet, write_workbook
+
+if TYPE_CHECKING:
+    from fuzzyshell.cli.explainers import TableReasons
 
 MOST_ERRORS = 5
 MOST_ROWS_ON_SCREEN, MOST_ROWS_DRAWN = 40, 10_000
@@ -62,20 +67,22 @@ class Summary:
             yield Text(f"  and {self.bad_rows - MOST_ERRORS:,} more, each with its reason in the results.")
 
 
-def infer_table(rules: RuleBase, table: Table, format: str, path: str | None) -> bool:
+def infer_table(
+    rules: RuleBase, table: Table, format: str, path: str | None, reasons: TableReasons | None = None
+) -> bool:
     """Whether every row was sound."""
     summary = Summary(rules)
     with destination(path) as stream:
         on_screen = stream.isatty()
         with progress("Scoring", shown=format == "table" or not on_screen) as report:
-            blocks = summary.watch(score_table(rules, table), report)
+            blocks = summary.watch(score_table(rules, table, reasons), report)
             if format == "table":
                 drawing = _draw(blocks, MOST_ROWS_ON_SCREEN if on_screen else MOST_ROWS_DRAWN, on_screen)
             else:
                 _write(blocks, format, _Screen(stream) if on_screen else stream)  # type: ignore[arg-type]
         if format == "table":
             show(drawing, stream, UNBOUNDED_WIDTH)
-    for line in summary.lines(path):
+    for line in [*summary.lines(path), *(reasons.remarks() if reasons else ())]:
         err.print(line, soft_wrap=True)
     return not summary.bad_rows
 
@@ -144,6 +151,7 @@ def _result_cells(rules: RuleBase, results: pl.DataFrame) -> dict[str, list[Text
                 cells[column.name] = [
                     Text("" if value is None else figure(value, output)) for value in column
                 ]
+    cells |= {column.name: [Text(reason or "") for reason in column] for column in columns}
     return cells | {errors.name: [Text(error or "", "red") for error in errors]}
 
 

@@ -1,7 +1,7 @@
 """Scoring a table block by block, and setting the results beside its own columns."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,6 +21,9 @@ from fuzzyshell.tables.writing import flat
 
 T = TypeVar("T")
 
+# Texts, and for each place among a row's reasons an array of positions in them; -1 for none.
+ReasonCodes = tuple[list[str], np.ndarray]
+
 
 @dataclass(frozen=True)
 class Scored:
@@ -29,6 +32,7 @@ class Scored:
     block: Block
     encoded: Encoded
     batch: Batch
+    reasons: ReasonCodes | None = None
 
     @cached_property
     def errors(self) -> dict[int, str]:
@@ -38,9 +42,10 @@ class Scored:
         return self._sound(self.batch[output].band_index, -1)
 
     def results(self) -> pl.DataFrame:
-        """For each output its value and band, then the ends of a type-2 interval, and last the error."""
+        """For each output its value and band, then the ends of a type-2 interval; any reasons; the error."""
         parts = {name: self._outcome(name) for name in self.rules.outputs}
         named = [(name + suffix, part[suffix]) for name, part in parts.items() for suffix in part]
+        named += [(f"reason_{place}", column) for place, column in enumerate(self._reason_columns(), 1)]
         names, columns = zip(*named, ("error", self._error_column()), strict=True)
         return pl.DataFrame(dict(zip(free_names(names, self.table.headers), columns, strict=True)))
 
@@ -64,6 +69,11 @@ class Scored:
         """A JSON list gets what each record would get alone. Any other row comes with its outputs."""
         if isinstance(self.table, JsonTable) and self.table.is_list:
             decisions = (self.batch.decision(row).to_dict() for row in range(self.batch.size))
+            if self.reasons:
+                decisions = (
+                    each | {"reasons": own}
+                    for each, own in zip(decisions, self._reason_lists().to_list(), strict=True)
+                )
             return text_series([json.dumps(decision) for decision in decisions])
         rows = self.block.rows
         if isinstance(rows, list):
@@ -73,6 +83,7 @@ class Scored:
             records = pl.DataFrame(cells).to_struct().struct.json_encode()
         outputs = pl.DataFrame({name: self._json_outcome(name) for name in self.rules.outputs})
         rest = pl.DataFrame({"outputs": outputs.to_struct(), "error": self._error_column()})
+        rest = rest.with_columns(reasons=self._reason_lists()) if self.reasons else rest
         return '{"record":' + records + "," + rest.to_struct().struct.json_encode().str.slice(1)
 
     def _json_outcome(self, output: str) -> pl.Series:
@@ -93,6 +104,19 @@ class Scored:
             part["_lower"], part["_upper"] = map(self._numbers, outcomes.interval)
         return part
 
+    def _reason_columns(self) -> list[pl.Series]:
+        if self.reasons is None:
+            return []
+        texts = text_series([*self.reasons[0], None])
+        return [texts.gather(self._sound(index, -1) % len(texts)) for index in self.reasons[1]]
+
+    def _reason_lists(self) -> pl.Series:
+        return (
+            pl.DataFrame(self._reason_columns())
+            .select(pl.concat_list(pl.all()).list.drop_nulls())
+            .to_series()
+        )
+
     def _numbers(self, values: np.ndarray) -> pl.Series:
         return pl.Series(self._sound(values, np.nan), nan_to_null=True)
 
@@ -109,12 +133,16 @@ class Scored:
         return text_series([*self.errors.values(), None]).gather(index)
 
 
-def score_table(rules: RuleBase, table: Table) -> Iterator[Scored]:
+def score_table(
+    rules: RuleBase, table: Table, reasons: Callable[[Encoded], ReasonCodes] | None = None
+) -> Iterator[Scored]:
     """Reading, scoring and the caller's writing each have a thread, since all three release the GIL."""
 
     def score(block: Block) -> Scored:
         encoded = table.encode(rules.model.inputs, block)
-        return Scored(rules, table, block, encoded, rules.score(encoded))
+        return Scored(
+            rules, table, block, encoded, rules.score(encoded), reasons(encoded) if reasons else None
+        )
 
     return _one_ahead(map(score, _one_ahead(table.blocks())))
 

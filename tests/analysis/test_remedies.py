@@ -60,7 +60,8 @@ def test_two_inputs_that_help_only_together():
 
 def test_a_code_for_missing_is_never_proposed_and_a_blank_can_be_filled_in():
     rules = loads(
-        f"input a from 0 to 100\noptional, counts as 0\nmissing when 50\n ok rises from 30 to 70\n{BANDS}if a is ok then y += 100"
+        f"input a from 0 to 100\noptional, counts as 0\nmissing when 50\n"
+        f"ok rises from 30 to 70\n{BANDS}if a is ok then y += 100"
     )
     assert changes(explain(rules, {"a": 40})) == changes(explain(rules, {"a": None})) == [{"a": 51}]
 

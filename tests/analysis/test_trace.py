@@ -20,7 +20,8 @@ def traced(rest, x=2.5, spread=""):
 
 def test_values_degrees_words_and_lines():
     trace = traced(
-        'rule first "Low x"\n  if x is very low then y += 4\nif x is high then y -= 3\nif z is big then y += 1'
+        'rule first "Low x"\n  if x is very low then y += 4\n'
+        "if x is high then y -= 3\nif z is big then y += 1"
     )
     x, z, twice = trace["variables"]
     assert x["degrees"] == {"low": 0.75, "high": 0.25} and twice["value"] == 5
