@@ -1,5 +1,7 @@
 """The command line. A command is a module with a function `command`, and a line in COMMANDS."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -52,6 +54,9 @@ def _listed_only() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # Collecting garbage among freshly imported modules, and again at exit, is a quarter of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     app = typer.Typer(
         add_completion=False,

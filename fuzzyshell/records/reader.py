@@ -31,7 +31,7 @@ class RecordReader:
         return plan(record)
 
     def cell(self, record: Record, position: int) -> object:
-        keys = tuple(record)
+        keys = tuple(record.keys())
         place = self.places(keys)[position]
         return record[keys[place]] if isinstance(place, int) else place
 
@@ -39,6 +39,8 @@ class RecordReader:
         return find_keys(self.inputs, keys)
 
     def _plan(self, record: Record) -> Callable[[Record], Sequence[float]]:
+        if type(record).__name__ == "Series" and hasattr(record, "to_dict"):  # a row of a pandas table
+            return lambda row: self.read(dict(row))
         if not isinstance(record, Mapping):
             raise RecordError(
                 f"A record maps names to values, as a dict does. This is a {type(record).__name__}."

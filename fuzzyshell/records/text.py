@@ -16,8 +16,8 @@ _WITNESSES = 200  # cells of a column that are asked for its decimal mark
 
 # Forms that are common enough to fill a column, and that need only their dress taken off.
 _DRESSED = {
-    ".": r"^ *-?(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+)? *$",
-    ",": r"^ *-?(?:[1-9][0-9]{0,2}(?:\.[0-9]{3})+|[0-9]+)(?:,[0-9]+)? *$",
+    ".": r"^-?(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+)?$",
+    ",": r"^-?(?:[1-9][0-9]{0,2}(?:\.[0-9]{3})+|[0-9]+)(?:,[0-9]+)?$",
 }
 
 
@@ -73,15 +73,17 @@ def _cast(reader: CellReader, text: pl.Series, mark: Mark) -> pl.Series:
     if reader.variable.categories:
         return pl.Series(dtype=pl.Float64).extend_constant(None, len(text))
     if mark == ",":
-        return _undress(text, mark)
+        return _undress(reader, text, mark)
     values = text.cast(pl.Float64, strict=False)
     if mark == "?":
         return values.set(text.str.contains(".", literal=True).fill_null(False), None)
     if mark == "." and values.null_count() - text.null_count() > _WITNESSES:
-        return values.fill_null(_undress(text, mark))
+        return values.fill_null(_undress(reader, text, mark))
     return values
 
 
-def _undress(text: pl.Series, mark: str) -> pl.Series:
-    bare = text.str.replace_many([" ", ".", ","], ["", "." * (mark == "."), "." * (mark == ",")])
-    return bare.cast(pl.Float64, strict=False).set(~text.str.contains(_DRESSED[mark]).fill_null(False), None)
+def _undress(reader: CellReader, text: pl.Series, mark: str) -> pl.Series:
+    signs = [sign for sign in "$€£%" if reader.read(f"1{sign}") == 1]  # those that change nothing here
+    bare = text.str.strip_chars("".join([" ", "\xa0", *signs]))
+    plain = bare.str.replace_many([".", ","], ["." * (mark == "."), "." * (mark == ",")])
+    return plain.cast(pl.Float64, strict=False).set(~bare.str.contains(_DRESSED[mark]).fill_null(False), None)

@@ -24,7 +24,7 @@ from fuzzyshell.tables.table import Block, Table, distinct
 if TYPE_CHECKING:
     from _csv import Reader
 
-BLOCK_BYTES = 8 << 20
+BLOCK_BYTES = 4 << 20
 SEPARATORS = ",;\t|"
 
 _QUOTE, _NEWLINE = ord('"'), ord("\n")

@@ -14,21 +14,27 @@ _TYPES = {bool: pl.Boolean, int: pl.Int64, float: pl.Float64}
 
 def frame_of(names: Sequence[str], columns: Iterable[Sequence[Any]]) -> pl.DataFrame:
     """A column of one type keeps it, and any other becomes text."""
-    return pl.DataFrame({name: _series(cells) for name, cells in zip(names, columns, strict=True)})
+    cells = dict(zip(names, columns, strict=True))
+    typed = {name: _typed(column) for name, column in cells.items()}
+    texts = {
+        name: text_series([cell if isinstance(cell, str) else None for cell in column])
+        for name, column in cells.items()
+        if typed[name] is None
+    }
+    for name, mark in decimal_marks([texts]).items():
+        is_text = texts[name].null_count() == cells[name].count(None)
+        typed[name] = texts[name] if is_text else text_series([as_text(cell, mark) for cell in cells[name]])
+    return pl.DataFrame(typed)
 
 
-def _series(cells: Sequence[Any]) -> pl.Series:
+def _typed(cells: Sequence[Any]) -> pl.Series | None:
     kinds = set(map(type, cells)) - {type(None)}
     if not kinds:
         return pl.Series(cells, dtype=pl.Null)
-    if kinds == {str}:
-        return text_series(list(cells))
     exact = int not in kinds or all(abs(cell) <= 2**53 for cell in cells if type(cell) is int)
     if exact and (kinds <= {int, float} or kinds == {bool}):
         return pl.Series(cells, dtype=_TYPES[float if float in kinds else kinds.pop()])
-    texts = text_series([cell if isinstance(cell, str) else None for cell in cells])
-    mark = decimal_marks([{"": texts}])[""]
-    return text_series([as_text(cell, mark) for cell in cells])
+    return None
 
 
 def as_text(cell: Any, mark: Mark = "") -> str | None:

@@ -1,5 +1,6 @@
 import math
 
+import pandas as pd
 import pytest
 
 from fuzzyshell.model import Input
@@ -66,3 +67,8 @@ def test_a_misspelt_key_spoils_only_its_own_record_in_a_list():
 def test_more_shapes_of_record_than_the_cache_holds():
     reader = RecordReader([Input("x")])
     assert [reader.read({f"note {i}": 0, "x": i})[0] for i in range(600)] == list(range(600))
+
+
+def test_a_pandas_row_is_a_record():
+    reader, row = RecordReader(INPUTS), pd.Series({"savings": 3, "record": 2, "monthly_debt": "abc"})
+    assert reader.read(row) == [math.inf, 2, 3] and reader.cell(row, 0) == "abc"

@@ -198,6 +198,8 @@ def test_a_workbook_hides_nothing(save):
 def test_true_numbers_keep_their_value_among_decimal_commas(save):
     path = save(workbook(Sheet=[["x", "y"], [1.234, 1], ["2,5", 1], ["1.234", 1]]))
     assert streamed(path, [Input("x")])[0].tolist() == [1.234, 2.5, 1234]
+    path = save(workbook(Sheet=[["x", "y"], [1.234, "2,5"], ["N/A", "3,5"]]))
+    assert streamed(path, [Input("x")])[0][0] == 1.234
 
 
 def test_a_sheet_can_be_named(save):
