@@ -1,0 +1,237 @@
+"""How an output moves with one input or two, while the others stay as they are."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fuzzyshell.analysis.explanation import Explainer
+from fuzzyshell.analysis.space import Space
+from fuzzyshell.analysis.standing import named, varied
+from fuzzyshell.decisions import Decision, Outcomes
+from fuzzyshell.engine.circuit import band_edge
+from fuzzyshell.errors import FuzzyshellError
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.records import Encoded
+from fuzzyshell.reporting.figures import style
+from fuzzyshell.reporting.figures.style import Figure, Spec
+from fuzzyshell.reporting.figures.terms import drawable, extent
+from fuzzyshell.rulebase import RuleBase
+
+Record = Mapping[str, Any] | None  # a record or its Decision; None for the reference
+
+CURVE_POINTS, SURFACE_POINTS = 121, 41
+
+
+class Sweep(NamedTuple):
+    x: Array
+    outcomes: Outcomes
+
+
+class Responses:
+    """Keep one for a rule base and an output, the last unless it is named.
+
+    Figures are drawn around a record. Without one it is the reference that reasons use, and a
+    FuzzyshellError says so if no ordinary record has a value.
+    """
+
+    def __init__(self, rules: RuleBase, output: str | None = None, data: Any = None) -> None:
+        self.rules, self.explainer = rules, Explainer(rules, data=data, output=output)
+        self.output, self._has_data = self.explainer.output, data is not None
+        self._extents: dict[int, tuple[float, float]] = {}
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The inputs that the output's value depends on."""
+        sources = self.rules.model.sources(self.output.name)
+        return [name for name in self.rules.inputs if name in sources]
+
+    def extent(self, name: str) -> tuple[float, float]:
+        """The stretch of a numeric input that is worth drawing, or giving to a slider."""
+        at = self._position(name)
+        if at not in self._extents:
+            variable, scale = self.rules.model.inputs[at], self.explainer.scales[at]
+            terms, marks = (
+                drawable(variable),
+                [] if variable.terms else list(self._space.inputs[at].landmarks),
+            )
+            if self._has_data or not (terms or len(marks) > 1):
+                marks += [scale.low, scale.high]
+            low, high = extent(variable, terms, marks)
+            if scale.is_guessed and not terms:
+                low, high = extent(variable, (), [*marks, *self._lively(at)])
+            self._extents[at] = low, high
+        return self._extents[at]
+
+    def sweep(self, name: str, record: Record = None, points: int = CURVE_POINTS) -> Sweep:
+        at, point = self._position(name), self._point(record)
+        x = self._grid(at, point, points, with_corners=True)
+        return Sweep(x, self._scored(varied(point, {at: x})))
+
+    def curve(self, name: str, record: Record = None, span: tuple[float, float] | None = None) -> Figure:
+        """A gap in the line has no value. `span` fixes the output's axis, for curves that stand together."""
+        at, point = self._position(name), self._point(record)
+        variable, (x, outcomes) = self.rules.model.inputs[at], self.sweep(name, record)
+        y, own = outcomes.value, self._scored(point[:, None]).value
+        low, high = span or self.span(*(outcomes.interval or ()), y)
+        hover = {"text": self._band_names(outcomes).tolist(), "hovertemplate": _hover("%{x}", "%{y:.4~g}")}
+        if variable.categories:
+            traces = [style.dots(x, y, colour=style.BLUE, **hover)]
+            if outcomes.interval:
+                reach = style.numbers(outcomes.interval[1] / 2 - outcomes.interval[0] / 2)
+                traces[0]["error_y"] = {"array": reach, "color": style.BLUE, "thickness": 1}
+        else:
+            traces = [style.shading(x, *outcomes.interval, style.BLUE)] if outcomes.interval else []
+            traces.append(style.line(x, y, **hover))
+        if len(capped := np.flatnonzero(self._is_capped(outcomes))):
+            capped = capped[:: 1 if variable.categories else 4]
+            traces.append(
+                style.dots(x[capped], y[capped], "A policy caps the band", style.RED, "x", hoverinfo="skip")
+            )
+        traces.append(style.dots([point[at]], own, colour=style.ORANGE, hoverinfo="skip"))
+        bands, pad = style.stripes(self.output, low, high), (high - low) * 0.03
+        along = (
+            style.axis_of(variable)
+            if variable.categories
+            else style.axis_of(variable, range=[float(x[0]), float(x[-1])])
+        )
+        drawn = style.figure(
+            traces, along, style.axis_of(self.output, range=[low - pad, high + pad]), **bands
+        )
+        drawn["layout"]["margin"]["r"] += 50 * bool(bands["annotations"])
+        return drawn
+
+    def surface(self, across: str, up: str, record: Record = None, solid: bool = False) -> Figure:
+        """A map with the bands' edges as lines, which prints well; or with `solid`, in three dimensions."""
+        point, places = self._point(record), [self._position(across), self._position(up)]
+        variables = [self.rules.model.inputs[at] for at in places]
+        x, y = (self._grid(at, point, SURFACE_POINTS) for at in places)
+        grid = [each.ravel() for each in np.meshgrid(x, y)]
+        outcomes = self._scored(varied(point, dict(zip(places, grid, strict=True))))
+        low, high = self.span(outcomes.value)
+        z = outcomes.value.reshape(len(y), len(x))
+        values = {"x": style.numbers(x), "y": style.numbers(y), "z": style.numbers(z)}
+        colours = style.palette(self.output)
+        look = {
+            "colorscale": [[at / (len(colours) - 1), colour] for at, colour in enumerate(colours)],
+            "colorbar": {"thickness": 10, "outlinewidth": 0, "xpad": 4, "ypad": 0},
+            "text": self._band_names(outcomes).reshape(z.shape).tolist(),
+            "hovertemplate": _hover("%{x}, %{y}", "%{z:.4~g}"),
+        }
+        axes = [style.axis_of(variable, showgrid=False) for variable in variables]
+        if solid:
+            scene = dict(zip(("xaxis", "yaxis", "zaxis"), [*axes, style.axis_of(self.output)], strict=True))
+            trace = {"type": "surface", "cmin": low, "cmax": high, **values, **look}
+            scene = {
+                key: {k: v for k, v in each.items() if k not in ("automargin", "fixedrange")}
+                for key, each in scene.items()
+            }
+            margin = dict.fromkeys("lrtb", 0)
+            return style.figure(
+                [trace], {}, {}, 420, scene=scene, dragmode="turntable", margin=margin, uirevision=1
+            )
+        is_smooth = not any(variable.categories for variable in variables)
+        traces = [{"type": "heatmap", "zmin": low, "zmax": high, "hoverongaps": False, **values, **look}]
+        if is_smooth:
+            traces[0]["zsmooth"] = not np.isnan(z).any() and "best"
+            traces += self._edges(values, z)
+        for each, variable, ticks in zip(axes, variables, (x, y), strict=True):
+            each |= {} if variable.categories else {"range": [float(ticks[0]), float(ticks[-1])]}
+        traces.append(style.dots(*point[places, None], hoverinfo="skip"))
+        return style.figure(traces, axes[0], axes[1], 320)
+
+    def span(self, *values: Array) -> tuple[float, float]:
+        """The output's range if it has one, and whatever else these values need."""
+        known = np.concatenate([self.output.range or (), *(each[np.isfinite(each)] for each in values)])
+        low, high = (float(known.min()), float(known.max())) if len(known) else (0, 1)
+        return (
+            (low, high)
+            if high - low > 1e-9 * abs(high)
+            else (low - (abs(low) / 10 or 1), high + (abs(high) / 10 or 1))
+        )
+
+    @cached_property
+    def _space(self) -> Space:
+        return Space(self.rules.model, self.rules.scorer.engine)
+
+    @cached_property
+    def _reference(self) -> Array:
+        return self._point(self.explainer.reference.record)
+
+    def _position(self, name: str) -> int:
+        position = self.rules.model.position
+        return position[name if name in position else named("input", name, self.rules.inputs)]
+
+    def _point(self, record: Record) -> Array:
+        if record is None:
+            return self._reference
+        return np.array(
+            (record if isinstance(record, Decision) else self.rules.decide(record)).encoded, float
+        )
+
+    def _scored(self, points: Array) -> Outcomes:
+        columns = list(points)
+        return self.rules.score(Encoded(columns, points.shape[1], columns), threads=1)[self.output.name]
+
+    def _grid(self, at: int, point: Array, count: int, with_corners: bool = False) -> Array:
+        variable = self.rules.model.inputs[at]
+        if variable.categories:
+            return np.arange(len(variable.categories), dtype=float)
+        own = point[at : at + 1][np.isfinite(point[at : at + 1])]
+        ends = np.append(self.extent(variable.name), own)
+        low, high = ends.min(), ends.max()
+        x = np.linspace(low, high, count)
+        if with_corners:
+            corners, hair = self._space.inputs[at].landmarks, (high - low) * 1e-6
+            x = np.unique(np.concatenate([x, own, corners, corners - hair, corners + hair]).clip(low, high))
+        return x
+
+    def _lively(self, at: int) -> list[float]:
+        """For an input that acts only through formulas: where the output does most of its moving."""
+        variable = self.rules.model.inputs[at]
+        if variable.range is None:
+            return []
+        low, high = variable.range
+        x = np.unique(low + (high - low) * np.append(np.linspace(0, 1, 200), np.geomspace(1e-6, 1, 300)))
+        try:
+            moves = np.nan_to_num(
+                abs(np.diff(self._scored(varied(self._point(None), {at: x})).value))
+            ).cumsum()
+        except FuzzyshellError:
+            return []
+        return (
+            x[np.searchsorted(moves, moves[-1] * np.array([0.03, 0.97])) + [0, 1]].tolist()
+            if moves[-1]
+            else []
+        )
+
+    def _band_names(self, outcomes: Outcomes) -> Array:
+        names = [style.inert(band.name) for band in self.output.bands]
+        return np.array([*names, ""], object)[outcomes.band_index]
+
+    def _is_capped(self, outcomes: Outcomes) -> Array:
+        edges = [band_edge(band.start) for band in self.output.bands[1:]]
+        own = np.searchsorted(edges, outcomes.value, "right")
+        return (outcomes.band_index >= 0) & (outcomes.band_index != own) & np.isfinite(outcomes.value)
+
+    def _edges(self, values: Spec, z: Array) -> list[Spec]:
+        edges = [
+            band.start for band in self.output.bands[1:] if (z < band.start).any() and (z > band.start).any()
+        ]
+        look = {"type": "contour", "showscale": False, "showlegend": False, "hoverinfo": "skip"}
+        return [
+            {
+                "contours": {"coloring": "none", "start": edge, "end": edge, "size": 1, "showlabels": True},
+                "line": {"color": style.INK, "width": 0.8},
+                **look,
+                **values,
+            }
+            for edge in edges[:: len(edges) // style.MOST_NAMED_BANDS + 1]
+        ]
+
+
+def _hover(place: str, value: str) -> str:
+    return f"{place}<br><b>{value}</b> %{{text}}<extra></extra>"

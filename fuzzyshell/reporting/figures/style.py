@@ -1,0 +1,152 @@
+"""The one look of all figures, and the way that text and numbers get into them."""
+
+from __future__ import annotations
+
+import html
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.model import Input, Output, Variable
+
+Figure = dict[str, Any]
+Spec = dict[str, Any]  # a trace, an axis, a shape or an annotation
+
+CONFIG = {"displayModeBar": False, "responsive": True, "showTips": False}
+INK, MUTED, GRID = "#1c2733", "#5f6c7a", "#e8ecf0"
+COLORS = ("#1f5fa8", "#d9730d", "#2a8c6a", "#b8376b", "#6f52b5", "#8a6d1f", "#1f97b5", "#5f6c7a")
+BLUE, ORANGE, RED = COLORS[0], COLORS[1], "#b3261e"
+WORST_TO_BEST = ("#c8553d", "#eda65c", "#f5ecc6", "#8cc4ae", "#237a70")
+LOW_TO_HIGH = ("#f1f6fb", "#c2d9ee", "#84b1d9", "#4a85bf", "#1d4f8c")
+FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Liberation Sans', sans-serif"
+MOST_NAMED_BANDS = 8
+MOST_TICKS = 30
+
+
+def inert(text: str, most: int = 48) -> str:
+    """Plotly reads tags and entities in any label, `%{...}` in templates, and `$...$` as TeX."""
+    text = text if len(text) <= most else text[: most - 1] + "…"
+    return html.escape(text, quote=False).replace("%{", "&#37;{").replace("$", "&#36;")
+
+
+def numbers(values: Array | Sequence[float]) -> list[Any]:
+    """For JSON, which has no NaN: None leaves a gap in the line. Digits that no eye can see are dropped."""
+    values = np.asarray(values, float)
+    is_known = np.isfinite(values)
+    spread = float(np.ptp(values[is_known])) if is_known.any() else 0
+    if 1e-200 < spread < math.inf:
+        values = values.round(6 - math.floor(math.log10(spread)))
+    return np.where(is_known, values.astype(object), np.array(None)).tolist()
+
+
+def color(index: int) -> str:
+    return COLORS[index % len(COLORS)]
+
+
+def tint(colour: str, opacity: float) -> str:
+    return "rgba({},{},{},{})".format(*bytes.fromhex(colour[1:]), opacity)
+
+
+def palette(output: Output) -> Sequence[str]:
+    """From the output's lowest values to its highest."""
+    if output.higher_is_better is None:
+        return LOW_TO_HIGH
+    return WORST_TO_BEST if output.higher_is_better else WORST_TO_BEST[::-1]
+
+
+def band_colors(output: Output) -> list[str]:
+    stops = np.array([list(bytes.fromhex(each[1:])) for each in palette(output)])
+    places = np.linspace(0, len(stops) - 1, len(output.bands))
+    channels = [np.interp(places, np.arange(len(stops)), channel) for channel in stops.T]
+    return ["#" + bytes(map(round, each)).hex() for each in zip(*channels, strict=True)]
+
+
+def axis(title: str = "", **more: Any) -> Spec:
+    label = {"text": inert(title, 60), "font": {"size": 12, "color": MUTED}}
+    look = {"gridcolor": GRID, "zeroline": False, "automargin": True, "fixedrange": True}
+    return {"type": "linear", "title": label, "separatethousands": True, **look, **more}
+
+
+def labelled(names: Sequence[str], title: str = "", **more: Any) -> Spec:
+    """Names stand at 0, 1, 2 and so on, so that plotly never takes one for a number or a date."""
+    places = list(range(0, len(names), math.ceil(len(names) / MOST_TICKS) or 1))
+    ticks = {"tickvals": places, "ticktext": [inert(names[at], 36) for at in places]}
+    return axis(title, **{"showgrid": False, "range": [-0.5, len(names) - 0.5], **ticks, **more})
+
+
+def axis_of(variable: Variable, **more: Any) -> Spec:
+    if isinstance(variable, Input) and variable.categories:
+        return labelled([each.replace("_", " ") for each in variable.categories], variable.title, **more)
+    return axis(variable.title + f" ({variable.unit})" * bool(variable.unit), **more)
+
+
+def line(x: Any, y: Any, name: str = "", colour: str = BLUE, dash: str = "solid", **more: Any) -> Spec:
+    look = {"mode": "lines", "line": {"color": colour, "width": 2, "dash": dash}, "showlegend": bool(name)}
+    return {"type": "scatter", "x": numbers(x), "y": numbers(y), "name": inert(name), **look, **more}
+
+
+def dots(x: Any, y: Any, name: str = "", colour: str = INK, symbol: str = "circle", **more: Any) -> Spec:
+    marker = {"color": colour, "size": 9, "symbol": symbol, "line": {"color": "white", "width": 1}}
+    return line(x, y, name, colour) | {"mode": "markers", "marker": marker, "cliponaxis": False, **more}
+
+
+def shading(x: Any, lower: Any, upper: Any, colour: str) -> Spec:
+    """Between two curves, in a closed piece for each stretch where both are known."""
+    x, lower, upper = (np.asarray(each, float) for each in (x, lower, upper))
+    known = np.flatnonzero(np.isfinite(lower + upper))
+    pieces = np.split(known, np.flatnonzero(np.diff(known) > 1) + 1)
+    xs = np.concatenate([[*x[rows], *x[rows[::-1]], np.nan] for rows in pieces])
+    ys = np.concatenate([[*upper[rows], *lower[rows[::-1]], np.nan] for rows in pieces])
+    return line(xs, ys, mode="none", fill="toself", fillcolor=tint(colour, 0.22), hoverinfo="skip")
+
+
+def ruler(place: float, along: str = "x") -> Spec:
+    """A dotted line across the plot, at that place on that axis."""
+    return _across(along, place, place) | {"type": "line", "line": {"color": INK, "width": 1, "dash": "dot"}}
+
+
+def stripes(output: Output, low: float, high: float, along: str = "y") -> Spec:
+    """The output's bands behind the plot, for its layout."""
+    shapes, names = [], []
+    ends = [*(band.start for band in output.bands), math.inf][1:]
+    for band, end, colour in zip(output.bands, ends, band_colors(output), strict=False):
+        start, end = max(band.start, low), min(end, high)
+        if start >= end:
+            continue
+        look = {"type": "rect", "fillcolor": tint(colour, 0.16), "line": {"width": 0}, "layer": "below"}
+        shapes.append(_across(along, start, end) | look)
+        if end - start >= (high - low) / (2 * MOST_NAMED_BANDS):
+            place: Spec = {"xref": "paper", "x": 1, "xanchor": "left", "y": (start + end) / 2}
+            if along == "x":
+                place = {"yref": "paper", "y": 1, "yanchor": "bottom", "x": (start + end) / 2}
+            names.append(
+                {"text": inert(band.name, 12), "showarrow": False, "font": {"size": 10, "color": MUTED}}
+                | place
+            )
+    return {"shapes": shapes, "annotations": names}
+
+
+def _across(along: str, start: float, end: float) -> Spec:
+    other = "y" if along == "x" else "x"
+    span = {f"{other}ref": "paper", f"{other}0": 0, f"{other}1": 1}
+    return {f"{along}0": float(start), f"{along}1": float(end), **span}
+
+
+def figure(traces: list[Spec], x: Spec, y: Spec, height: int = 250, **more: Any) -> Figure:
+    layout = {
+        "height": height,
+        "margin": {"l": 44, "r": 14, "t": 12, "b": 40},
+        "font": {"family": FONT, "size": 11, "color": INK},
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "showlegend": any(trace.get("showlegend") for trace in traces),
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
+        "hoverlabel": {"bgcolor": "white", "font": {"color": INK}, "namelength": -1},
+        "dragmode": False,
+        "xaxis": x,
+        "yaxis": y,
+    }
+    return {"data": traces, "layout": layout | more}

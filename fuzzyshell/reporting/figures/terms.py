@@ -1,0 +1,182 @@
+"""A variable's terms, drawn by the very graph that scores them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzyshell.engine.expressions import Scope
+from fuzzyshell.fuzzy.shapes import SHAPES
+from fuzzyshell.graph.arrays import ArrayProgram
+from fuzzyshell.graph.nodes import column
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.model import Follows, Input, Level, Model, Number, Output, Shape, Term, Variable, find
+from fuzzyshell.reporting.figures import style
+from fuzzyshell.reporting.figures.style import Figure, Spec
+from fuzzyshell.rulebase import RuleBase
+
+POINTS = 161
+MOST_IN_A_LEGEND = 12
+
+
+class Terms:
+    """Keep one for a rule base: each variable's curves are worked out once, and markers cost little."""
+
+    def __init__(self, rules: RuleBase, before: RuleBase | None = None) -> None:
+        """The terms of `before` are drawn too, dotted, where they differ."""
+        self.model, self._before = rules.model, before and before.model
+        self._drawn: dict[str, _Drawing] = {}
+
+    @property
+    def names(self) -> list[str]:
+        """The variables that have something to draw: inputs, then derived numbers, then outputs."""
+        return [name for name, variable in self.model.variable.items() if drawable(variable)]
+
+    def figure(self, name: str, marker: float | str | None = None) -> Figure:
+        """`marker` is a value or a category, shown with its degree in each term."""
+        variable = self.model.variable[name]
+        if name not in self._drawn:
+            self._drawn[name] = self._draw(variable)
+        traces, degrees, (low, high) = self._drawn[name]
+        layout: Spec = {"shapes": []}
+        degree = style.axis("Degree", range=[-0.03, 1.05], tickvals=[0, 0.5, 1])
+        if categories := _categories(variable):
+            layout["shapes"] += [style.ruler(categories.index(marker), "y")] if marker in categories else []
+            rows = style.axis_of(variable, range=[len(categories) - 0.5, -0.5], title=None)
+            return style.figure(traces, degree, rows, **layout)
+        if isinstance(variable, Output):
+            layout = style.stripes(variable, low, high, "x")
+        if isinstance(marker, int | float) and math.isfinite(marker):
+            layout["shapes"].append(style.ruler(min(max(marker, low), high)))
+            traces = [*traces, _marks(degrees, marker, low, high)]
+        drawn = style.figure(
+            traces, style.axis_of(variable, range=[low, high]), degree, hovermode="x", **layout
+        )
+        drawn["layout"]["legend"]["y"] += 0.1 * bool(layout.get("annotations"))
+        return drawn
+
+    def _draw(self, variable: Variable) -> _Drawing:
+        terms = drawable(variable)
+        degrees = _Degrees(self.model, variable, terms)
+        earlier = self._before.variable.get(variable.name) if self._before else None
+        moved = [t for t in drawable(earlier) if variable.term.get(t.name) != t] if earlier else []
+        colours = {term.name: style.color(at) for at, term in enumerate(terms)}
+        low, high = extent(variable, [*terms, *moved])
+        x = _grid(self.model, [*terms, *moved], low, high)
+        if categories := _categories(variable):
+            x = np.arange(len(categories), dtype=float)
+        traces = []
+        for term, lower, upper in zip(terms, *degrees(x), strict=True):
+            traces += (_bars if categories else _curves)(term, x, lower, upper, colours[term.name])
+            traces[-1]["showlegend"] = len(terms) <= MOST_IN_A_LEGEND
+        old = _Degrees(self.model, variable, moved)(x)
+        for term, lower, upper in zip(moved, *old, strict=True):
+            name, colour = f"{term.name}, before", colours.get(term.name, style.MUTED)
+            if categories:
+                offset = (
+                    0.8 * ((list(colours).index(term.name) + 0.5) / len(terms) - 0.5)
+                    if term.name in colours
+                    else 0
+                )
+                traces.append(style.dots(upper, x + offset, name, style.INK, "diamond", showlegend=False))
+                continue
+            for ends in (lower, upper)[not term.is_type2 :]:
+                traces.append(style.line(*_corners(x, ends), name, colour, "dot", showlegend=False))
+        return _Drawing(traces, degrees, (low, high))
+
+
+class _Degrees:
+    def __init__(self, model: Model, variable: Variable, terms: Sequence[Term]) -> None:
+        scope = Scope(model, {})
+        truths = [scope.term(variable, term, column(0)) for term in terms]
+        self._run = ArrayProgram([end for truth in truths for end in (truth.lower, truth.upper)])
+
+    def __call__(self, x: Array) -> tuple[list[Array], list[Array]]:
+        ends = self._run([x])
+        return ends[::2], ends[1::2]
+
+
+class _Drawing(NamedTuple):
+    traces: list[Spec]
+    degrees: _Degrees
+    extent: tuple[float, float]
+
+
+def drawable(variable: Variable) -> list[Term]:
+    return [term for term in variable.terms if not isinstance(term.form, Level)]
+
+
+def extent(variable: Variable, terms: Sequence[Term], also: Sequence[float] = ()) -> tuple[float, float]:
+    """Where the terms turn, with a margin. A range of 0 to 500 would squeeze 36 to 45 out of sight."""
+    places = list(also)
+    for term in terms:
+        spread = term.spread.value if term.spread else 0
+        for shape in find(Shape, term):
+            places += [place + shift for place in _turns(shape) for shift in (-spread, spread)]
+        for form in find(Follows, term):
+            places += variable.range or [number.value for number in find(Number, form.formula)]
+    start, end = variable.range or (-math.inf, math.inf)
+    if not places or (isinstance(variable, Output) and variable.range):
+        return variable.range or (0, 1)
+    low, high = np.clip([min(places), max(places)], start, end).tolist()
+    margin = (high - low) / 4 or abs(high) / 2 or min(end - start, 1)
+    low, high = max(low - margin, start), min(high + margin, end)
+    return (start, end) if high - low > 0.6 * (end - start) else (low, high)
+
+
+def _turns(shape: Shape) -> Sequence[float]:
+    numbers = [number.value for number in shape.numbers]
+    if not SHAPES[shape.kind].labels:
+        return SHAPES[shape.kind].landmarks(*numbers)
+    reach = 4 / (numbers[1] or 1) if shape.kind == "sigmoid" else 2 * numbers[1]  # a curve without end
+    return [numbers[0] - reach, numbers[0] + reach]
+
+
+def _grid(model: Model, terms: Sequence[Term], low: float, high: float) -> Array:
+    """With every corner and its two neighbours, so that a step is upright."""
+    corners, hair = np.array(Scope(model, {}).landmarks(terms)), (high - low) * 1e-6
+    places = np.concatenate([np.linspace(low, high, POINTS), corners, corners - hair, corners + hair])
+    return np.unique(places.clip(low, high))
+
+
+def _corners(x: Array, y: Array) -> tuple[Array, Array]:
+    """Without the points that lie on a straight stretch."""
+    slopes = np.diff(y) / np.diff(x) * (x[-1] - x[0])
+    keep = np.concatenate([[True], abs(np.diff(slopes)) > 1e-4, [True]])
+    return x[keep], y[keep]
+
+
+def _categories(variable: Variable) -> tuple[str, ...]:
+    return variable.categories if isinstance(variable, Input) else ()
+
+
+def _curves(term: Term, x: Array, lower: Array, upper: Array, colour: str) -> list[Spec]:
+    top = style.line(*_corners(x, upper), term.name, colour, hovertemplate="%{y:.2f}")
+    if not term.is_type2:
+        return [top | {"fill": "tozeroy", "fillcolor": style.tint(colour, 0.07)}]
+    bottom = style.line(*_corners(x, lower), "", colour, hoverinfo="skip")
+    bottom["line"]["width"] = top["line"]["width"] = 1.2
+    return [bottom, top | {"fill": "tonexty", "fillcolor": style.tint(colour, 0.25)}]
+
+
+def _bars(term: Term, x: Array, lower: Array, upper: Array, colour: str) -> list[Spec]:
+    bars = {"type": "bar", "orientation": "h", "name": style.inert(term.name), "marker": {"color": colour}}
+    bars |= {"x": style.numbers(lower / 2 + upper / 2), "y": style.numbers(x), "hovertemplate": "%{x:.2f}"}
+    if term.is_type2:
+        bars["error_x"] = {"array": style.numbers(upper / 2 - lower / 2), "color": style.INK, "thickness": 1}
+    return [bars]
+
+
+def _marks(degrees: _Degrees, value: float, low: float, high: float) -> Spec:
+    """A value beyond the picture is an arrow at its edge."""
+    heights = np.concatenate(
+        [np.empty(0), *(end for ends in degrees(np.array([float(value)])) for end in ends)]
+    )
+    symbol = "triangle-left" if value < low else "triangle-right" if value > high else "circle"
+    places = [min(max(value, low), high)] * len(heights)
+    marks = style.dots(places, heights, symbol=symbol, hoverinfo="skip")
+    marks["marker"]["color"] = [style.color(at) for at in range(len(heights) // 2)] * 2
+    return marks

@@ -1,0 +1,1 @@
+"""Scoring over HTTP, and the guard that every listener stands behind."""
