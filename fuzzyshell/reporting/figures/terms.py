@@ -45,7 +45,7 @@ class Terms:
         degree = style.axis("Degree", range=[-0.03, 1.05], tickvals=[0, 0.5, 1])
         if categories := _categories(variable):
             layout["shapes"] += [style.ruler(categories.index(marker), "y")] if marker in categories else []
-            rows = style.axis_of(variable, range=[len(categories) - 0.5, -0.5], title=None)
+            rows = style.axis_of(variable, range=[len(categories) - 0.5, -0.5]) | {"title": {}}
             return style.figure(traces, degree, rows, **layout)
         if isinstance(variable, Output):
             layout = style.stripes(variable, low, high, "x")
