@@ -1,0 +1,298 @@
+"""A rule base as one Python module that needs only the standard library.
+
+Text from the rule base enters it through `repr`, or as an identifier that `Namer` has made.
+"""
+
+import keyword
+import re
+import textwrap
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from pprint import pformat
+from typing import Any
+
+from fuzzyshell.decisions.faults import Cause, cause
+from fuzzyshell.engine import Circuit
+from fuzzyshell.exchange.python.bundling import Bundle
+from fuzzyshell.exchange.sizes import may_fade, of_inputs, sizes
+from fuzzyshell.fuzzy.mamdani.kernels import Aggregate, Defuzzifier
+from fuzzyshell.fuzzy.mamdani.outlines import PLACE
+from fuzzyshell.graph.nodes import FALSE, Node, column, walk
+from fuzzyshell.graph.primitives import PRIMITIVES, PYTHON_NAMES
+from fuzzyshell.graph.scalars import statements
+from fuzzyshell.model import Input, Level, Model
+
+WIDTH = 110
+FIELDS = ("range", "unit", "categories", "yes_no", "optional", "column", "missing_codes")
+
+MODULE = '''"""A fuzzy rule base, exported by fuzzyshell. To change it, edit the .frules file and export again.
+
+It needs Python 3.10 or later and nothing else. `infer` and `decide` take a dict with a key for each input.
+"""
+
+{imports}
+from math import inf, nan
+from types import SimpleNamespace as Input
+
+__all__ = ["INPUTS", "OUTPUTS", "TITLE", "RecordError", "decide", "infer"]
+
+TITLE = {title!r}
+INPUTS = {inputs}
+OUTPUTS = {outputs}
+# What can be wrong with a record, in the order of "failed" below.
+CHECKS = {checks}
+
+
+def infer(record):
+    """Gives {{"outputs": {{name: {{"value", "band", "interval", ...}}}}, "missing": [...], "error": ...}}.
+
+    Raises RecordError, which has `fields`, unless some output has a value or a band.
+    """
+    return _scorer.decide(record, must_have_result=True)
+
+
+def decide(record):
+    """Like `infer`, but a refused record comes back with its "error"."""
+    return _scorer.decide(record, must_have_result=False)
+
+
+{functions}
+
+
+# The rest is the same for every rule base: reading records, wording faults, and arithmetic.
+
+{support}
+
+
+_UNSTATED = {unstated}
+_scorer = Scorer([Input(**_UNSTATED | each) for each in INPUTS], OUTPUTS, CHECKS, rules)
+'''
+RULES = "Inputs are numbers: NaN if missing, a category's position, or -1 for one that is not listed."
+CAREFUL = "The same on the logarithms of degrees, for records whose rules fire too faintly for a float."
+RESERVED = {*PYTHON_NAMES, "abs", "int", "rules", "careful_rules", "__debug__"}
+
+
+def write_python(model: Model) -> str:
+    circuit = Circuit(model)
+    writer = Writer(may_fade(circuit))
+    functions = [writer.rules(circuit)]
+    if writer.is_rescued:
+        functions.append(writer.rules(Circuit(model, careful=True)))
+    blank = Input("")
+    inputs = [
+        {"name": each.name} | {f: getattr(each, f) for f in FIELDS if getattr(each, f) != getattr(blank, f)}
+        for each in model.inputs
+    ]
+    outputs = {
+        output.name: {
+            "bands": [band.name for band in output.bands],
+            "policies": [p.title for p in model.policies if any(c.output == output.name for c in p.caps)],
+        }
+        for output in model.outputs
+    }
+    checks = [cause(model, check)._asdict() for check in circuit.checks if check.fails is not FALSE]
+    checks = [{k: v for k, v in each.items() if v != Cause._field_defaults.get(k)} for each in checks]
+    return MODULE.format(
+        imports="\n".join(writer.bundle.imports),
+        title=model.title,
+        inputs=_listed(map(_data, inputs), "[]"),
+        outputs=_listed((f"{name!r}: {_data(each)}" for name, each in outputs.items()), "{}"),
+        checks=_listed(map(_data, checks), "[]"),
+        functions="\n\n\n".join([*functions, *writer.helpers]),
+        support=re.sub(r"\n\n\n(?=\w+ = )", "\n\n", "\n\n\n".join(writer.bundle.definitions)),
+        unstated=_data({field: getattr(blank, field) for field in FIELDS}),
+    )
+
+
+class Namer:
+    """Identifiers that read like the given words, and are all different."""
+
+    def __init__(self, taken: Iterable[str]) -> None:
+        self._taken = {*taken, *keyword.kwlist}
+
+    def name(self, words: str) -> str:
+        letters = (c if f"_{c}".isidentifier() else " " for c in unicodedata.normalize("NFKC", words)[:80])
+        name = stem = unicodedata.normalize("NFKC", "_".join("".join(letters).split()))
+        if not stem.isidentifier() or re.fullmatch(r"t\d+", stem):  # `statements` has t0, t1, ...
+            name = stem = f"_{stem}"
+        for number in range(2, len(self._taken) + 3):
+            if name not in self._taken:
+                break
+            name = f"{stem}_{number}"
+        self._taken.add(name)
+        return name
+
+
+class Writer:
+    """Writes the functions, and gathers what they call."""
+
+    def __init__(self, is_rescued: bool) -> None:
+        self.is_rescued = is_rescued
+        self.bundle = Bundle(given=["Input"])
+        self.bundle.add(f"{__name__}.scoring", "Scorer")
+        self.helpers: list[str] = []
+        self._kernels: dict[tuple[object, ...], str] = {}
+
+    def rules(self, circuit: Circuit) -> str:
+        model = circuit.model
+        outputs = {name: _outcome(circuit, name) for name in model.output}
+        failed = [check.fails for check in circuit.checks if check.fails is not FALSE]
+        faint = circuit.faint & ~circuit.bad_input if self.is_rescued else FALSE
+        results = [node for outcome in outputs.values() for part in outcome.values() for node in _flat(part)]
+        used = dict.fromkeys(walk([faint, *failed, *results]))
+
+        kernels = [node.value for node in used if node.op == "kernel"]
+        names: dict[Any, str] = {kernel: self._kernel(kernel) for kernel in kernels}
+        namer = Namer([*RESERVED, *self._kernels.values()])
+        names |= {node: namer.name(name) for name, node in circuit.columns.items()}
+        arguments = ", ".join(names[node] for node in circuit.columns.values())
+        landmarks = []
+        for words, node in _meanings(circuit):
+            if node in used and node.args and node not in names:
+                names[node] = namer.name(words)
+                landmarks.append(node)
+
+        roots = [*landmarks, faint, *failed, *results]
+        lines, expressions = self._statements(roots, names, _keeping_nan(circuit, roots))
+        spelled = dict(zip(roots, expressions, strict=True))
+
+        def spell(part: Node | Sequence[Node]) -> str:
+            return (
+                spelled[part] if isinstance(part, Node) else f"[{', '.join(spelled[each] for each in part)}]"
+            )
+
+        if faint is not FALSE:
+            lines += [f"if {spelled[faint]}:", _wrapped(f"    return careful_rules({arguments})")]
+        shown = [
+            f"{name!r}: " + _listed((f"{key!r}: {spell(part)}" for key, part in outcome.items()), "{}")
+            for name, outcome in outputs.items()
+        ]
+        found = [f"'failed': {_listed(map(spell, failed), '[]')}", f"'outputs': {_listed(shown, '{}')}"]
+        name, purpose = ("careful_rules", CAREFUL) if circuit.careful else ("rules", RULES)
+        return _function(
+            f"{name}({arguments})", [f'"""{purpose}"""', *lines, f"return {_listed(found, '{}')}"]
+        )
+
+    def _statements(
+        self, roots: Sequence[Node], names: dict[Any, str], forms: dict[Node, str] | None = None
+    ) -> tuple[list[str], list[str]]:
+        for op in dict.fromkeys(node.op for node in walk(roots) if node.op in PYTHON_NAMES):
+            self.bundle.add(
+                "fuzzyshell.graph.switch_points" if op == "least_average" else f"{__name__}.scoring", op
+            )
+        lines, expressions = statements(roots, names, forms)
+        return [
+            line if len(line) < WIDTH - 4 else _wrapped(line.replace(" = ", " = (", 1) + ")")
+            for line in lines
+        ], expressions
+
+    def _kernel(self, kernel: Defuzzifier) -> str:
+        key = kernel.method, kernel.aggregates
+        if key not in self._kernels:
+            self.bundle.add(f"{__name__}.defuzzifiers", "defuzzified")
+            name = self._kernels[key] = f"{kernel.method}_{len(self._kernels) + 1}"
+            sides = ["_lower", "_upper"] if len(kernel.aggregates) > 1 else [""]
+            sets = [
+                self._sets(f"{name}{side}_union", aggregate, kernel.method.endswith("maxima"))
+                for side, aggregate in zip(sides, kernel.aggregates, strict=True)
+            ]
+            call = _listed([repr(kernel.method), "heights", *sets], "()")
+            self.helpers.append(_function(f"{name}(*heights)", [f"return defuzzified{call}"]))
+        return self._kernels[key]
+
+    def _sets(self, name: str, aggregate: Aggregate, for_maxima: bool) -> str:
+        heights = [column(1 + index) for index in range(len(aggregate.which))]
+        names = {PLACE: "place"} | {node: f"height_{node.value}" for node in heights}
+        arguments = ", ".join(names.values())
+        names |= {
+            node: f"set_{at}" for at, node in enumerate(aggregate.outline.degrees, start=1) if node.args
+        }
+        lines, (degree,) = self._statements([aggregate.degree(heights)], names)
+        self.helpers.append(_function(f"{name}({arguments})", [*lines, _wrapped(f"return ({degree})")]))
+        places = aggregate.grid if for_maxima else aggregate.outline.turns
+        on_grid = ", on_grid=True" if for_maxima and aggregate.aggregation == "max" else ""
+        return _wrapped(f"Sets({name}, {len(heights)}, {places.tolist()}{on_grid})")
+
+
+def _keeping_nan(circuit: Circuit, roots: Sequence[Node]) -> dict[Node, str]:
+    """The usual `min` and `max` would hide an undefined first argument, and so the record's fault."""
+    size = sizes(roots, of_inputs(circuit))
+    doubtful = [node for node in size if node.op in ("min", "max") and size[node.args[0]].may_be_nan]
+    return {node: "nan if {0} != {0} else " + PRIMITIVES[node.op].python for node in doubtful}
+
+
+def _outcome(circuit: Circuit, name: str) -> dict[str, Node | Sequence[Node]]:
+    result = circuit.results[name]
+    outcome: dict[str, Node | Sequence[Node]] = {
+        "value": circuit.shown(name, result.value),
+        "band": circuit.band(name, result.value),
+    }
+    if result.interval:
+        outcome["interval"] = result.interval
+    if result.interval and circuit.model.output[name].bands:
+        outcome["interval_bands"] = [circuit.band(name, end) for end in result.interval]
+    if result.defaulted is not FALSE:
+        outcome["defaulted"] = result.defaulted & ~circuit.refused
+    if held := [holds for policy, holds in circuit.policies if any(c.output == name for c in policy.caps)]:
+        outcome["policies"] = [holds & ~circuit.refused for holds in held]
+    return outcome
+
+
+def _meanings(circuit: Circuit) -> Iterator[tuple[str, Node]]:
+    """Words for the nodes that the author would know, in the order in which they read best."""
+    model, scope = circuit.model, circuit.scope
+    for check in circuit.checks:
+        if check.kind == "input":
+            yield f"{check.subject.name} is bad", check.fails
+    for name in dict.fromkeys([*model.position, *model.order]):
+        variable = model.variable[name]
+        if name in circuit.results:
+            result = circuit.results[name]
+            for each in result.contributions:
+                yield from _ends(f"rule {each.rule.name or f'on line {each.rule.span.line}'}", each.weight)
+            yield f"{name} has fired", result.fired
+            yield from _ends(name, result.interval or ())
+        yield f"{name} is missing", scope.missing[name]
+        yield f"{name} used" if name in model.position else name, scope.values[name].number
+        for term in variable.terms:
+            if not isinstance(term.form, Level):
+                yield from _ends(f"{name} is {term.name}", scope.degree(name, term.name)[:2])
+    for policy, holds in circuit.policies:
+        yield f"policy {policy.name or f'on line {policy.span.line}'}", holds
+    yield "refused", circuit.refused
+    for name, result in circuit.results.items():
+        yield f"{name} band", circuit.band(name, result.value)
+
+
+def _ends(words: str, ends: Sequence[Node]) -> Iterable[tuple[str, Node]]:
+    return zip([words] if len(set(ends)) == 1 else [f"{words} lower", f"{words} upper"], ends, strict=False)
+
+
+def _flat(part: Node | Sequence[Node]) -> Sequence[Node]:
+    return [part] if isinstance(part, Node) else part
+
+
+def _data(value: object) -> str:
+    return pformat(value, width=WIDTH - 5, sort_dicts=False, compact=True)
+
+
+def _listed(items: Iterable[str], brackets: str) -> str:
+    return brackets[0] + "\n" + "".join(textwrap.indent(item, "    ") + ",\n" for item in items) + brackets[1]
+
+
+def _wrapped(code: str) -> str:
+    """For code with no strings, whose long parts are in brackets."""
+    start = code.index("(")
+    lines = textwrap.wrap(
+        code[start:],
+        WIDTH - 8,
+        initial_indent=code[:start],
+        subsequent_indent=" " * 4,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    return "\n".join(lines)
+
+
+def _function(signature: str, body: Sequence[str]) -> str:
+    return _wrapped(f"def {signature}:") + "\n" + textwrap.indent("\n".join(body), "    ")

@@ -1,0 +1,108 @@
+"""What an exported module does around its rules. It is copied in, so it uses only the standard library."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from itertools import compress
+from typing import Any
+
+from fuzzyshell.decisions.faults import Cause, joined, worded
+from fuzzyshell.records.cells import UNREADABLE, CellReader, Misplaced
+from fuzzyshell.records.keys import RecordError, find_keys
+from fuzzyshell.records.numerals import commonest, is_two_faced, mark_shown
+
+
+def _unfailing(function: Callable[[float], float]) -> Callable[[float], float]:
+    """Gives an infinity or a NaN where `math` would raise. The checks refuse the record if that matters."""
+
+    def call(x: float) -> float:
+        try:
+            return function(x)
+        except OverflowError:
+            return math.inf
+        except ValueError:
+            return math.nan
+
+    return call
+
+
+exp = _unfailing(math.exp)
+log = _unfailing(math.log)
+sqrt = _unfailing(math.sqrt)
+sin = _unfailing(math.sin)
+cos = _unfailing(math.cos)
+
+
+def power(base: float, exponent: float) -> float:
+    try:
+        return math.pow(base, exponent)
+    except OverflowError:
+        return -math.inf if base < 0 and exponent % 2 else math.inf
+    except ValueError:
+        return math.nan
+
+
+class Scorer:
+    def __init__(
+        self,
+        inputs: Sequence[Any],
+        outputs: Mapping[str, Any],
+        checks: Sequence[Mapping[str, Any]],
+        rules: Callable[..., dict[str, Any]],
+    ) -> None:
+        self.inputs, self.outputs, self.rules = inputs, outputs, rules
+        self.checks = [Cause(**check) for check in checks]
+        self.readers = [CellReader(variable) for variable in inputs]
+        self.places = lru_cache(256)(lambda keys: find_keys(inputs, keys))
+
+    def decide(self, record: Mapping[str, Any], must_have_result: bool) -> dict[str, Any]:
+        if not isinstance(record, Mapping):
+            raise RecordError(
+                f"A record maps names to values, as a dict does. This is a {type(record).__name__}."
+            )
+        given = list(record.values())
+        cells = [given[at] if isinstance(at, int) else at for at in self.places(tuple(record))]
+        values = [self._read(reader, cell, given) for reader, cell in zip(self.readers, cells, strict=True)]
+        found = self.rules(*values)
+        failed = list(compress(self.checks, found["failed"]))
+        faults = worded(self.inputs, failed, values.__getitem__, cells.__getitem__) if failed else []
+        outputs = {name: self._outcome(name, **result) for name, result in found["outputs"].items()}
+        missing = [
+            variable.name for variable, value in zip(self.inputs, values, strict=True) if value != value
+        ]
+        decision = {"outputs": outputs, "missing": missing, "error": joined(faults) or None}
+        if must_have_result and all(
+            each["value"] is None and each["band"] is None for each in outputs.values()
+        ):
+            raise RecordError(joined(faults), [fault.field for fault in faults], decision)
+        return decision
+
+    def _read(self, reader: CellReader, cell: object, beside: list[object]) -> float:
+        if type(cell) is float and math.isfinite(cell) and not (reader.numbers or reader.variable.categories):
+            return cell
+        if isinstance(cell, str) and is_two_faced(cell):
+            marks = (mark_shown(other) for other in beside if isinstance(other, str))
+            return reader.read(cell, mark_shown(cell) or commonest(marks))
+        return UNREADABLE if isinstance(cell, Misplaced) else reader.read(cell)
+
+    def _outcome(
+        self,
+        name: str,
+        value: float,
+        band: float,
+        interval: Sequence[float] = (),
+        interval_bands: Sequence[float] = (),
+        defaulted: bool = False,
+        policies: Sequence[bool] = (),
+    ) -> dict[str, Any]:
+        bands, has_value = [*self.outputs[name]["bands"], None], value == value
+        return {
+            "value": value if has_value else None,
+            "band": bands[int(band)],
+            "interval": list(interval) if interval and has_value else None,
+            "interval_bands": [bands[int(end)] for end in interval_bands]
+            if interval_bands and has_value
+            else None,
+            "defaulted": defaulted,
+            "policies": list(compress(self.outputs[name]["policies"], policies)),
+        }

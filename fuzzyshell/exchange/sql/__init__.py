@@ -1,0 +1,175 @@
+"""A rule base as one SELECT: the table's own columns, then each output, its band, and `error`."""
+
+import csv
+from collections.abc import Sequence
+
+from fuzzyshell.engine import Circuit
+from fuzzyshell.errors import FuzzyshellError, UsageError, did_you_mean
+from fuzzyshell.exchange.sizes import SMALLEST_INPUT, Size, may_fade, size_of_input
+from fuzzyshell.exchange.sql.dialects import DIALECTS, DUCKDB, POSTGRESQL, SPARK, SQLITE, Dialect
+from fuzzyshell.exchange.sql.inputs import encoded
+from fuzzyshell.exchange.sql.messages import Messages
+from fuzzyshell.exchange.sql.spelling import Speller, with_switch_points
+from fuzzyshell.exchange.sql.stages import Staged, cell, literal, sql, staged
+from fuzzyshell.graph.intervals import thirds
+from fuzzyshell.graph.nodes import Node, apply, is_fixed, substitute, walk, where
+from fuzzyshell.model import Model
+from fuzzyshell.records.keys import find_columns, free_names
+
+MOST_FORMULAS, MOST_LEVELS = 40, 200  # different conclusions under Karnik-Mendel, whose query is quadratic
+ROW = "fuzzyshell_row"
+
+
+def write_sql(
+    model: Model, dialect: str = "duckdb", table: str = "records", columns: Sequence[str] | None = None
+) -> str:
+    """`columns` are the table's, if known: inputs then find theirs, and results avoid them, as in `infer`."""
+    if dialect.lower() not in DIALECTS:
+        known = "duckdb, postgresql, sqlite or spark"
+        raise UsageError(f"There is no dialect '{dialect}'.{did_you_mean(dialect, DIALECTS)} Choose {known}.")
+    engine = DIALECTS[dialect.lower()]
+    if columns is None:
+        columns = headers = [variable.column or variable.name for variable in model.inputs]
+    else:
+        headers = [columns[place] for place in find_columns(model.inputs, columns)]
+    circuit = Circuit(model)
+    _refuse_what_sql_cannot_do(circuit)
+    if may_fade(circuit):
+        circuit = Circuit(model, careful=True)
+    names, results = _results(circuit, [cell(f"{ROW}.{engine.name(header)}") for header in headers], engine)
+    names = [engine.name(name) for name in free_names(names, columns)]
+    return _query(engine, _table_name(table, engine), names, staged(results, engine))
+
+
+def _refuse_what_sql_cannot_do(circuit: Circuit) -> None:
+    seen: set[Node] = set()
+    for name, result in circuit.results.items():
+        own = [node for node in walk([result.value]) if node not in seen]
+        seen.update(own)
+        if any(node.op == "kernel" for node in own):
+            raise FuzzyshellError(
+                f"SQL cannot hold the output {name}: {_obstacle(circuit.model, name)}. "
+                "It can hold TSK, scorecards, and centroids of straight-sided type-1 sets. "
+                "Change that, or export to python."
+            )
+        for values in (set(thirds(node.args)[0]) for node in own if node.op == "least_average"):
+            limit = MOST_LEVELS if all(map(is_fixed, values)) else MOST_FORMULAS
+            if len(values) > limit:
+                raise FuzzyshellError(
+                    f"SQL cannot hold the output {name}: karnik_mendel over {len(values)} different "
+                    f"conclusions is past the limit of {limit}. "
+                    "Use nie_tan or blend for type_reduction, or export to python."
+                )
+
+
+def _obstacle(model: Model, name: str) -> str:
+    operators = model.output[name].operators
+    if operators.defuzzification != "centroid":
+        return f"it uses {operators.defuzzification} for defuzzification"
+    if model.is_type2(name) and operators.type_reduction == "karnik_mendel":
+        return "it is type-2 Mamdani, with karnik_mendel for type_reduction"
+    if operators.implication not in ("min", "product"):
+        return f"it uses {operators.implication} for implication"
+    if operators.aggregation not in ("max", "sum"):
+        return f"it uses {operators.aggregation} for aggregation"
+    return "its sets are curved, or too many of them overlap"
+
+
+def _results(circuit: Circuit, cells: list[Node], dialect: Dialect) -> tuple[list[str], list[Node]]:
+    """The name and the expression of each result."""
+    model = circuit.model
+    values = [encoded(variable, each, dialect) for variable, each in zip(model.inputs, cells, strict=True)]
+    wanted = [circuit.refused, *(check.fails for check in circuit.checks)]
+    bands = {name: circuit.band(name, result.value) for name, result in circuit.results.items()}
+    for name, result in circuit.results.items():
+        wanted += [result.value, result.void, bands[name], *(result.interval or ())]
+    replacements, given = _inputs(circuit, values, dialect)
+    expanded = with_switch_points(wanted)
+    final = dict(zip(wanted, substitute([expanded[node] for node in wanted], replacements), strict=True))
+
+    results: list[tuple[str, Node]] = []
+    for name, output in model.output.items():
+        result = circuit.results[name]
+        shown = ~(final[circuit.refused] | final[result.void])
+        numbers = zip(("", "_lower", "_upper"), (result.value, *(result.interval or ())), strict=False)
+        own = [(name + suffix, sql("CASE WHEN {0} THEN {1} END", shown, final[x])) for suffix, x in numbers]
+        if output.bands:
+            labels = " ".join(
+                f"WHEN {at} THEN {dialect.text(band.name)}" for at, band in enumerate(output.bands)
+            )
+            own.insert(1, (f"{name}_band", sql("CASE {0} {1} END", final[bands[name]], literal(labels))))
+        results += own
+    results.append(("error", Messages(circuit, cells, values, dialect).error(final)))
+    speller = Speller(dialect, [node for _, node in results], given)
+    return [name for name, _ in results], [speller.spelled[node] for _, node in results]
+
+
+def _inputs(
+    circuit: Circuit, values: list[Node], dialect: Dialect
+) -> tuple[dict[Node, Node], dict[Node, Size]]:
+    """The checks see each input as it is. The rest sees a harmless number in place of a bad one."""
+    failing = {check.subject.name: check.fails for check in circuit.checks if check.kind == "input"}
+    replacements: dict[Node, Node] = {}
+    given = {}
+    for variable, value in zip(circuit.model.inputs, values, strict=True):
+        column, size = circuit.columns[variable.name], size_of_input(variable)
+        fails, missing = substitute([failing[variable.name], apply("is_missing", column)], {column: value})
+        unusable = fails | missing if variable.optional else fails
+        if dialect.is_strict and size.may_be_zero and not variable.categories:
+            unusable |= abs(value) < SMALLEST_INPUT
+        usable = where(unusable, min(max(0, size.low), size.high), value)
+        replacements |= {column: usable, failing[variable.name]: fails, apply("is_missing", column): missing}
+        given[usable] = size
+    return replacements, given
+
+
+def _table_name(table: str, dialect: Dialect) -> str:
+    quote = "`" if table.startswith("`") else '"'
+    parts = next(csv.reader([table], delimiter=".", quotechar=quote)) if table.isprintable() else []
+    if not (parts and all(parts)):
+        raise UsageError(f"{table!r} is not a table's name. Write it as loans, or as schema.loans.")
+    return ".".join(map(dialect.name, parts))
+
+
+def _query(dialect: Dialect, table: str, names: list[str], stages: Staged) -> str:
+    """Each engine has its own way to give the table's columns, unknown here, without the working ones."""
+    source = f"{table} AS {ROW}"
+    results = [f"{result} AS {name}" for result, name in zip(stages.results, names, strict=True)]
+    last = f"fuzzyshell_{len(stages.selects) - 1}"
+    if dialect in (DUCKDB, SPARK):
+        # The row rides along as a struct. Unnesting keeps a filter on a result from being expanded in full.
+        row = ROW if dialect is DUCKDB else f"struct({ROW}.*) AS {ROW}"
+        selects = [[row if index == 0 else ROW, *each] for index, each in enumerate(stages.selects)]
+        struct = ", ".join(
+            f"{x} AS r{i}" if dialect is SPARK else f"r{i} := {x}" for i, x in enumerate(stages.results)
+        )
+        unnested = (
+            f"unnest([struct_pack({struct})])" if dialect is DUCKDB else f"explode(array(struct({struct})))"
+        )
+        picked = ", ".join(f"results.r{index} AS {name}" for index, name in enumerate(names))
+        chain = _chain(selects, source, dialect)
+        inner = f"SELECT {ROW}, {unnested} AS results FROM {last}"
+        return f"{chain}\nSELECT {ROW}.*, {picked}\nFROM ({inner}) AS scored\n"
+    chain = _chain(stages.selects, "", dialect)
+    if dialect is POSTGRESQL:
+        inner = f"{chain}\nSELECT {', '.join(results)} FROM {last}"
+        return f"SELECT {ROW}.*, results.*\nFROM {source} CROSS JOIN LATERAL (\n{inner}\n) AS results\n"
+    assert dialect is SQLITE  # where only a table function can read the row, and JSON would round a number
+    items = ", ".join(
+        f"CASE typeof({x}) WHEN 'real' THEN json(quote({x})) ELSE {x} END" for x in stages.results
+    )
+    picked = ", ".join(f"json_extract(results.value, '$[{i}]') AS {name}" for i, name in enumerate(names))
+    inner = f"{chain}\nSELECT json_array(json_array({items})) FROM {last}"
+    return f"SELECT {ROW}.*, {picked}\nFROM {source} CROSS JOIN json_each((\n{inner}\n)) AS results\n"
+
+
+def _chain(selects: list[list[str]], source: str, dialect: Dialect) -> str:
+    steps = []
+    for index, columns in enumerate(selects):
+        lines = [", ".join(name for name in columns if " " not in name), *(c for c in columns if " " in c)]
+        listed = ",\n    ".join(filter(None, lines)) or "0 AS c0"
+        steps.append(
+            f"fuzzyshell_{index} AS (SELECT\n    {listed}\n {source and ' FROM ' + source}{dialect.fence})"
+        )
+        source = f"fuzzyshell_{index}"
+    return "WITH " + ",\n".join(steps)

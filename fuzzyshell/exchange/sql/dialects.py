@@ -1,0 +1,127 @@
+"""What differs between the engines. In a template, {0} is the first argument."""
+
+import math
+from dataclasses import dataclass
+from itertools import groupby
+
+from fuzzyshell.errors import FuzzyshellError
+
+
+@dataclass(frozen=True)
+class Dialect:
+    title: str
+    widest: int  # columns in one SELECT
+    longest: int  # SELECTs in a chain
+    infinity: str
+    nan: str
+    is_nan: str
+    # A cell of any type: as text, as a number or else NULL, and whether it is a boolean.
+    as_text: str
+    as_number: str
+    is_boolean: str
+    cast: str = ""  # makes a literal a double, where an exponent does not
+    fence: str = ""  # ends a SELECT that must not be merged into the next
+    least: str = "LEAST"
+    greatest: str = "GREATEST"
+    floor: str = "floor({0})"
+    character: str = "chr({code})"
+    quote: str = '"'
+    apostrophe: str = "''"
+    is_strict: bool = False  # raises on overflow and underflow
+
+    def number(self, value: float) -> str:
+        if math.isnan(value):
+            return self.nan
+        digits = repr(float(abs(value))).removesuffix(".0")
+        size = self.infinity if math.isinf(value) else digits + (self.cast or "e0" * ("e" not in digits))
+        return f"(-{size})" if value < 0 else size
+
+    def text(self, text: str) -> str:
+        """Whatever a server or its client might take for an escape or a variable goes by its code."""
+        pieces = []
+        for is_plain, run in groupby(
+            text.replace("\0", "\ufffd"), lambda c: c.isprintable() and c not in "\\$"
+        ):
+            if is_plain:
+                pieces.append("'" + "".join(run).replace("'", self.apostrophe) + "'")
+            else:
+                pieces += [self.character.format(code=ord(c)) for c in run]
+        return f"({' || '.join(pieces)})" if len(pieces) > 1 else "".join(pieces) or "''"
+
+    def name(self, name: str) -> str:
+        if "\0" in name or (self is SPARK and "${" in name):  # Spark would put a variable's value there
+            raise FuzzyshellError(f"{self.title} cannot have {name!r} as a name. Rename it.")
+        return self.quote + name.replace(self.quote, self.quote * 2) + self.quote
+
+
+# Two digits of exponent and 200 characters cannot leave a double's range, on which PostgreSQL raises.
+_NUMERAL = "'^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9][0-9]?)? *$'"
+
+DUCKDB = Dialect(
+    "DuckDB",
+    widest=10_000,
+    longest=150,
+    infinity="'inf'::DOUBLE",
+    nan="'nan'::DOUBLE",
+    is_nan="isnan({0})",
+    as_text="CAST({0} AS VARCHAR)",
+    as_number="CASE WHEN typeof({0}) NOT IN ('VARCHAR', 'BOOLEAN') "
+    f"OR regexp_matches(CAST({{0}} AS VARCHAR), {_NUMERAL}) THEN TRY_CAST({{0}} AS DOUBLE) END",
+    is_boolean="typeof({0}) = 'BOOLEAN'",
+)
+POSTGRESQL = Dialect(
+    "PostgreSQL",
+    widest=1600,
+    longest=150,
+    infinity="'inf'::float8",
+    nan="'nan'::float8",
+    is_nan="{0} = 'nan'::float8",
+    as_text="CAST({0} AS text)",
+    as_number="CASE WHEN pg_typeof({0}) IN ('float8'::regtype, 'float4', 'int2', 'int4', 'int8') "
+    "THEN {0}::float8 "
+    f"WHEN length({{0}}::text) < 200 AND {{0}}::text ~ {_NUMERAL} THEN {{0}}::text::float8 END",
+    is_boolean="pg_typeof({0}) = 'bool'::regtype",
+    cast="::float8",
+    fence=" OFFSET 0",
+    is_strict=True,
+)
+SQLITE = Dialect(
+    "SQLite",
+    widest=2000,
+    longest=150,
+    infinity="9e999",
+    nan="NULL",
+    is_nan="{0} IS NULL",
+    as_text="CAST({0} AS TEXT)",
+    as_number="CASE WHEN typeof({0}) IN ('real', 'integer') OR CAST({0} AS REAL) = {0} "
+    "THEN CAST({0} AS REAL) END",
+    is_boolean="",
+    fence=" LIMIT -1 OFFSET 0",
+    least="min",
+    greatest="max",
+    character="char({code})",
+)
+SPARK = Dialect(
+    "Spark",
+    widest=10_000,
+    longest=80,
+    infinity="double('inf')",
+    nan="double('nan')",
+    is_nan="isnan({0})",
+    as_text="CAST({0} AS STRING)",
+    as_number="CASE WHEN typeof({0}) NOT IN ('string', 'boolean', 'timestamp') "
+    f"OR CAST({{0}} AS STRING) RLIKE {_NUMERAL} THEN try_cast({{0}} AS DOUBLE) END",
+    is_boolean="typeof({0}) = 'boolean'",
+    floor="CASE WHEN abs({0}) < 1e18 THEN double(floor({0})) ELSE {0} END",
+    character="'\\U{code:08X}'",
+    quote="`",
+    apostrophe="\\'",
+)
+
+DIALECTS = {
+    "duckdb": DUCKDB,
+    "postgresql": POSTGRESQL,
+    "postgres": POSTGRESQL,
+    "sqlite": SQLITE,
+    "spark": SPARK,
+}
