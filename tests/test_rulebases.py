@@ -12,7 +12,7 @@ import fuzzyshell
 
 ROOT = Path(__file__).parent.parent
 FOLDER = ROOT / "rulebases"
-NAMES = ["mortgage", "mortgage_ten_factor", "personal_loan", "sovereign"]
+NAMES = ["mortgage", "mortgage_ten_factor", "personal_loan", "sovereign", "mortgage_tuned", "sovereign_tuned"]
 COMPARISONS = {"<": operator.lt, "<=": operator.le, ">=": operator.ge, ">": operator.gt}
 ROWS = 4_000
 
@@ -22,7 +22,7 @@ def load(name):
 
 
 def sample(name):
-    return json.loads((FOLDER / "samples" / f"{name}.json").read_text())
+    return json.loads((FOLDER / "samples" / f"{name.removesuffix('_tuned')}.json").read_text())
 
 
 @pytest.fixture(params=NAMES, scope="module")

@@ -46,9 +46,9 @@ def useless_rules(
     def loss(setting: Array) -> float:
         return problem.misfit(setting, cases, 0)
 
-    # A rule must earn its place by Akaike's measure: one unit of log-likelihood.
+    # A rule must earn its place by the Bayesian information criterion.
     start = loss(descent.setting)
-    price = 1 if output.probability else 2 * start / len(cases)
+    price = np.log(len(cases)) * (0.5 if output.probability else start / len(cases))
     dropped: list[int] = []
     for at in sorted(candidates, key=lambda at: loss(without(at, False))):
         trial, setting = [*dropped, at], without(at, len(problem.knobs) <= MOST_REFITTED)

@@ -9,23 +9,24 @@ from fuzzyshell.learning.knobs import Knobs
 from fuzzyshell.learning.methods import Descent
 
 MOST_DIGITS = 8  # beyond the first digit of a knob's scale
-TOLERANCE = 0.002  # of the cost, for each of the two passes
+TOLERANCES = (0.002, 0.006)  # of the cost, for each of the two passes: on much data, and on little
 
 
 def rounded_values(descent: Descent, setting: Array, fewest_digits: int, refit: bool = True) -> Array:
     """Premises first. The conclusions are then fitted again, to make up for it, and rounded in their turn."""
     knobs = descent.problem.knobs
     misfit = partial(descent.problem.misfit, cases=descent.cases, strength=descent.strength)
+    tolerance = np.clip(0.1 * len(knobs) / len(descent.cases), *TOLERANCES)
     cost, values = misfit(setting), knobs.values(setting)
     for chosen, are_premises in ((~knobs.linear, True), (knobs.linear, False)):
         for digits in range(fewest_digits + (not are_premises), MOST_DIGITS + 1):
             trial_values = _rounded(knobs, setting, chosen, digits)
             trial = knobs.setting(trial_values)
             reached = misfit(trial)
-            if refit and are_premises and reached > cost * (1 + TOLERANCE / 4):
+            if refit and are_premises and reached > cost * (1 + tolerance / 4):
                 trial = descent.refitted(trial, descent.cost_at(trial))[0]
                 reached = misfit(trial)
-            if reached <= cost * (1 + TOLERANCE) + 1e-12:
+            if reached <= cost * (1 + tolerance) + 1e-12:
                 break
         values[chosen], setting, cost = trial_values[chosen], trial, reached
     return values
@@ -49,5 +50,8 @@ def _to_places(knobs: Knobs, values: Array, chosen: Array, places: Array) -> Arr
     rounded = np.array(
         [round(value, place) for value, place in zip(values.tolist(), places.tolist(), strict=True)]
     )
-    unmoved = np.abs(values - knobs.written) < 0.5 * 10.0**-places
+    step = 10.0**-places
+    unmoved = np.abs(values - knobs.written) < np.maximum(
+        0.5 * step, np.minimum(3 * step, 0.03 * knobs.scales)
+    )
     return np.where(chosen, np.where(unmoved, knobs.written, rounded + 0.0), values)

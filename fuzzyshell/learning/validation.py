@@ -94,7 +94,7 @@ class Choice(NamedTuple):
     strength: float
     setting: Array  # to start the last fit from
     rows: int  # that validated it
-    is_better: bool  # than the written numbers, by more than a standard error
+    is_better: bool  # than the written numbers, by more than half a standard error
 
 
 def validate(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -> Choice:
@@ -117,7 +117,7 @@ def validate(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -> C
     starts = [fold.settings[stage] for fold in folds]
     starts.append(sum(starts[1:], starts[0]) / len(starts))
     start = min(starts, key=lambda setting: problem.cost(setting, cases, STRENGTHS[stage]))
-    is_better = np.isfinite(gains).all() and gains.mean() > gains.std() / len(gains) ** 0.5
+    is_better = np.isfinite(gains).all() and gains.mean() > 0.5 * gains.std() / len(gains) ** 0.5
     return Choice(STRENGTHS[stage], start, len(gains), bool(is_better))
 
 

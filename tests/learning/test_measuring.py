@@ -9,7 +9,9 @@ from fuzzyshell.learning.data import Data
 from fuzzyshell.learning.splits import fold_numbers, held_out
 from fuzzyshell.learning.targets import read_target
 
-CHANCE = fuzzyshell.loads('input x from 0 to 1\noutput p from 0 to 1\nband "Lo" below 0.3\nband "Hi" otherwise\nalways p = 1 * x')
+CHANCE = fuzzyshell.loads(
+    'input x from 0 to 1\noutput p from 0 to 1\nband "Lo" below 0.3\nband "Hi" otherwise\nalways p = 1 * x'
+)
 NUMBER = fuzzyshell.loads("input x from 0 to 100\noutput y from 0 to 100\nalways y = 1 * x")
 
 
@@ -40,7 +42,7 @@ def test_number_figures():
 def test_intervals_hold_the_truth_about_as_often_as_they_say():
     truth = fuzzyshell.evaluate(CHANCE, outcomes(400_000), "t").figures["auc"]
     found = [fuzzyshell.evaluate(CHANCE, outcomes(200, seed), "t").estimates["auc"] for seed in range(1, 41)]
-    assert 34 <= sum(low <= truth <= high for _, low, high in found)
+    assert sum(low <= truth <= high for _, low, high in found) >= 34
     assert np.mean([high - low for _, low, high in found]) < 0.13
 
 
