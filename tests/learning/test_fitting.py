@@ -68,8 +68,8 @@ def test_a_probability_is_fitted_as_logistic_regression_would():
 
 
 def test_units_do_not_matter():
-    text = "input x\n low is gaussian(center {0}, width {1})\n high is gaussian(center {2}, width {1})\noutput y\n"
-    text += "if x is low then y = 0 + 0 * x\nif x is high then y = 0 + 0 * x"
+    text = "input x\n low is gaussian(center {0}, width {1})\n high is gaussian(center {2}, width {1})\n"
+    text += "output y\nif x is low then y = 0 + 0 * x\nif x is high then y = 0 + 0 * x"
     x = np.random.default_rng(0).uniform(0, 1, 300)
     for unit, origin, scale in [(1, 0, 1), (1e7, 5e8, 1e-6), (1e-5, 0, 1e8)]:
         rules = fuzzyshell.loads(text.format(origin + 0.2 * unit, 0.3 * unit, origin + 0.8 * unit))
