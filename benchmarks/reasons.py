@@ -1,15 +1,17 @@
-"""Times explanations on the shipped rule bases: python -m benchmarks.reasons"""
+"""Times explanations on the shipped rule bases and the scoring workloads: python -m benchmarks.reasons"""
 
 import json
+import re
 import time
 from functools import partial
 
 import numpy as np
 
 import fuzzyshell
+from benchmarks.workloads import WORKLOADS
 from fuzzyshell.files import shipped
 
-ROWS = 100_000
+ROWS, WORKLOAD_ROWS = 100_000, 1000
 
 
 def seconds(work):
@@ -44,12 +46,19 @@ def labels(explainer, table):
 def main():
     print(f"| Rule base | Trace and reasons, one record | With remedies | Reasons for {ROWS:,} |")
     print("|---|---|---|---|")
-    for path in sorted(shipped("rulebases").glob("*.frules")):
+    for name in ("mortgage", "mortgage_ten_factor", "personal_loan", "sovereign"):
+        path = shipped("rulebases") / f"{name}.frules"
         explainer = fuzzyshell.Explainer(fuzzyshell.load(path))
-        record = json.loads((path.parent / "samples" / f"{path.stem}.json").read_text())
+        record = json.loads((path.parent / "samples" / f"{name}.json").read_text())
         plain, full = (seconds(partial(document, explainer, record, wanted)) for wanted in (False, True))
         batch = seconds(partial(labels, explainer, applicants(explainer)))
-        print(f"| `{path.stem}` | {plain * 1000:.1f} ms | {full * 1000:.0f} ms | {batch:.2f} s |")
+        print(f"| `{name}` | {plain * 1000:.1f} ms | {full * 1000:.0f} ms | {batch:.2f} s |")
+    print(f"\nReasons for {ROWS:,}, extrapolated from {WORKLOAD_ROWS:,} rows:")
+    for name, make in WORKLOADS.items():
+        workload = make()
+        text = re.sub(r"(?m)^output .*", r"\g<0>\nhigher is better", workload.text)
+        work = partial(labels, fuzzyshell.Explainer(fuzzyshell.loads(text)), workload.columns(WORKLOAD_ROWS))
+        print(f"{name}: {seconds(work) * ROWS / WORKLOAD_ROWS:.0f} s")
 
 
 if __name__ == "__main__":

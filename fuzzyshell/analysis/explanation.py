@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fuzzyshell.analysis.reasons import Reason, Reasons, Reference
-from fuzzyshell.analysis.references import from_data, from_rules
+from fuzzyshell.analysis.references import NoReferenceError, from_data, from_rules
 from fuzzyshell.analysis.remedies import Remedy, remedies
 from fuzzyshell.analysis.scales import Scale, scales
 from fuzzyshell.analysis.shapley import Shapley
@@ -158,6 +158,7 @@ class Explanation:
     def __init__(self, explainer: Explainer, decision: Decision, keep: Collection[str]) -> None:
         self.explainer, self.decision, self.keep = explainer, decision, keep
         self.output, self.outcome = explainer.output, decision[explainer.output.name]
+        self._obstacles: list[str] = []
 
     def __repr__(self) -> str:
         return f"Explanation({self.output.name}: {self.outcome!r}, reasons={[r.label for r in self.reasons]})"
@@ -168,7 +169,7 @@ class Explanation:
 
     @property
     def reference(self) -> Reference | None:
-        """None for a record that has neither a value nor a band."""
+        """None for a record that has neither a value nor a band, or if none was found."""
         return None if self._row is None else self._row.reference
 
     @property
@@ -198,7 +199,7 @@ class Explanation:
                 f"No rule fired, so {name} is its default, and the reasons show only what led there."
             )
         if self._row is None or self.outcome.value is None:
-            return notes
+            return notes + self._obstacles
         if not self.explainer.shapley.is_exact:
             notes.append("Many inputs act together, so their effects are estimated. They still add up.")
         if self._row.has_gaps[0]:
@@ -229,7 +230,11 @@ class Explanation:
     def _row(self) -> Reasons | None:
         if self.outcome.value is None and self.outcome.band is None:
             return None
-        return self.explainer.reasons_of(self.decision)
+        try:
+            return self.explainer.reasons_of(self.decision)
+        except NoReferenceError as error:  # the trace and the remedies need none
+            self._obstacles.append(str(error))
+            return None
 
 
 def explain(

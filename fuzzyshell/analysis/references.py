@@ -16,6 +16,10 @@ FARTHEST = 0.4  # from best to worst. At its worst in the reference, an input co
 TRIALS, SWEEPS = 2000, 3
 
 
+class NoReferenceError(FuzzyshellError):
+    """The rules give no value to any record that was tried."""
+
+
 def from_data(
     subject: Subject, scales: Sequence[Scale], data: Array, cutoff: int | None
 ) -> tuple[Array, str]:
@@ -64,7 +68,7 @@ def from_rules(
     standing = subject.standing(trials)
     usable = standing.is_plain if standing.is_plain.any() else ~np.isnan(standing.value)
     if not usable.any():
-        raise FuzzyshellError(
+        raise NoReferenceError(
             f"No ordinary record gives {subject.output.name} a value, so there is nothing to compare with. "
             "Add an example to the rule base, or give data."
         )
@@ -83,8 +87,12 @@ def from_rules(
     goal = reached if cutoff is None else cutoff
     shares = np.linspace(FARTHEST, 0, 41)
     path = np.repeat(best[:, None], len(shares), axis=1)
+    # The worst of an input that has no terms of its own, but feeds a let, is only a guess.
+    fed = {name for let in subject.model.lets for name in subject.model.reads[let.name]}
+    alone = fed & {factor.variable.name for factor in subject.factors}
     for at, scale in enumerate(scales):
-        if not scale.variable.categories and not np.isnan(best[at]):
+        stays = scale.variable.categories or (scale.is_guessed and scale.variable.name in alone)
+        if not stays and not np.isnan(best[at]):
             values = scale.rounded(best[at] + shares * (worst[at] - best[at]))
             path[at] = np.where(np.isin(values, scale.allowed(values)), values, best[at])
     passing = _passes(subject, path, goal)

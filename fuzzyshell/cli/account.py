@@ -33,7 +33,7 @@ class Page:
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         for line in console.render_lines(self.whole, options.update_width(min(options.max_width, WIDTH))):
             text = Text.assemble(*((segment.text, segment.style or "") for segment in line))
-            while line and line[-1].text.isspace():
+            while line and not line[-1].text.strip():
                 text.right_crop(len(line.pop().text))
             yield text
 
@@ -131,9 +131,7 @@ def comparison(explanation: Explanation) -> Iterator[RenderableType]:
         )
     total = _effect(value - reference.value, output)
     last = (output.title, figure(value, output), figure(reference.value, output), total)
-    yield section(
-        "Every input against the reference", grid("lllr", [*rows, [Text(cell, "bold") for cell in last]])
-    )
+    yield section("Against the reference", grid("lllr", [*rows, [Text(cell, "bold") for cell in last]]))
 
 
 def working(explanation: Explanation, every_rule: bool = False) -> Iterator[RenderableType]:

@@ -142,7 +142,7 @@ class Dialogue:
         if variable := consultation.input(name.strip("`")) if name else self.question:
             out.print(Page(self._needs(variable)))
         elif (explanation := consultation.explanation()).reference is None:
-            raise RecordError(explanation.decision.error or "")
+            raise RecordError(explanation.decision.error or " ".join(explanation.notes))
         else:
             notes = [Text(note, "yellow") for note in explanation.notes]
             reasons = [account.reasons(explanation)] if explanation.explainer.subject.is_directed else []

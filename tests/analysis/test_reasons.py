@@ -315,6 +315,13 @@ def test_bad_input_gets_the_error_of_infer():
         explain(rules, USUAL, output="rsk")
 
 
+def test_rules_too_narrow_for_a_made_up_reference_still_give_a_trace():
+    rules = loads("input a\ninput b\noutput y\nhigher is better\nif a * b = 77 then y = a")
+    explanation = explain(rules, {"a": 7, "b": 11})
+    assert explanation.reference is None and "nothing to compare with" in explanation.notes[0]
+    assert explanation.trace.fired("y")[0].level == 7
+
+
 def test_no_rows_and_no_inputs():
     assert len(reasons(loads(RISK), {name: [] for name in USUAL}).labels[0]) == 0
     assert explain(loads("output y\nhigher is better\nalways y = 1"), {}).to_dict()["reasons"] == []
