@@ -7,7 +7,6 @@ import textwrap
 import unicodedata
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from fuzzyshell.errors import UsageError
 from fuzzyshell.exchange import fcl, fis_writer, fll, formulas, shapes, terms
@@ -28,7 +27,6 @@ from fuzzyshell.exchange.vocabulary import DUALS, Format
 from fuzzyshell.language import RuleBaseError, limits, phrase
 from fuzzyshell.model import (
     And,
-    Choose,
     ConcludesTerm,
     Conclusion,
     Condition,
@@ -53,7 +51,6 @@ from fuzzyshell.model import (
 from fuzzyshell.rulebase import RuleBase
 
 _WRITERS = {"fll": (fll.write, "#"), "fis": (fis_writer.write, "%"), "fcl": (fcl.write, "//")}
-_FCL_DIALECTS = ("fuzzylite", "jfuzzylogic")
 _RULE_WORDS = "if is then and or with not any very somewhat seldom extremely"
 # FuzzyLite's rule reader takes a name for a function wherever it stands.
 _FUNCTIONS = """
@@ -63,25 +60,23 @@ _FUNCTIONS = """
 _RESERVED = {"fis": "", "fll": _RULE_WORDS + _FUNCTIONS, "fcl": _RULE_WORDS + _FUNCTIONS + fcl.KEYWORDS}
 
 
-class Exported(NamedTuple):
-    text: str
-    notes: tuple[str, ...]  # where the other tool will behave differently; they also head the text
+def write_fll(rules: RuleBase) -> str:
+    return _written(rules, "fll", System("FuzzyLite"))
 
 
-def export_foreign(rules: RuleBase, format: Format, dialect: str | None = None) -> Exported:
-    """Raises RuleBaseError with all that the format cannot hold. Only FCL has dialects."""
-    if dialect is not None and (format != "fcl" or dialect.lower() not in _FCL_DIALECTS):
-        raise UsageError(
-            f"{format} has no dialect '{dialect}'. Only fcl has any: {' and '.join(_FCL_DIALECTS)}."
-        )
-    tool = (
-        "jFuzzyLogic"
-        if (dialect or "").lower() == "jfuzzylogic"
-        else "MATLAB"
-        if format == "fis"
-        else "FuzzyLite"
-    )
-    system = _Export(rules, format, System(tool)).system  # type: ignore[arg-type]
+def write_fis(rules: RuleBase) -> str:
+    return _written(rules, "fis", System("MATLAB"))
+
+
+def write_fcl(rules: RuleBase, dialect: str = "fuzzylite") -> str:
+    if dialect.lower() not in ("fuzzylite", "jfuzzylogic"):
+        raise UsageError(f"FCL has no dialect '{dialect}'. Choose fuzzylite or jfuzzylogic.")
+    return _written(rules, "fcl", System("FuzzyLite" if dialect.lower() == "fuzzylite" else "jFuzzyLogic"))
+
+
+def _written(rules: RuleBase, format: Format, system: System) -> str:
+    """The text starts with where the other tool will behave differently."""
+    _Export(rules, format, system)
     write, comment = _WRITERS[format]
     body = list(write(system))
     if system.refusals:
@@ -93,10 +88,12 @@ def export_foreign(rules: RuleBase, format: Format, dialect: str | None = None) 
         *(line for note in system.notes for line in textwrap.wrap(note, 100)),
     ]
     lines = [f"{comment} {''.join(filter(str.isprintable, line))}" for line in header]
-    return Exported("\n".join([*lines, *body, ""]), tuple(system.notes))
+    return "\n".join([*lines, *body, ""])
 
 
 class _Export:
+    """Fills the system in, with a refusal for each part that none of the formats can hold."""
+
     def __init__(self, rules: RuleBase, format: Format, system: System) -> None:
         self.model, self.format, self.system = rules.model, format, system
         model = self.model
@@ -141,7 +138,7 @@ class _Export:
 
     def _name(self, name: str, names: Names) -> str:
         if self.format == "fis":  # Octave splits its lines at these
-            return names.fresh(re.sub(r"[^\w.+-]+", "_", name) or "_")
+            return names.fresh(re.sub(r"[^\w.+-]+", "_", name).strip("_") or "v")
         plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
         plain = re.sub(r"[^A-Za-z0-9_]+", "_", plain).strip("_")
         return names.fresh(plain if plain[:1].isalpha() else f"v{plain}")
@@ -169,7 +166,7 @@ class _Export:
         return self.terms[variable, key]
 
     def _formula(self, formula: Formula) -> Formula:
-        for part in find((Degree, Choose), formula):
+        for part in find(Degree, formula):
             raise Refusal(f"The format's formulas have nothing like '{phrase(part)}'.")
         for name in find(Name, formula):
             if name.variable not in self.model.position:
@@ -215,6 +212,8 @@ class _Export:
                 "Its rules can leave its range, and the format cannot clamp. Add 'outside range allow', "
                 "or export to fll."
             )
+        if self.model.is_type2(output.name) and kind == "scorecard":
+            raise Refusal("The format has no type-2 scorecards.")
         if self.model.is_type2(output.name) and output.operators.type_reduction != "karnik_mendel":
             raise Refusal(f"The format has no type reduction '{output.operators.type_reduction}'.")
 
@@ -286,7 +285,9 @@ class _Export:
                 parts = [self._condition(part, operators, negated) for part in condition.conditions]
                 return joined(And if isinstance(condition, And) != negated else Or, parts)
             case Is(variable, term, hedges) if variable not in self.model.output:
-                hedges = hedges[1:] if negated and hedges[:1] == ("not",) else ("not",) * negated + hedges
+                hedges = ("not",) * negated + hedges
+                while hedges[:2] == ("not", "not"):
+                    hedges = hedges[2:]
                 # A `let` or a category is refused where it is declared.
                 return Is(self.ports[variable].name, self.terms.get((variable, term), term), hedges)
             case Is(variable):

@@ -14,7 +14,7 @@ from fuzzyshell.exchange.formulas import decimal
 from fuzzyshell.exchange.syntax import Syntax
 from fuzzyshell.exchange.system import WEIGHTED, Block, Port, Refusal, System, at, bounds, flag, number, on
 from fuzzyshell.exchange.vocabulary import DUALS, METHODS, S_NORMS, T_NORMS, meaning, spelling
-from fuzzyshell.model import Follows, Level, Number, Shape, Term
+from fuzzyshell.model import Follows, Level, Number, Shape, Term, find
 
 KEYWORDS = """
     abs accu act asum bdif bsum coa cosine cog cogs cogf cos default defuzzify dmax dmin dsigm einstein
@@ -199,9 +199,9 @@ class _Reader:
 
     def _finish(self, port: Port) -> None:
         port.aggregation = port.aggregation or "sum"
-        levels = [term for term in port.terms if isinstance(term.form, Level)]
-        if port.method == "centroid" and levels and len(levels) == len(port.terms):
-            port.method = "weighted_average"
+        singletons = {isinstance(t.form, Level) and isinstance(t.form.formula, Number) for t in port.terms}
+        if port.method == "centroid" and singletons == {True} and not self.fuzzylite:
+            port.method = "weighted_average"  # their center of gravity
         if not self.fuzzylite and port.method:
             for term in port.terms:
                 if isinstance(term.form, Level) != (port.method in WEIGHTED):
@@ -262,15 +262,13 @@ def write(system: System) -> Iterator[str]:
 
 def _settings(system: System, port: Port) -> Iterator[str]:
     fuzzylite = system.tool == "FuzzyLite"
+    functions = any(not isinstance(level.formula, Number) for level in find(Level, tuple(port.terms)))
     if port.range and (fuzzylite or port.method):
         yield f"RANGE := ({decimal(port.range[0])} .. {decimal(port.range[1])})"
     for term in port.terms:
         with system.attempt(term.span.line, f"the term '{term.name}' of {port.name}"):
-            yield f"TERM {term.name} := {_spelled(system, term)}"
+            yield f"TERM {term.name} := {_spelled(system, term, functions)}"
     if port.method:
-        functions = any(
-            isinstance(t.form, Level) and not isinstance(t.form.formula, Number) for t in port.terms
-        )
         yield f"METHOD : {'COGF' if functions and not fuzzylite else spelling(METHODS, port.method, 'fcl')}"
         if fuzzylite and port.aggregation:
             yield f"ACCU : {spelling(S_NORMS, port.aggregation, 'fcl')}"
@@ -278,7 +276,7 @@ def _settings(system: System, port: Port) -> Iterator[str]:
             yield f"DEFAULT := {decimal(port.default)}"
 
 
-def _spelled(system: System, term: Term) -> str:
+def _spelled(system: System, term: Term, functions: bool) -> str:
     form, fuzzylite = term.form, system.tool == "FuzzyLite"
     if isinstance(form, Shape | Follows) and not term.is_type2:
         corners = shapes.points(form)
@@ -289,11 +287,11 @@ def _spelled(system: System, term: Term) -> str:
                 raise Refusal("jFuzzyLogic has no such shape.")
             return " ".join([named[0], *map(decimal, named[1])])
     text = fll.spelled(term, [port.name for port in system.inputs])
-    if fuzzylite or text.startswith("Constant "):
+    if fuzzylite or not functions:
         return text.removeprefix("Constant ")
     assert isinstance(form, Level)
     text = formulas.written(form.formula)
-    if call := re.search(r"\b(min|max|sqrt)\(", text):
+    if call := re.search(r"\b(min|max|sqrt|lt|le|eq|neq|ge|gt)\(", text):
         raise Refusal(f"jFuzzyLogic has no function '{call[1]}'.")
     return "FUNCTION " + re.sub(r"\blog\(", "ln(", text)
 

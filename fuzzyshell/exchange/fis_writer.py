@@ -13,6 +13,8 @@ from fuzzyshell.exchange.vocabulary import METHODS, S_NORMS, T_NORMS, spelling
 from fuzzyshell.language import phrase
 from fuzzyshell.model import And, Between, Condition, Follows, Is, Level, Or, Shape, Term
 
+Places = dict[str, dict[str, int]]  # the number of each term of each variable
+
 _EXPONENTS = {"very": 2, "extremely": 3, "somewhat": 0.5}
 _MOST_ALTERNATIVES = 1_000  # that one rule is split into
 _FAR = 1e30
@@ -37,15 +39,15 @@ def write(system: System) -> Iterator[str]:
     )
     aggregation = only("aggregation", (port.aggregation for port in system.outputs), "sum")
     type2 = any(term.is_type2 for port in [*system.inputs, *system.outputs] for term in port.terms)
+    places = [
+        {port.name: {term.name: index for index, term in enumerate(port.terms, 1)} for port in ports}
+        for ports in (system.inputs, system.outputs)
+    ]
+    splits = disjunction == aggregation == "max"
     rules: list[str] = []
     for rule in (rule for block in blocks for rule in block.rules):
         with system.attempt(rule.line, "this rule"):
-            rules += _rules(
-                system,
-                rule,
-                (conjunction, disjunction, aggregation) == ("min", "max", "max"),
-                disjunction == aggregation == "max",
-            )
+            rules += _rules(system, rule, places, splits and conjunction == "min", splits)
     yield from (
         "[System]",
         f"Name='{system.title}'",
@@ -115,6 +117,8 @@ def _term(system: System, port: Port, term: Term, type2: bool) -> str:
         raise Refusal("The format's shapes have no height.")
     if (named := shapes.spelled("fis", upper)) is None:
         raise Refusal("The format has no such shape.")
+    if named[0] == "gbellmf" and named[1][1] % 1:
+        system.note("Octave's toolkit 0.4 reads a bell only if its slope is a whole number.")
     text = f"'{named[0]}',{_list(named[1])}"
     return f"{text},{_list([shapes.height_of(lower)])},{_list(_lags(upper, lower))}" if type2 else text
 
@@ -158,7 +162,9 @@ def _lags(upper: Shape | Follows, lower: Shape | Follows) -> list[float]:
     raise Refusal("The format's lower function is the upper one, scaled and with its feet moved in.")
 
 
-def _rules(system: System, rule: ForeignRule, distributes: bool, splits: bool) -> Iterator[str]:
+def _rules(
+    system: System, rule: ForeignRule, places: list[Places], distributes: bool, splits: bool
+) -> Iterator[str]:
     """Under `max`, a rule with `or` is the same as one rule for each alternative."""
     assert rule.condition is not None
     conditions = [rule.condition]
@@ -176,10 +182,7 @@ def _rules(system: System, rule: ForeignRule, distributes: bool, splits: bool) -
     for condition, batch in product(conditions, batches):
         if not _is_flat(condition):
             raise Refusal("The format's rules test each input once, and use either 'and' or 'or'.")
-        inputs, outputs = (
-            _indices(system, _tests(condition), system.inputs),
-            _indices(system, batch, system.outputs),
-        )
+        inputs, outputs = _indices(system, _tests(condition), places[0]), _indices(system, batch, places[1])
         yield f"{inputs}, {outputs} ({decimal(weight)}) : {1 + isinstance(condition, Or)}"
 
 
@@ -204,11 +207,10 @@ def _alternatives(condition: Condition) -> list[list[Condition]]:
     return [list(dict.fromkeys(test for tests in choice for test in tests)) for choice in product(*parts)]
 
 
-def _indices(system: System, tests: list[Is], ports: list[Port]) -> str:
-    words = dict.fromkeys((port.name for port in ports), "0")
-    for test, port in product(tests, ports):
-        names = [term.name for term in port.terms]
-        if test.variable != port.name or test.term not in names:  # then the term itself was refused
+def _indices(system: System, tests: list[Is], places: Places) -> str:
+    words = dict.fromkeys(places, "0")
+    for test in tests:
+        if (index := places.get(test.variable, {}).get(test.term)) is None:  # it has been refused already
             continue
         negated = test.hedges[:1] == ("not",)
         code = 10 * math.prod(_EXPONENTS.get(hedge, 0) for hedge in test.hedges[negated:])
@@ -218,5 +220,5 @@ def _indices(system: System, tests: list[Is], ports: list[Port]) -> str:
             system.note(
                 "The hedges are Octave's. MATLAB has none, and FuzzyLite's 'extremely' is not a cube."
             )
-        words[port.name] = f"{'-' * negated}{names.index(test.term) + 1}" + f".{code:02.0f}" * (code != 10)
+        words[test.variable] = f"{'-' * negated}{index}" + f".{code:02.0f}" * (code != 10)
     return " ".join(words.values())

@@ -113,6 +113,11 @@ def _port(port: Port, entries: list[Entry], inputs: list[str]) -> Port:
     for line, key, value in entries:
         if key == "range" and port.clamped and not port.range and re.search(r"\d", value):
             raise Refusal("To be locked, a range needs two different, finite ends.", line)
+        if key == "defuzzifier" and "takagisugeno" in value.lower():
+            for term in (term for term in port.terms if not isinstance(term.form, Level)):
+                raise Refusal(
+                    "'TakagiSugeno' takes only Constant, Linear and Function terms.", term.span.line
+                )
     return port
 
 

@@ -203,4 +203,25 @@ def written(formula: Formula) -> str:
             return written(Call(function, (Call(function, (first, second)), third, *rest)))
         case Call(function, arguments):
             return f"{function}({', '.join(map(inner, arguments))})"
-    raise Refusal(f"The format's formulas have nothing like '{phrase(formula).partition('(')[0]}(...)'.")
+        case Choose(Comparison((a, b), (operator,)), then, otherwise) if _is_polynomial((then, otherwise)):
+            holds = Call(next(name for name, each in _COMPARISONS.items() if each == operator), (a, b))
+            if (then, otherwise) == (Number(1), Number(0)):
+                return written(holds)
+            return written(fill("c * a + (1 - c) * b", c=holds, a=then, b=otherwise))
+    raise Refusal(f"The format's formulas have nothing like '{phrase(renamed(formula, _named))}'.")
+
+
+def _named(name: Name) -> Name:
+    return Name(name.variable or "x")
+
+
+def _is_polynomial(formulas: tuple[Formula, ...]) -> bool:
+    """Then a branch that is not chosen is finite, and 0 times it is 0."""
+    divisors = [
+        f for p in find(Product, formulas) for o, f in zip(p.operators, p.factors, strict=True) if o == "/"
+    ]
+    return (
+        not any(find(Name, tuple(divisors)))
+        and all(power.exponent in (Number(2), Number(3)) for power in find(Power, formulas))
+        and not any(call.function in ("sqrt", "log", "exp") for call in find(Call, formulas))
+    )

@@ -31,7 +31,7 @@ from fuzzyshell.model import (
     find,
 )
 
-_SELDOM = "choose(le(x, 0.5), sqrt(x / 2), 1 - sqrt((1 - x) / 2))"
+_SELDOM = "choose(le(x, 0.5), sqrt(x / 2), 1 - sqrt(abs(1 - x) / 2))"
 _BINARY = {
     "bounded_difference": "max(a + b - 1, 0)",
     "einstein_product": "a * b / (1 + (1 - a) * (1 - b))",
@@ -41,7 +41,7 @@ _BINARY = {
     "probabilistic_sum": "a + b * (1 - a)",
     "bounded_sum": "min(a + b, 1)",
     "einstein_sum": "(a + b) / (1 + a * b)",
-    "hamacher_sum": "choose(lt(a * b, 1), (a + b - 2 * a * b) / (1 - a * b), 1)",
+    "hamacher_sum": "choose(lt(max(a, b), 1), (a * (1 - b) + b * (1 - a)) / (1 - b + b * (1 - a)), 1)",
     "drastic_sum": "choose(le(min(a, b), 0), max(a, b), 1)",
     "nilpotent_maximum": "choose(lt(a + b, 1), max(a, b), 1)",
 }
@@ -84,7 +84,7 @@ class Strengths:
                 "_".join([word, *re.findall(r"\d+", hedge.split("/")[-1])]), Follows(fill(f"x {hedge}", x=x))
             )
         elif hedge == "seldom":
-            term = Term(hedge, Follows(fill(_SELDOM, x=fill("max(min(x, 1), 0)", x=x))))
+            term = Term(hedge, Follows(fill(_SELDOM, x=x)))
         else:
             term = Term(hedge, shape("rises smoothly" if hedge == "intense" else "rises", [0, 1]))
         let = self.lets[degree]

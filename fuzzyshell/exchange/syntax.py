@@ -48,10 +48,6 @@ def rule(logic: Syntax, line: int, and_first: bool = True) -> ForeignRule:
         if not any(weights[:-1]):  # one weight at the end is the whole rule's
             weights = weights[-1:] * len(weights)
         consequents = [_consequent(c.children[0], w) for c, w in zip(conclusions, weights, strict=True)]
-        # FuzzyLite carries the hedges of one conclusion on to those after it.
-        for index in range(1, len(consequents)):
-            hedges = consequents[index].hedges + consequents[index - 1].hedges
-            consequents[index] = replace(consequents[index], hedges=hedges)
         return ForeignRule(_condition(test, and_first), tuple(consequents), line)
 
 

@@ -6,7 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from fuzzyshell.errors import did_you_mean
 from fuzzyshell.exchange import terms
@@ -15,6 +15,7 @@ from fuzzyshell.exchange.strengths import Strength, Strengths
 from fuzzyshell.exchange.syntax import joined
 from fuzzyshell.exchange.system import WEIGHTED, Block, Consequent, Names, Port, Refusal, System, at, on
 from fuzzyshell.fuzzy.operators import ROLES
+from fuzzyshell.language import limits
 from fuzzyshell.model import (
     And,
     ConcludesFormula,
@@ -153,7 +154,11 @@ class Translation:
                         )
                 condition = rule.condition and self._condition(rule.condition)
                 strength = Strength(condition, block.conjunction or "min", block.disjunction or "max")
+                hedges: tuple[str, ...] = ()
                 for consequent in rule.consequents:
+                    if self.system.tool == "FuzzyLite":  # it carries a conclusion's hedges on to the next
+                        hedges = consequent.hedges + hedges
+                        consequent = replace(consequent, hedges=hedges)
                     slot = _lookup(self.outputs, consequent.output, "There is no output")
                     term, own = self._concluded(slot, consequent), self._hedged(strength, consequent)
                     slot.firings.append(Firing(own, term, consequent.negated, block, rule.line, order))
@@ -292,24 +297,33 @@ class Translation:
                     "fuzzylite 6 adds them up."
                 )
         levels = {term.name: self._level(slot, term, aggregation) for term in slot.terms.values()}
+        for term in port.terms:
+            if isinstance(term.form, Level) != isinstance(port.terms[0].form, Level):
+                raise Refusal("A weighted average takes numbers or shapes, but not both.", term.span.line)
         output = replace(output, operators=operators)
         if port.method == "weighted_sum":
             if port.default == 0 or any(f.strength.condition is None and f.strength.weight for f in firings):
-                return self._scorecard(output, firings, levels)
+                self._in_place(firings, "+=", output, levels)
+                return replace(output, default=None, start=Number(0))
             # A scorecard would give 0 when no rule fires. An average times its total weight gives nothing.
             strength = self.strengths.total([firing.strength for firing in firings])
             total = self.strengths.let(strength, f"{slot.name}_firing", "Turns the average into a sum")
             for name, level in levels.items():
                 levels[name] = replace(level, form=Level(fill("a * b", a=terms.formula_of(level), b=total)))
+        if len(levels) > limits.TERMS and not any(level.spread for level in levels.values()):
+            self._in_place(firings, "=", output, levels)  # a grid has a level for each of its rules
+            return output if port.clamped else replace(output, outside="allow")
         for firing in firings:
             self._conclude(firing, ConcludesTerm(slot.name, firing.term.name), operators)
         return replace(output, terms=tuple(levels.values()))
 
-    def _scorecard(self, output: Output, firings: list[Firing], levels: dict[str, Term]) -> Output:
+    def _in_place(
+        self, firings: list[Firing], operator: Literal["=", "+="], output: Output, levels: dict[str, Term]
+    ) -> None:
+        """Each rule states its level's formula."""
         for firing in firings:
-            points = ConcludesFormula(output.name, "+=", terms.formula_of(levels[firing.term.name]))
-            self._conclude(firing, points, output.operators)
-        return replace(output, default=None, start=Number(0))
+            conclusion = ConcludesFormula(output.name, operator, terms.formula_of(levels[firing.term.name]))
+            self._conclude(firing, conclusion, output.operators)
 
     def _merged(self, slot: Slot, group: list[Firing], aggregation: str, operators: Operators) -> Firing:
         first, strengths = group[0], [firing.strength for firing in group]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import fuzzyshell
-from fuzzyshell.exchange.exporting import export_foreign
+from fuzzyshell.exchange.export import export
 from fuzzyshell.exchange.importing import import_text
 
 FORMATS = Path(__file__).parents[3] / "shared" / "formats"
@@ -52,7 +52,9 @@ def test_gives_the_expected_values_under_the_original_names(table):
 )
 def test_comes_back_from_each_format_that_takes_it(table, format, dialect):
     try:
-        text = export_foreign(fuzzyshell.import_file(model_beside(table)), format, dialect).text
+        text = export(
+            fuzzyshell.import_file(model_beside(table)), format, **({"dialect": dialect} if dialect else {})
+        )
     except fuzzyshell.RuleBaseError as error:
         pytest.skip(error.diagnostics[0].message)
     assert_gives(import_text(text), expected(table))
