@@ -169,5 +169,7 @@ def _differences(system: System, model: Model) -> Iterator[str]:
                 f"In {output.name}, a set of no width has no area and counts for nothing: {names(spikes)}. "
                 f"{tool} counts it if a sample falls on it."
             )
+    if tool == "FuzzyLite" and any(port.method == "mean_of_maxima" for port in outputs):
+        yield "The mean is over all maxima, as in pyfuzzylite 8. fuzzylite 6 takes only their first stretch."
     if idle := names(port for port in system.outputs if not port.enabled):
         yield f"Disabled outputs are left out: {idle}."
