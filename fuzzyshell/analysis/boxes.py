@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fuzzyshell.analysis.space import Axis, Space, Test, beyond, program
+from fuzzyshell.analysis.space import Axis, Space, Test, beyond, truth_test
 from fuzzyshell.graph.intervals import Interval, bounds
 from fuzzyshell.graph.nodes import FALSE, Node, walk
 from fuzzyshell.graph.primitives import Array
@@ -79,12 +79,13 @@ class Boxes:
             low, high, marks = self.low[row], self.high[row], axis.landmarks
             first = np.searchsorted(marks, low, "right" if axis.node is along else "left")
             last = np.searchsorted(marks, high)
-            is_peeled = np.isin(high, marks) & (axis.node is not along)
+            stretch = np.diff(np.interp([low, high], axis.knots, np.arange(len(axis.knots))), axis=0)[0]
+            # A landmark at the end is split off as a point. Slopes need that only at a step, so they wait.
+            is_peeled = np.isin(high, marks) & (axis.node is not along) & (along is None or stretch < 0.2)
             plain = np.where(is_peeled, beyond(high, -1), self.middles(row))
             plain = np.where(plain < high, np.maximum(plain, low), low)
             cuts[row] = np.where(first < last, np.append(marks, 0)[(first + last) // 2], plain)
-            stretch = np.diff(np.interp([low, high], axis.knots, np.arange(len(axis.knots))), axis=0)[0]
-            merit = np.where(first < last, 16.0, np.where(is_peeled, 2, 0) + stretch + 1e-20)
+            merit = stretch + is_peeled + (first < last) + 1e-20
             merits[row] = np.where(low < high, merit * (doubt[row] + 1e-100), 0)
         kept = np.flatnonzero(merits.max(axis=0, initial=0) > 0)
         left, right = self[kept], self[kept]
@@ -96,8 +97,8 @@ class Boxes:
         return left + right
 
 
-# Given boxes and the bounds in them: which boxes are still open, and how much each axis is to blame.
-Judge = Callable[[Boxes, dict[Node, Interval]], tuple[Array, Array]]
+# Gives the boxes that bounds leave open, and how much each axis is to blame in each.
+Judge = Callable[[Boxes], tuple[Boxes, Array]]
 
 
 @np.errstate(all="ignore")
@@ -115,12 +116,7 @@ def branch_and_bound(
     at_once = int(np.clip(MEMORY // sum(3 if node.is_truth else 48 for node in order), 16, MOST_AT_ONCE))
     random = np.random.default_rng(0)
     while waiting.size:
-        boxes, waiting = waiting[-at_once:], waiting[:-at_once]
-        limits = boxes.limits
-        if along is not None:
-            limits |= {node: Interval(np.False_, np.False_) for node in order if _is_blank(node, along)}
-        is_open, doubt = judge(boxes, bounds(order, limits))
-        boxes, doubt = boxes[is_open], doubt[:, is_open]
+        (boxes, doubt), waiting = judge(waiting[-at_once:]), waiting[:-at_once]
         if boxes.size:
             if (found := probe(_points(space, boxes, random))) is not None:
                 return Search(found, False)
@@ -128,10 +124,6 @@ def branch_and_bound(
                 return Search(None, False)
             waiting += boxes.halves(doubt, along)
     return Search(None, True)
-
-
-def _is_blank(node: Node, column: Node) -> bool:
-    return node.op == "is_missing" and node.args[0] is column
 
 
 def _ends(axes: Sequence[Axis]) -> tuple[list[float], list[float]]:
@@ -167,16 +159,20 @@ def satisfy(space: Space, goal: Node, budget: Budget, passes: Test | None = None
     """Looks for records where the goal holds. `passes` has the last word on each."""
     if goal is FALSE:
         return Search(None, True)
-    order = walk([goal])
     if passes is None:
-        run = program([goal & space.valid])
-        passes = lambda points: run(points)[0]  # noqa: E731
+        passes = truth_test(goal & space.valid)
+    order = walk([goal])
+    if space.may_underflow and any(node in space.averages for node in order):
+        order = walk([goal := goal | space.circuit.faint])
 
-    def judge(boxes: Boxes, known: dict[Node, Interval]) -> tuple[Array, Array]:
+    def judge(
+        boxes: Boxes,
+    ) -> tuple[Boxes, Array]:
+        known = bounds(order, boxes.limits)
         is_open = known[goal].high & ((boxes.low < HUGE) & (boxes.high > -HUGE)).all(axis=0)
         for axis in boxes.axes:
             is_open = is_open & (known[axis.node].low <= known[axis.node].high)
-        return is_open, _blame(order, boxes, known)
+        return boxes[is_open], _blame(order, boxes, known)[:, is_open]
 
     def probe(points: Array) -> Array | None:
         passing = passes(points)

@@ -19,7 +19,7 @@ from fuzzyshell.analysis.usage import usage
 from fuzzyshell.files import PathLike
 from fuzzyshell.rulebase import RuleBase, load
 
-SECONDS, MOST_SECONDS, RULES_A_SECOND = 1.0, 10.0, 300
+SECONDS, MOST_SECONDS, RULES_A_SECOND = 0.8, 10.0, 300
 
 
 def check(rules: RuleBase | PathLike, data: Any = None, *, seconds: float | None = None) -> list[Finding]:

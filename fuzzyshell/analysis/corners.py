@@ -35,8 +35,8 @@ from fuzzyshell.model import (
 )
 
 MOST_CORNERS = 300_000
-MOST_STEPS = 500_000_000  # corners times nodes
-ROUNDING = 1e-13
+MOST_STEPS = 2_000_000_000  # corners times nodes
+ROUNDING = 1e-12
 
 
 def way_at_corners(space: Space, name: str) -> Way:
@@ -64,7 +64,7 @@ def way_at_corners(space: Space, name: str) -> Way:
     if space.may_underflow and mass.min() < FAINT:
         return Way.ANY
     steps = np.diff(moment, axis=along)
-    steps[abs(steps) <= ROUNDING * size.max(axis=along, keepdims=True)] = 0
+    steps[abs(steps) <= ROUNDING * np.delete(size, 0, along)] = 0
     return Way.of(steps.min(initial=0), steps.max(initial=0))
 
 
@@ -93,9 +93,8 @@ def _sums(space: Space, output: Output) -> list[Node] | None:
         values = [alone[each][1] for each in values]
     if not all(map(is_fixed, values)):
         return None
-    shares = list(map(Node.__mul__, weights, values))
     mass = ONE if model.kind(output.name) == "scorecard" else total(weights)
-    return [total(shares), mass, total(map(abs, shares))]
+    return [total(map(Node.__mul__, weights, values)), mass, mass * max(abs(each.value) for each in values)]
 
 
 def _degrees(space: Space, output: Output, condition: Condition) -> dict[str, bool] | None:

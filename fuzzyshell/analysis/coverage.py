@@ -10,7 +10,7 @@ import numpy as np
 from fuzzyshell.analysis.boxes import Budget, satisfy, search
 from fuzzyshell.analysis.findings import Finding, called, figures, unfinished, written
 from fuzzyshell.analysis.gaps import gap_test, gaps_in
-from fuzzyshell.analysis.space import LEAST, Space, Test, program
+from fuzzyshell.analysis.space import LEAST, Space, Test, program, truth_test
 from fuzzyshell.engine import Check, Circuit
 from fuzzyshell.graph.nodes import FALSE, Node, equal
 from fuzzyshell.graph.primitives import Array
@@ -93,11 +93,7 @@ def refusals(space: Space, budget: Budget) -> Iterator[Finding]:
         what = called(subject, start=True) if isinstance(subject, Rule | Policy) else subject.name
         # For a rule, a `let` that fails is the cause, and has its own finding.
         sound = space.valid if isinstance(subject, Rule | Policy) else ~space.circuit.bad_input & ~space.coded
-        run = program([goal & check.fails & sound])
-
-        def passes(points: Array, run: Callable[[Array], list[Array]] = run) -> Array:
-            return run(points)[0]
-
+        passes = truth_test(goal & check.fails & sound)
         points, is_complete = search(space, goal & sound, budget.share(1 / (len(goals) - done)), passes)
         if points is None:
             if not is_complete:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -10,13 +12,13 @@ import numpy as np
 from fuzzyshell.analysis.boxes import Budget, search
 from fuzzyshell.analysis.space import Record, Space, Test, program
 from fuzzyshell.engine import Circuit
-from fuzzyshell.engine.inference import Contribution
 from fuzzyshell.fuzzy.mamdani.outlines import Outline
-from fuzzyshell.graph.nodes import ONE, TRUE, ZERO, Node, any_of
+from fuzzyshell.graph.nodes import TRUE, Node, all_of, any_of, walk
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Model, Output
 
 MOST_GAPS = 3
+DEEPEST = 12
 
 
 class Gaps(NamedTuple):
@@ -36,8 +38,10 @@ def gaps_in(space: Space, name: str, budget: Budget) -> Gaps:
     if space.circuit.results[name].fired is TRUE:
         return Gaps([], True)
     is_gap = gap_test(space, name)
-    uncovered = ~_covered(space, space.model.output[name]) & space.valid
-    points, is_complete = search(space, uncovered, budget, is_gap)
+    sources = space.model.sources(name)
+    needed = [each for each in space.model.outputs if each.name in sources and each.default is None]
+    reached = all_of([space.valid, *(_covered(space, each) for each in needed)])
+    points, is_complete = search(space, reached & ~_covered(space, space.model.output[name]), budget, is_gap)
     if points is None:
         return Gaps([], is_complete)
     # The plainest first. A gap that needs a blank has a mend of its own, so those get their turn too.
@@ -62,8 +66,10 @@ def gap_test(space: Space, name: str) -> Test:
 def _covered(space: Space, output: Output) -> Node:
     """Whether some rule gives the output a value."""
     rules = space.circuit.results[output.name].contributions
-    if space.model.kind(output.name) != "mamdani":
-        return any_of(map(firing, rules))
+    if space.model.kind(output.name) == "scorecard":
+        return TRUE
+    if space.model.kind(output.name) == "tsk":
+        return _factored(map(space.firing, rules))
 
     @cache
     def height(degree: Node) -> float:
@@ -76,26 +82,25 @@ def _covered(space: Space, output: Output) -> Node:
     heights = [(rule, height(rule.value[1])) for rule in rules]
     if output.operators.implication == "bounded_difference":
         return any_of(rule.weight[1] > 1 - height for rule, height in heights)
-    return any_of(firing(rule) for rule, height in heights if height > 0)
+    return _factored(space.firing(rule) for rule, height in heights if height > 0)
 
 
-def firing(rule: Contribution) -> Node:
-    """Whether the rule fires at all. A curve's tail counts, even where it is too faint for a float."""
-    return is_positive(rule.weight[1])
+def _factored(truths: Iterable[Node]) -> Node:
+    """Whether any holds. Tests that the rules share are taken out, which shrinks a full table to little."""
 
+    @cache
+    def place(test: Node) -> tuple[list[int], int]:
+        return sorted(node.value for node in walk([test]) if node.op == "input"), test.rank
 
-def is_positive(degree: Node) -> Node:
-    """Above a `clip`, a degree is made from parts that are never negative."""
-    args = degree.args
-    match degree.op:
-        case "exp":
-            return TRUE
-        case "multiply" | "min":
-            return is_positive(args[0]) & is_positive(args[1])
-        case "max" | "add":
-            return is_positive(args[0]) | is_positive(args[1])
-        case "divide" | "sqrt":
-            return is_positive(args[0])
-        case "clip" if args[0].op == "exp" and args[1:] == (ZERO, ONE):
-            return TRUE
-    return degree > 0
+    def tests(truth: Node) -> list[Node]:
+        return [test for arg in truth.args for test in tests(arg)] if truth.op == "and" else [truth]
+
+    def joined(rules: list[list[Node]], depth: int) -> Node:
+        if depth == DEEPEST or len(rules) == 1 or not all(rules):
+            return any_of(map(all_of, rules))
+        rests: dict[Node, list[list[Node]]] = defaultdict(list)
+        for first, *rest in rules:
+            rests[first].append(rest)
+        return any_of(first & joined(rests[first], depth + 1) for first in sorted(rests, key=place))
+
+    return joined([sorted(tests(truth), key=place) for truth in truths], 0)

@@ -10,7 +10,6 @@ import numpy as np
 
 from fuzzyshell.analysis.boxes import Budget, satisfy
 from fuzzyshell.analysis.dips import Dips, Lines
-from fuzzyshell.analysis.gaps import firing
 from fuzzyshell.analysis.proofs import by_intervals, by_signs, by_steps, freed
 from fuzzyshell.analysis.space import Record, Space
 from fuzzyshell.graph.primitives import Array
@@ -105,7 +104,7 @@ def _aimed(space: Space, requirement: Requirement, budget: Budget) -> Array:
     for index in np.random.default_rng(0).permutation(len(rules))[:MOST_AIMED]:
         if (
             budget.left
-            and (found := satisfy(space, firing(rules[index]), budget.share(0.5)).points) is not None
+            and (found := satisfy(space, space.firing(rules[index]), budget.share(0.5)).points) is not None
         ):
             points.append(found[:, :4])
     return np.hstack(points)

@@ -17,13 +17,15 @@ from fuzzyshell.analysis.dips import Lines
 from fuzzyshell.analysis.signs import Signs, Way
 from fuzzyshell.analysis.space import Space
 from fuzzyshell.engine.inference import Contribution
-from fuzzyshell.graph.intervals import Interval
+from fuzzyshell.graph.intervals import bounds, exactly
 from fuzzyshell.graph.nodes import FALSE, ONE, Node, apply, is_fixed, substitute, total, walk, where
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.graph.slopes import seams, slope
 from fuzzyshell.model import Input, Model, Output, Requirement, Shape, variables_in
 
 METHODS = ("signs", "corners", "intervals")  # from the simplest
+NODES_A_SECOND = 5_000  # a larger graph would spend the time on its first few boxes
+ALONG = 4  # how much finer the promised input is split than the others
 ROUNDING = 1e-11  # of an ordinary result: the most that it may fall across one box
 
 
@@ -52,7 +54,10 @@ def by_steps(space: Space, requirement: Requirement, budget: Budget) -> str | No
 
 def by_intervals(space: Space, requirement: Requirement, budget: Budget) -> Search:
     """Bounds the slope in ever smaller boxes. Any points found lie on lines with a dip."""
-    value = _with_tight_averages(space, space.circuit.results[requirement.output].value)
+    value = space.circuit.results[requirement.output].value
+    if len(walk([value])) > NODES_A_SECOND * (budget.left + 0.1):
+        return Search(None, False)
+    value = _with_tight_averages(space, value)
     faint = space.circuit.faint if space.may_underflow else FALSE
     slopes, order = walk([value]), walk([faint, value])
     along = space.circuit.columns[requirement.variable]
@@ -60,16 +65,18 @@ def by_intervals(space: Space, requirement: Requirement, budget: Budget) -> Sear
         return Search(None, along not in slopes)
     lines, seamless = Lines(space, requirement, requirement.variable), _seamless(space)
 
-    def judge(boxes: Boxes, known: dict[Node, Interval]) -> tuple[Array, Array]:
+    present = {apply("is_missing", along): exactly(False)}
+
+    def judge(boxes: Boxes) -> tuple[Boxes, Array]:
+        known = bounds(order, boxes.limits | present)
         found = slope(slopes, along, known, seamless)
-        fall = -found.low if requirement.rises else found.high
         width = (boxes.high - boxes.low)[[axis.node for axis in boxes.axes].index(along)]
-        with np.errstate(all="ignore"):
-            is_open = (fall * width > ROUNDING * lines.scale) | known[faint].high
-        return is_open, np.ones(boxes.low.shape)
+        fall = width * (-found.low if requirement.rises else found.high)
+        boxes = boxes[(fall > ROUNDING * lines.scale) | known[faint].high]
+        return boxes, np.array([[ALONG if axis.node is along else 1] for axis in boxes.axes])
 
     def probe(points: Array) -> Array | None:
-        dips = lines.dips(points[:, :: -(-points.shape[1] // 32)])
+        dips = lines.dips(points[:, :: -(-points.shape[1] // 8)])
         return dips and dips.before
 
     return branch_and_bound(space, order, judge, probe, budget, along)

@@ -11,8 +11,7 @@ import numpy as np
 
 from fuzzyshell.analysis.boxes import Budget, satisfy
 from fuzzyshell.analysis.findings import Finding, called, unfinished
-from fuzzyshell.analysis.gaps import firing, is_positive
-from fuzzyshell.analysis.space import Record, Space, program
+from fuzzyshell.analysis.space import Record, Space, program, truth_test
 from fuzzyshell.engine.inference import Contribution
 from fuzzyshell.graph.nodes import ZERO, Node, is_fixed
 from fuzzyshell.graph.primitives import Array
@@ -70,7 +69,7 @@ class Witnesses:
     def __init__(self, space: Space, budget: Budget) -> None:
         self.space = space
         self.goals: list[tuple[Rule | Policy, Node]] = [
-            (rule.rule, firing(rule))
+            (rule.rule, space.firing(rule))
             for result in space.circuit.results.values()
             for rule in result.contributions
         ]
@@ -107,12 +106,11 @@ class Witnesses:
             points = self.space.sample(8000, np.random.default_rng(round_))
 
     def records(self, rule: Contribution) -> tuple[Record, ...]:
-        if (point := self.points.get(goal := firing(rule))) is None:
+        if (point := self.points.get(goal := self.space.firing(rule))) is None:
             return ()
         self._tidied += 1
         if self._tidied <= MOST_TIDIED:
-            run = program([goal & self.space.valid])
-            point = self.space.tidied(point, lambda points: run(points)[0])
+            point = self.space.tidied(point, truth_test(goal & self.space.valid))
         return (self.space.record(point),)
 
     def findings(self, budget: Budget) -> Iterator[Finding]:
@@ -139,7 +137,9 @@ class Witnesses:
         for size in (1, 2):
             for some in combinations(parts[:MOST_PARTS] if budget.left else (), size):
                 degree = self.space.scope.condition(And(some), self.space.model.operators).upper
-                if satisfy(self.space, is_positive(degree) & self.space.valid, budget.share(0.2)).is_complete:
+                if satisfy(
+                    self.space, self.space.is_positive(degree) & self.space.valid, budget.share(0.2)
+                ).is_complete:
                     said = " and ".join(f"'{phrase(part)}'" for part in some)
                     return f"{said} {'never hold together' if size > 1 else 'holds for no record in range'}"
         return "no record in range meets all its conditions"
@@ -160,7 +160,7 @@ class Repeats:
         self._keys: dict[Condition, Hashable] = {}
         self.alike: dict[frozenset[Hashable], list[Contribution]] = defaultdict(list)
         for rule in space.circuit.results[output.name].contributions:
-            if firing(rule) not in witnesses.dead:
+            if space.firing(rule) not in witnesses.dead:
                 self.alike[self._key_of_all(_parts(rule.rule.condition))].append(rule)
 
     def findings(self) -> Iterator[Finding]:

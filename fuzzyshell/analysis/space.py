@@ -16,10 +16,11 @@ from typing import Any
 import numpy as np
 
 from fuzzyshell.engine import Circuit, Engine
+from fuzzyshell.engine.inference import Contribution
 from fuzzyshell.fuzzy.mamdani.outlines import PLACE, Outline
 from fuzzyshell.graph.arrays import ArrayProgram
 from fuzzyshell.graph.intervals import Interval, bounds
-from fuzzyshell.graph.nodes import Node, any_of, apply, equal, is_fixed, walk
+from fuzzyshell.graph.nodes import ONE, TRUE, ZERO, Node, any_of, apply, equal, is_fixed, walk
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Comparison, Follows, Input, Let, Model, Number, Variable, find
 
@@ -81,6 +82,11 @@ def program(nodes: Sequence[Node]) -> Callable[[Array], list[Array]]:
     return lambda points: run(list(points) or [np.empty(points.shape[1])])
 
 
+def truth_test(truth: Node) -> Test:
+    run = program([truth])
+    return lambda points: run(points)[0]
+
+
 class Space:
     def __init__(self, model: Model, engine: Engine | None = None) -> None:
         self.model, self.engine = model, engine or Engine(model)
@@ -90,6 +96,7 @@ class Space:
             self.circuit.columns[each.name]: Interval(*map(np.float64, _ends(each))) for each in model.inputs
         }
         self._bounds: dict[Node, Interval] = {}
+        self._positive: dict[Node, Node] = {}
         self._gauges: dict[Node, Callable[[Array], list[Array]]] = {}
 
     def reach(self, node: Node) -> tuple[float, float]:
@@ -131,13 +138,40 @@ class Space:
 
     @cached_property
     def is_valid(self) -> Test:
-        run = program([self.valid])
-        return lambda points: run(points)[0]
+        return truth_test(self.valid)
 
     @cached_property
     def may_underflow(self) -> bool:
         """Whether an average can rest on degrees too faint for a float, which bounds would take for 0."""
         return any(node.op in ("exp", "power") for node in walk([self.circuit.faint]))
+
+    @cached_property
+    def averages(self) -> set[Node]:
+        results = self.circuit.results.items()
+        return {result.raw for name, result in results if self.model.kind(name) != "scorecard"}
+
+    def firing(self, rule: Contribution) -> Node:
+        """Whether the rule fires at all."""
+        return self.is_positive(rule.weight[1])
+
+    def is_positive(self, degree: Node) -> Node:
+        """A curve's tail counts, even where it is too faint for a float."""
+        if degree not in self._positive:
+            # Above a `clip`, a degree is made from parts that are never negative.
+            args = degree.args
+            match degree.op:
+                case "multiply" | "min":
+                    truth = self.is_positive(args[0]) & self.is_positive(args[1])
+                case "max" | "add":
+                    truth = self.is_positive(args[0]) | self.is_positive(args[1])
+                case "divide" | "sqrt":
+                    truth = self.is_positive(args[0])
+                case "clip" if args[0].op == "exp" and args[1:] == (ZERO, ONE):
+                    truth = TRUE
+                case _:
+                    truth = TRUE if degree.op == "exp" else degree > 0
+            self._positive[degree] = truth
+        return self._positive[degree]
 
     # Axes
 

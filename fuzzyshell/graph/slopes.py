@@ -113,11 +113,15 @@ def _of_average(args: list[Interval], slopes: list[Interval]) -> Interval:
     (values, lowers, uppers), (of_values, of_lowers, of_uppers) = thirds(args), thirds(slopes)
     weights = list(map(Interval.__or__, lowers, uppers))
     mean = average(values, weights)
-    pulls = [
-        (value - mean) * (of_lower | of_upper)
-        for value, of_lower, of_upper in zip(values, of_lowers, of_uppers, strict=True)
-    ]
-    found = average(of_values, weights) + _total(pulls) / _total(weights)
+    rates = list(map(Interval.__or__, of_lowers, of_uppers))
+
+    def pull(towards: Interval) -> Interval:
+        return _total([(value - towards) * rate for value, rate in zip(values, rates, strict=True)])
+
+    # Where one weight gives way to another, the second form feels less of the doubt about the mean.
+    middle = exactly(np.nan_to_num(mean.low / 2 + mean.high / 2))
+    pulls = pull(mean) & (pull(middle) - (mean - middle) * _total(rates))
+    found = average(of_values, weights) + pulls / _total(weights)
     return choose(_total(list(uppers)).low > 0, found, EVERYTHING)
 
 
