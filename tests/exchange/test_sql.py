@@ -209,6 +209,15 @@ def test_spark_scores_with_the_numpy_engine(database):
         assert found["error_result"] == [batch.errors.get(row) for row in range(200)]
 
 
+@SLOW
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+def test_postgresql_does_not_compile_a_large_query_for_a_modest_table(database):
+    database.load("records", pa.table(WORKLOADS["B"]().columns(30_000)))
+    query = fuzzyshell.export(fuzzyshell.loads(sized("tsk", 300)), "sql", dialect="postgresql")
+    _, [[[plan]]] = database.run(f"EXPLAIN (FORMAT JSON) {query}")
+    assert plan["Plan"]["Total Cost"] < float(database.run("SHOW jit_above_cost")[1][0][0])
+
+
 def test_an_absent_column_is_an_error(database):
     with pytest.raises(Exception, match="(?i)debt_ratio"):
         scored(database, fuzzyshell.loads(SMALL), pa.table({"other": [1]}))

@@ -25,7 +25,7 @@ from fuzzyshell.model import Input, Level, Model
 WIDTH = 110
 FIELDS = ("range", "unit", "categories", "yes_no", "optional", "column", "missing_codes")
 
-MODULE = '''"""A fuzzy rule base, exported by fuzzyshell. To change it, edit the .frules file and export again.
+MODULE = '''"""A fuzzy rule base, exported by fuzzyshell. To change it, edit the rules and export again.
 
 It needs Python 3.10 or later and nothing else. `infer` and `decide` take a dict with a key for each input.
 """

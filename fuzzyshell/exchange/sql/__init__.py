@@ -18,6 +18,7 @@ from fuzzyshell.records.keys import find_columns, free_names
 
 MOST_FORMULAS, MOST_LEVELS = 40, 200  # different conclusions under Karnik-Mendel, whose query is quadratic
 ROW = "fuzzyshell_row"
+NO_COMPILING = "-- Adds no row. It lowers the estimated cost, so that JIT does not take longer than the work."
 
 
 def write_sql(
@@ -152,7 +153,9 @@ def _query(dialect: Dialect, table: str, names: list[str], stages: Staged) -> st
         return f"{chain}\nSELECT {ROW}.*, {picked}\nFROM ({inner}) AS scored\n"
     chain = _chain(stages.selects, "", dialect)
     if dialect is POSTGRESQL:
-        inner = f"{chain}\nSELECT {', '.join(results)} FROM {last}"
+        nothing = f"SELECT {', '.join(['NULL'] * len(names))} FROM generate_series(1, 1000000)"
+        inner = f"{chain}\nSELECT {', '.join(results)} FROM {last}\n{NO_COMPILING}\n"
+        inner += f"UNION ALL {nothing} WHERE (SELECT FALSE) LIMIT 1"
         return f"SELECT {ROW}.*, results.*\nFROM {source} CROSS JOIN LATERAL (\n{inner}\n) AS results\n"
     assert dialect is SQLITE  # where only a table function can read the row, and JSON would round a number
     items = ", ".join(

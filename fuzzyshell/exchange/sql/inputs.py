@@ -47,7 +47,7 @@ def encoded(variable: Input, cell: Node, dialect: Dialect) -> Node:
 
 
 def _among(key: Node, words: Iterable[str], dialect: Dialect) -> Node:
-    return sql("({0} IN ({1}))", key, literal(", ".join(map(dialect.text, words))))
+    return sql("({0} IN ({1}))", key, literal(", ".join(map(dialect.text, sorted(words)))))
 
 
 def _unless_among(key: Node, words: Iterable[str], result: Node, dialect: Dialect) -> Node:
@@ -62,7 +62,7 @@ def _looked_up(lookups: list[tuple[Node, dict[str, float]]], otherwise: Node, di
         for spelling, meaning in meanings.items():
             spellings[dialect.number(meaning)].append(spelling)
         for result in sorted(spellings, key=lambda result: result == dialect.nan):
-            cases += [key, literal(", ".join(spellings[result])), literal(result)]
+            cases += [key, literal(", ".join(sorted(spellings[result]))), literal(result)]
     whens = "".join(f" WHEN {{{i}}} IN ({{{i + 1}}}) THEN {{{i + 2}}}" for i in range(0, len(cases), 3))
     return sql(f"CASE{whens} ELSE {{{len(cases)}}} END", *cases, otherwise) if cases else otherwise
 

@@ -102,10 +102,15 @@ class Speller:
         if op in ("sin", "cos") and args[0].may_be_infinite:
             cases.append(("abs({0}) = <infinity>", "<nan>"))
         # Engines take NaN for the greatest number, or for NULL. To the graph it is neither less nor more.
-        if cases or op in ("min", "max", "clip", "less", "at_most", "equal"):
+        if op in ("less", "at_most", "equal") and any(arg.may_be_nan for arg in args):
+            if self.dialect.nan == "NULL":
+                return f"({FORMS[op]} IS TRUE)"
+            if args[1].may_be_nan:
+                return f"({FORMS[op]} AND NOT {self.dialect.is_nan.format('{1}')})"
+        if cases or op in ("min", "max", "clip"):
             doubts = [self.dialect.is_nan.format(f"{{{i}}}") for i, arg in enumerate(args) if arg.may_be_nan]
             if doubts:
-                cases.insert(0, (" OR ".join(doubts), "FALSE" if node.is_truth else "<nan>"))
+                cases.insert(0, (" OR ".join(doubts), "<nan>"))
         whens = "".join(f" WHEN {test} THEN {result}" for test, result in cases)
         return f"CASE{whens} ELSE {FORMS[op]} END" if cases else FORMS[op]
 
