@@ -21,7 +21,7 @@ def giveaways(inputs: Sequence[Input], cases: Cases) -> Iterator[str]:
     for variable, column in zip(inputs, cases.columns, strict=True):
         name, gaps = variable.column or variable.name, np.isnan(column)
         rows = np.flatnonzero(~gaps if gaps.mean() < 0.5 else np.ones_like(gaps))[::step]
-        if (share := _explained(column[rows], cases.target[rows])) >= EXPLAINED:
+        if (share := explained(column[rows], cases.target[rows], 100)) >= EXPLAINED:
             yield f"{name} alone gives the target away: it explains {share:.0%} of its variance. {_ADVICE}"
         elif cases.is_binary and gaps.sum() >= FEWEST_GAPS:
             rarer = cases.target == (cases.target.mean() < 0.5)
@@ -32,15 +32,15 @@ def giveaways(inputs: Sequence[Input], cases: Cases) -> Iterator[str]:
                 )
 
 
-def _explained(column: Array, target: Array) -> float:
-    """By the means of bins of the column, less what that many bins would explain by chance."""
+def explained(column: Array, target: Array, bins: int) -> float:
+    """The share of the variance that bins of the column explain, less what they would by chance."""
     edges = np.unique(column)
-    if len(edges) > (most := max(4, min(100, len(column) // 6))):
+    if len(edges) > (most := max(4, min(bins, len(column) // 6))):
         edges = np.unique(np.sort(column)[:: len(column) // most])
-    bins = np.searchsorted(edges, column, "right")
-    counts = np.bincount(bins)
+    places = np.searchsorted(edges, column, "right")
+    counts = np.bincount(places)
     spare = len(target) - np.count_nonzero(counts)
     if spare < 10 or not target.var():
         return 0.0
-    left = target - (np.bincount(bins, target) / counts.clip(1))[bins]
+    left = target - (np.bincount(places, target) / counts.clip(1))[places]
     return float(1 - left @ left / spare / target.var(ddof=1))

@@ -1,0 +1,102 @@
+"""From a task to a scorecard's draft."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from fuzzyshell.errors import UsageError
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.induction.giveaways import explained
+from fuzzyshell.induction.scorecard.breakpoints import rounded, tuned
+from fuzzyshell.induction.scorecard.card import Card, Rows
+from fuzzyshell.induction.scorecard.factors import Factor
+from fuzzyshell.induction.scorecard.pairs import column_of
+from fuzzyshell.induction.scorecard.pruning import pruned
+from fuzzyshell.induction.scorecard.search import search
+from fuzzyshell.induction.scorecard.writing import drafted
+from fuzzyshell.induction.task import Draft, Task
+from fuzzyshell.induction.wording import typical
+from fuzzyshell.learning.cases import Cases
+from fuzzyshell.model import Input, Let
+
+RULES, MOST_RULES = 30, 300
+MOST_CONDITIONS = 6
+SEARCH_ROWS, TUNING_ROWS = 20_000, 250_000
+MOST_INPUTS = 100  # a table of categories counts as one for every five
+
+
+def fit(task: Task, *, conditions: int = 3, lets: bool = True) -> Draft:
+    """With `lets`, rules may also read the difference or the ratio of two inputs."""
+    card, notes = fitted(task, conditions, lets)
+    return replace(drafted(card, task), notes=notes)
+
+
+def fitted(task: Task, conditions: int = 3, lets: bool = True) -> tuple[Card, list[str]]:
+    most = task.rules or RULES
+    if most > MOST_RULES or not 1 <= conditions <= MOST_CONDITIONS:
+        raise UsageError(f"A scorecard takes up to {MOST_RULES} rules, of 1 to {MOST_CONDITIONS} conditions.")
+    random = np.random.default_rng(task.seed)
+    sample = _sample(task.cases, SEARCH_ROWS, random)
+    chosen = _strongest(task.inputs, sample)
+    notes = []
+    if len(chosen) < len(task.inputs):
+        notes.append(
+            f"Only the {len(chosen)} columns that say most alone, of {len(task.inputs):,}, were searched."
+        )
+    inputs = {
+        place: _with_stand_in(task.inputs[place], sample.columns[place], sample.target) for place in chosen
+    }
+
+    def factors(cases: Cases) -> list[Factor]:
+        return [
+            Factor(each, cases.columns[at], task.directions.get(each.name)) for at, each in inputs.items()
+        ]
+
+    card = search(Rows(factors(sample), sample), task, most, conditions, lets)
+    if sample is not task.cases:
+        cases = task.cases.sample(TUNING_ROWS)
+        everyone = factors(cases)
+        derived = [factor.variable for factor in card.rows.factors if isinstance(factor.variable, Let)]
+        rows = Rows(everyone + [Factor(let, column_of(let, everyone)) for let in derived], cases)
+        card = Card(rows, card.premises, card.points).fit(10)
+        rows.allow_for_groups(card.pull)
+        card = Card(rows, card.premises, card.points)
+    return pruned(rounded(tuned(card, 0 if task.clock.is_up else 2)), most), notes
+
+
+def _sample(cases: Cases, most: int, random: np.random.Generator) -> Cases:
+    """Up to half is given to the rarer outcome. That shifts only the start, which is fitted again."""
+    if len(cases) <= most:
+        return cases
+    order = random.permutation(len(cases))
+    if cases.is_binary:
+        rare = order[cases.target[order] == (cases.target.mean() < 0.5)][: most // 2]
+        order = np.append(rare, order[cases.target[order] != cases.target[rare[0]]])
+    return cases[np.sort(order[:most])]
+
+
+def _strongest(inputs: tuple[Input, ...], cases: Cases) -> list[int]:
+    sizes = np.array([max(1, len(variable.categories) / 5) for variable in inputs])
+    if sizes.sum() <= MOST_INPUTS:
+        return list(range(len(inputs)))
+    order = np.argsort([-explained(column, cases.target, 12) for column in cases.columns])
+    return sorted(order[sizes[order].cumsum() <= MOST_INPUTS].tolist())
+
+
+def _with_stand_in(variable: Input, column: Array, target: Array) -> Input:
+    """A blank never switches a rule off: it counts as a usual value or, where blank rows fare unlike the
+    rest, as the value whose rows fare most like them."""
+    gaps = np.isnan(column)
+    if variable.categories:
+        usual = np.bincount(column[column >= 0].astype(np.intp), minlength=1).argmax()
+        return replace(variable, counts_as=variable.counts_as or variable.categories[usual])
+    if min(gaps.sum(), (~gaps).sum()) < 20:
+        return variable
+    known, theirs, outcome = column[~gaps], target[~gaps], target[gaps].mean()
+    if abs(outcome - theirs.mean()) < 4 * target.std() / gaps.sum() ** 0.5:
+        return variable
+    tenths = np.searchsorted(np.quantile(known, np.arange(1, 10) / 10, method="lower"), known)
+    nearest = min(np.unique(tenths), key=lambda tenth: abs(theirs[tenths == tenth].mean() - outcome))
+    return replace(variable, counts_as=typical(known[tenths == nearest]))
