@@ -43,8 +43,12 @@ def _narrow(data: bytes) -> str:
 
 def read_text(path: PathLike) -> str:
     """The file's text with its own line ends."""
+    return decode(read_bytes(path), str(path))
+
+
+def read_bytes(path: PathLike) -> bytes:
     try:
-        return decode(Path(path).read_bytes(), str(path))
+        return Path(path).read_bytes()
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from fuzzyshell.decisions import Batch, Decision, Scorer
-from fuzzyshell.files import PathLike, read_text, write_text
+from fuzzyshell.files import PathLike, decode, read_bytes, write_text
 from fuzzyshell.language import parse
 from fuzzyshell.model import Rule
 from fuzzyshell.records import Encoded, RecordError, RecordReader, encode
@@ -16,8 +16,8 @@ from fuzzyshell.records import Encoded, RecordError, RecordReader, encode
 class RuleBase:
     """Immutable, and safe to share between threads. It pickles as its text."""
 
-    def __init__(self, text: str, name: str = "<text>") -> None:
-        self.text, self.name = text, name
+    def __init__(self, text: str, name: str = "<text>", saved: bytes | None = None) -> None:
+        self.text, self.name, self._saved = text, name, saved
         self.model = parse(text, name)
         self.scorer = Scorer(self.model)
         self._reader = RecordReader(self.model.inputs)
@@ -29,6 +29,18 @@ class RuleBase:
         return (
             f"<RuleBase {self.model.title or self.name}: {len(self.inputs)} inputs, {len(self.rules)} rules>"
         )
+
+    def _repr_html_(self) -> str:
+        from fuzzyshell.decisions.notebook import model_html
+
+        return model_html(self.model, self.name)
+
+    @property
+    def sha256(self) -> str:
+        """Of the file that it was loaded from, byte for byte; or else of the file that `save` would write."""
+        from hashlib import sha256
+
+        return sha256(self._saved or self.text.encode()).hexdigest()
 
     @property
     def inputs(self) -> list[str]:
@@ -65,7 +77,8 @@ class RuleBase:
 
 
 def load(path: PathLike) -> RuleBase:
-    return RuleBase(read_text(path), os.fspath(path))
+    saved = read_bytes(path)
+    return RuleBase(decode(saved, str(path)), os.fspath(path), saved)
 
 
 def loads(text: str) -> RuleBase:

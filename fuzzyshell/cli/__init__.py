@@ -19,12 +19,16 @@ COMMANDS = {
     "shell": "Consult a rule base, question by question.",
     "learn": "Tune a rule base on data, and hand the file back with better numbers.",
     "induce": "Write a rule base from data.",
+    "select": "Choose the columns worth modelling.",
+    "compare": "Set a rule base beside the usual models, on the same folds.",
     "evaluate": "Measure how well a rule base agrees with a target.",
     "import": "Convert a MATLAB, FuzzyLite or IEC 61131-7 model to a rule base.",
     "export": "Write a rule base as SQL, as Python, or in another tool's format.",
     "check": "Report the faults in a rule base, and prove or refute its promises.",
     "test": "Run a rule base's examples.",
     "diff": "Say what changed between two rule bases, and who changes band.",
+    "report": "Write one printable page on a rule base, and on how it does with data.",
+    "serve": "Score over HTTP.",
     "fmt": "Print a rule base in the one layout.",
 }
 

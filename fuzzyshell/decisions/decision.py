@@ -105,6 +105,11 @@ class Decision(Mapping[str, Outcome]):
     def __repr__(self) -> str:
         return f"Decision({dict(self)!r}, error={self.error!r})"
 
+    def _repr_html_(self) -> str:
+        from fuzzyshell.decisions.notebook import decision_html
+
+        return decision_html(self)
+
     @property
     def is_faulty(self) -> bool:
         return self._results[0]

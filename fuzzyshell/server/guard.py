@@ -5,7 +5,7 @@ from __future__ import annotations
 import ipaddress
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -22,8 +22,15 @@ class Guard:
     one of `hosts`. Or it can call this address from its page, so any Origin must be this very server.
     """
 
-    def __init__(self, app: ASGIApp, hosts: Iterable[str] = (), most_bytes: int = MOST_BYTES) -> None:
-        self.app, self.most_bytes = app, most_bytes
+    def __init__(
+        self,
+        app: ASGIApp,
+        hosts: Iterable[str] = (),
+        most_bytes: int = MOST_BYTES,
+        stamp: Mapping[str, str] | None = None,
+    ) -> None:
+        """`stamp` goes into the body of each refusal."""
+        self.app, self.most_bytes, self.stamp = app, most_bytes, stamp or {}
         self.hosts = frozenset({"localhost", *(_name(host) for host in hosts)} - {""})
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -32,9 +39,9 @@ class Guard:
         headers = dict(scope["headers"])
         host = headers.get(b"host", b"")
         if not _is_ours(host, self.hosts):
-            return await _refuse(scope, send, 403, "This server does not answer to that host name.")
+            return await self._refuse(scope, send, 403, "This server does not answer to that host name.")
         if _is_foreign(headers, host):
-            return await _refuse(scope, send, 403, "Requests from the pages of other sites are refused.")
+            return await self._refuse(scope, send, 403, "Requests from the pages of other sites are refused.")
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
         if b"content-length" in headers and b"transfer-encoding" not in headers:
@@ -43,7 +50,7 @@ class Guard:
             body = await self._gathered(receive)
         if body is None:
             message = f"The body is over the limit of {self.most_bytes:,} bytes. Send it in parts."
-            return await _refuse(scope, send, 413, message)
+            return await self._refuse(scope, send, 413, message)
         return await self.app(scope, body, send)
 
     async def _gathered(self, receive: Receive) -> Receive | None:
@@ -63,6 +70,14 @@ class Guard:
             return waiting.pop() if waiting else await receive()
 
         return again
+
+    async def _refuse(self, scope: Scope, send: Send, status: int, message: str) -> None:
+        if scope["type"] == "websocket":
+            return await send({"type": "websocket.close", "code": 1008})
+        body = json.dumps({"error": message, **self.stamp}).encode()
+        headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+        await send({"type": "http.response.start", "status": status, "headers": headers})
+        return await send({"type": "http.response.body", "body": body})
 
 
 def _name(host: str) -> str:
@@ -86,12 +101,3 @@ def _is_foreign(headers: dict[bytes, bytes], host: bytes) -> bool:
     # Images, scripts and frames come with no Origin. A link that the user follows is welcome.
     is_from_elsewhere = headers.get(b"sec-fetch-site") in (b"cross-site", b"same-site")
     return is_from_elsewhere and headers.get(b"sec-fetch-dest") != b"document"
-
-
-async def _refuse(scope: Scope, send: Send, status: int, message: str) -> None:
-    if scope["type"] == "websocket":
-        return await send({"type": "websocket.close", "code": 1008})
-    body = json.dumps({"error": message}).encode()
-    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
-    await send({"type": "http.response.start", "status": status, "headers": headers})
-    return await send({"type": "http.response.body", "body": body})

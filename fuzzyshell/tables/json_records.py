@@ -64,7 +64,7 @@ class JsonTable(Table):
         return encode(inputs, block.rows, self.marks)
 
 
-def _keep_repeats(pairs: list[tuple[str, Any]]) -> Record:
+def keep_repeats(pairs: list[tuple[str, Any]]) -> Record:
     record = dict(pairs)
     if len(record) == len(pairs):
         return record
@@ -78,7 +78,7 @@ class _Scanner:
         self.name, self.stream = source.name, stream
         self.text, self.at = "", 0
         self.line, self.column = 1, 0  # of the window's start
-        self.decode = json.JSONDecoder(object_pairs_hook=_keep_repeats, parse_constant=str).raw_decode
+        self.decode = json.JSONDecoder(object_pairs_hook=keep_repeats, parse_constant=str).raw_decode
 
     def records(self) -> Iterator[Record]:
         if self.peek() != "[":

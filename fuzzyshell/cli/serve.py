@@ -1,0 +1,57 @@
+"""fuzzyshell serve"""
+
+import ipaddress
+from typing import Annotated
+
+import typer
+
+from fuzzyshell.cli.console import err
+from fuzzyshell.cli.explainers import (
+    ApplicantsOption,
+    CutoffOption,
+    ExplainedOption,
+    ReferenceOption,
+    explainer_for,
+)
+from fuzzyshell.cli.options import RulesArgument
+from fuzzyshell.errors import UsageError
+from fuzzyshell.rulebase import load
+from fuzzyshell.server.app import PATHS, create_app
+from fuzzyshell.server.guard import MOST_BYTES
+from fuzzyshell.server.listening import address, listen, run
+
+
+def command(
+    rules: RulesArgument,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free port.")] = 8000,
+    allow_host: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A host name that clients may use. Can be repeated."),
+    ] = None,
+    max_bytes: Annotated[int, typer.Option(metavar="N", min=2, help="The largest body.")] = MOST_BYTES,
+    applicants: ApplicantsOption = None,
+    reference: ReferenceOption = None,
+    cutoff: CutoffOption = None,
+    output: ExplainedOption = None,
+) -> None:
+    """Score over HTTP: POST a record to /infer, or a list of them to /batch.
+
+    --data, --reference, --cutoff and --output choose the reasons that ?reasons=true gives.
+
+    Example: fuzzyshell serve rulebases/mortgage.frules --port 8000
+    """
+    if not host.strip():  # an unset shell variable, which a socket would take for every address
+        raise UsageError("--host is empty. Give an address, or leave it out for this machine alone.")
+    rulebase = load(rules)
+    explainer = explainer_for(rulebase, applicants, reference, output, cutoff)
+    app = create_app(rulebase, explainer, hosts=[host, *(allow_host or ())], most_bytes=max_bytes)
+    with listen(host, port) as listener:
+        err.print(f"Serving {rules} at {address(listener)}", style="bold", soft_wrap=True)
+        for path, purpose in (PATHS | {"SHA-256": rulebase.sha256}).items():
+            err.print(f"  {path:<18} {purpose}", soft_wrap=True)
+        if not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
+            warning = "Other machines can reach it, with no password and no encryption. Put a proxy in front."
+            err.print(warning, style="yellow")
+        err.print("Ctrl-C stops it.", style="dim")
+        run(app, listener)

@@ -1,0 +1,66 @@
+"""What the server says of records: a status and a JSON body. Nothing here knows of sockets."""
+
+import json
+from typing import Any
+
+from fuzzyshell.analysis.explanation import Explainer
+from fuzzyshell.analysis.reasons import Reasons
+from fuzzyshell.decisions import Decision
+from fuzzyshell.errors import FuzzyshellError
+from fuzzyshell.rulebase import RuleBase
+from fuzzyshell.server.bodies import Refusal, many_records, one_record
+
+Answer = tuple[int, str]
+
+_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+class Answers:
+    def __init__(self, rules: RuleBase, explainer: Explainer) -> None:
+        self.rules, self.explainer, self.sha256 = rules, explainer, rules.sha256
+        self.no_reasons = None
+        try:
+            explainer.require_direction()
+            explainer.reference  # noqa: B018  Found now, so that no request waits for it.
+        except FuzzyshellError as error:
+            self.no_reasons = str(error)
+        self.one(b"{}", False)  # compiles the graph
+
+    def one(self, body: bytes, with_reasons: bool) -> Answer:
+        """422 unless some output has a value or a band, which is when `RuleBase.infer` raises."""
+        decision = self.rules.decide(one_record(body))
+        document = _document(decision)
+        if with_reasons:
+            document |= self._reasons(self._explainer().reasons_of(decision), 0)
+        is_empty = decision.is_faulty and all(o.value is None and o.band is None for o in decision.values())
+        return self.stamped(422 if is_empty else 200, document)
+
+    def many(self, body: bytes, with_reasons: bool) -> Answer:
+        """A bad record keeps its place. Rows are written one by one, which lets other threads take turns."""
+        batch = self.rules.infer_many(many_records(body), threads=1)
+        reasons = self._explainer().reasons(batch.encoded) if with_reasons else None
+        rows = [
+            _json(_document(batch.decision(row)) | ({} if reasons is None else self._reasons(reasons, row)))
+            for row in range(batch.size)
+        ]
+        head = _json({"sha256": self.sha256, "errors": int(batch.is_faulty.sum())})
+        return 200, f'{head[:-1]},"results":[{",".join(rows)}]}}'
+
+    def stamped(self, status: int, document: dict[str, Any]) -> Answer:
+        document["sha256"] = self.sha256
+        return status, _json(document)
+
+    def _explainer(self) -> Explainer:
+        if self.no_reasons:
+            raise Refusal(400, self.no_reasons)
+        return self.explainer
+
+    def _reasons(self, reasons: Reasons, row: int) -> dict[str, Any]:
+        is_exact = self.explainer.shapley.is_exact and not reasons.has_gaps[row]
+        return {"reasons": [reason.to_dict() for reason in reasons[row]], "exact": is_exact}
+
+
+def _document(decision: Decision) -> dict[str, Any]:
+    document = decision.to_dict()
+    document["faults"] = [fault._asdict() for fault in decision.faults]
+    return document

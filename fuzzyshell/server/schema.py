@@ -1,0 +1,168 @@
+"""The OpenAPI document, from pydantic models of the rule base.
+
+The models only describe. Records are read as `infer` reads them, which takes more spellings and is faster.
+"""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic.json_schema import models_json_schema
+
+from fuzzyshell.model import Input, Model, Output
+from fuzzyshell.rulebase import RuleBase
+from fuzzyshell.server.bodies import MOST_RECORDS
+
+Sha256 = Annotated[str, Field(description="The SHA-256 of the rule file.")]
+_Union = Any  # of types that are known only at run time
+
+
+class Fault(BaseModel):
+    field: str
+    message: str
+
+
+class Reason(BaseModel):
+    """A policy that held, or a factor that cost the applicant something against the reference."""
+
+    kind: Literal["policy", "input", "let"]
+    name: str | None
+    label: str
+    text: str
+    line: int
+    value: float | str | None
+    reference: float | str | None
+    effect: float | None
+    protected: bool
+
+
+class Problem(BaseModel):
+    error: str
+    sha256: Sha256
+
+
+class Health(BaseModel):
+    status: Literal["ok"]
+    sha256: Sha256
+
+
+def openapi(rules: RuleBase) -> dict[str, Any]:
+    record, result = _record(rules.model), _result(rules.model)
+    answer = create_model("Answer", __base__=result, sha256=(Sha256, ...))
+    errors = Field(description="How many of the results have an error.")
+    results: _Union = list
+    batch = create_model("Batch", results=(results[result], ...), errors=(int, errors), sha256=(Sha256, ...))
+    models = [(each, "validation") for each in (record, answer, batch, Problem, Health)]
+    _, schemas = models_json_schema(models, ref_template=_named("{model}")["$ref"])  # type: ignore[arg-type]
+    refused = {"anyOf": [_named("Answer"), _named("Problem")]}
+    records = {"type": "array", "items": _named("Record"), "maxItems": MOST_RECORDS}
+    health = {"operationId": "health", "responses": {"200": _content("The server is up.", _named("Health"))}}
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": rules.model.title or "Rule base", "version": rules.sha256[:12]},
+        "paths": {
+            "/infer": _scoring("infer", "Score one record.", _named("Record"), _named("Answer"), refused),
+            "/batch": _scoring(
+                "batch",
+                "Score a list. A bad record keeps its place.",
+                records,
+                _named("Batch"),
+                _named("Problem"),
+            ),
+            "/health": {"get": health},
+        },
+        "components": {"schemas": schemas["$defs"]},
+    }
+
+
+def _named(model: str) -> dict[str, str]:
+    return {"$ref": f"#/components/schemas/{model}"}
+
+
+def _content(description: str, schema: Any) -> dict[str, Any]:
+    return {"description": description, "content": {"application/json": {"schema": schema}}}
+
+
+def _scoring(name: str, summary: str, body: Any, answer: Any, refused: Any) -> dict[str, Any]:
+    reasons = {"name": "reasons", "in": "query", "schema": {"type": "boolean", "default": False}}
+    operation = {
+        "operationId": name,
+        "summary": summary,
+        "parameters": [reasons | {"description": "Add up to four reasons for each result."}],
+        "requestBody": _content("Keys that match no input are ignored.", body) | {"required": True},
+        "responses": {
+            "200": _content("Scored.", answer),
+            "400": _content("The request cannot be read.", _named("Problem")),
+            "413": _content("The request is over a limit.", _named("Problem")),
+            "422": _content("The body cannot be scored.", refused),
+        },
+    }
+    return {"post": operation}
+
+
+def _record(model: Model) -> type[BaseModel]:
+    """Fields go by aliases, since a user's name may be one that pydantic keeps for itself."""
+    fields: dict[str, Any] = {f"input_{at}": _field(each) for at, each in enumerate(model.inputs)}
+    examples = [dict(example.given) for example in model.examples[:1]]
+    config = ConfigDict(extra="allow", json_schema_extra={"examples": list[Any](examples)})
+    return create_model("Record", __config__=config, **fields)
+
+
+def _field(variable: Input) -> tuple[Any, Any]:
+    kind: _Union = float
+    if variable.yes_no:
+        kind = bool | Literal["yes", "no"]
+    elif variable.categories:
+        kind = str if variable.outside == "allow" else _one_of(variable.categories)
+    elif variable.range and variable.outside == "refuse":
+        kind = Annotated[float, Field(ge=variable.range[0], le=variable.range[1])]
+    notes = [f"In {variable.unit}."] * bool(variable.unit)
+    notes += [f"The key may also be '{variable.column}'."] * bool(variable.column)
+    if variable.optional:
+        kind = kind | _one_of(variable.missing_codes) | None if variable.missing_codes else kind | None
+        blank = (
+            "skips the rules that need it"
+            if variable.counts_as is None
+            else f"counts as {variable.counts_as}"
+        )
+        notes.append(f"A missing value {blank}.")
+    default: Any = None if variable.optional else ...
+    return kind, Field(
+        default, alias=variable.name, title=variable.title, description=" ".join(notes) or None
+    )
+
+
+def _one_of(values: tuple[Any, ...]) -> _Union:
+    literal: _Union = Literal
+    return literal[values]
+
+
+def _result(model: Model) -> type[BaseModel]:
+    outputs: dict[str, Any] = {
+        f"output_{at}": (_outcome(each, at), Field(alias=each.name, title=each.title))
+        for at, each in enumerate(model.outputs)
+    }
+    return create_model(
+        "Result",
+        outputs=(create_model("Outputs", **outputs), ...),
+        missing=(list[str], ...),
+        error=(str | None, ...),
+        faults=(list[Fault], ...),
+        reasons=(list[Reason], Field([], description="Only with reasons=true.")),
+        exact=(bool, Field(True, description="With reasons: false if their effects are estimates.")),
+    )
+
+
+def _outcome(output: Output, at: int) -> type[BaseModel]:
+    band = _one_of((*(each.name for each in output.bands), None))
+    pair: _Union = tuple
+    return create_model(
+        f"Outcome{at + 1}",
+        value=(float | None, ...),
+        band=(band, ...),
+        interval=(tuple[float, float] | None, ...),
+        interval_bands=(pair[band, band] | None, ...),
+        defaulted=(bool, ...),
+        policies=(list[str], ...),
+    )
