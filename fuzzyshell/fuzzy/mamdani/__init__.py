@@ -2,18 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from fuzzyshell.fuzzy.averages import Crisp, between, karnik_mendel
+from fuzzyshell.fuzzy.averages import Crisp, average, between, karnik_mendel
 from fuzzyshell.fuzzy.mamdani.edges import area_and_moment
 from fuzzyshell.fuzzy.mamdani.kernels import Aggregate, Defuzzifier
 from fuzzyshell.fuzzy.mamdani.outlines import Outline
 from fuzzyshell.fuzzy.operators import disjoin
 from fuzzyshell.fuzzy.shapes import Bounds
-from fuzzyshell.graph.nodes import ONE, Node, constant, indicator, is_fixed, kernel, ratio, walk
+from fuzzyshell.graph.nodes import ONE, Node, constant, indicator, is_fixed, kernel, ratio, total, walk
 
 LOWER, UPPER = 0, 1
 
@@ -42,6 +42,13 @@ class Mamdani:
         ):
             area, moment = area_and_moment(edges)
             return area, aggregate.place(ratio(moment, area))
+        if (method, self.implication, self.aggregation) == ("centroid", "product", "sum"):
+            # Each set is only scaled, so it is measured once.
+            whole = [
+                _searched(method, [replace(aggregate, which=(index,))], [ONE]) for index in aggregate.which
+            ]
+            areas = [height * area for height, (area, _, _) in zip(heights, whole, strict=True)]
+            return total(areas), average(areas, [center for _, center, _ in whole]).value
         size, value, _ = _searched(method, [aggregate], heights)
         return size, value
 

@@ -42,7 +42,10 @@ def edges(outline: Outline, implied: Implied, implication: str, aggregation: str
     cut = _scaled if implication == "product" else _clipped
     found = [edge for height, which in implied for edge in cut(corners, sides[which], height)]
     if aggregation == "max":
-        for height, hidden in _overlaps(sides, implied):
+        for height, parts in overlaps(sides.sum(axis=2), implied):
+            hidden = np.zeros_like(sides[0])
+            for which, stretch in parts:
+                hidden[stretch] = sides[which, stretch]
             found += [edge._replace(sign=-edge.sign) for edge in _clipped(corners, hidden, height)]
     return found
 
@@ -100,20 +103,22 @@ def _scaled(corners: Array, sides: Array, height: Node) -> list[Edge]:
     ]
 
 
-def _overlaps(sides: Array, implied: Implied) -> list[tuple[Node, Array]]:
-    """What adding the clipped sets counts twice: each set, up to the greatest height of the sets above it.
+def overlaps(sizes: Array, implied: Implied) -> list[tuple[Node, list[tuple[int, int]]]]:
+    """What adding the cut sets counts twice: each set, up to the greatest height of the sets above it.
 
+    `sizes` ranks the sets on each stretch. With each height come the sets and stretches that it applies to.
     Unlike inclusion-exclusion this does not double with each set that overlaps.
     """
-    hidden: dict[tuple[Node, frozenset[int]], Array] = {}
-    for stretch in range(sides.shape[1]):
-        sizes = [sides[which, stretch].sum() for _, which in implied]
-        ranking = sorted((k for k in range(len(implied)) if sizes[k] > 0), key=lambda k: -sizes[k])
+    hidden: dict[tuple[Node, frozenset[int]], list[tuple[int, int]]] = defaultdict(list)
+    for stretch in range(sizes.shape[1]):
+        present = [k for k, (_, which) in enumerate(implied) if sizes[which, stretch] > 0]
+        ranking = sorted(present, key=lambda k: -sizes[implied[k][1], stretch])
         for position, k in enumerate(ranking[1:], start=1):
             above = maximum(*(implied[j][0] for j in sorted(ranking[:position])))
-            key = minimum(implied[k][0], above), frozenset(ranking[: position + 1])
-            hidden.setdefault(key, np.zeros_like(sides[0]))[stretch] = sides[implied[k][1], stretch]
-    return [(height, part) for (height, _), part in hidden.items()]
+            hidden[minimum(implied[k][0], above), frozenset(ranking[: position + 1])].append(
+                (implied[k][1], stretch)
+            )
+    return [(height, parts) for (height, _), parts in hidden.items()]
 
 
 def _envelope(corners: Array, sides: Array, implied: Implied) -> list[Edge] | None:

@@ -9,16 +9,18 @@ from typing import Any
 
 import numpy as np
 
+from fuzzyshell.fuzzy.mamdani.cuts import Cuts
 from fuzzyshell.fuzzy.mamdani.edges import Edge, area_and_moment, edges
 from fuzzyshell.fuzzy.mamdani.outlines import Outline
 from fuzzyshell.fuzzy.mamdani.searches import bisector, centroid_interval, maxima
-from fuzzyshell.fuzzy.mamdani.unions import Degrees, Panels, Ramps, Union, centroid
+from fuzzyshell.fuzzy.mamdani.unions import Panels, Ramps, Union, centroid
 from fuzzyshell.fuzzy.operators import CONJUNCTIONS, disjoin
 from fuzzyshell.graph.arrays import ArrayProgram
-from fuzzyshell.graph.nodes import Node, column, constant, substitute
+from fuzzyshell.graph.nodes import ZERO, Node, column, constant, maximum, minimum, substitute, total
 from fuzzyshell.graph.primitives import Array
 
-BLOCK_HEIGHTS = 8192
+BLOCK_HEIGHTS = 32768
+PANEL_BLOCK_ROWS = 512  # each row has hundreds of points
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Aggregate:
     which: tuple[int, ...]
     implication: str
     aggregation: str
+    is_passing: bool = False  # the sets of one step of learning, which no table would pay for
 
     def edges(self, heights: Sequence[Node]) -> list[Edge] | None:
         return edges(
@@ -37,31 +40,47 @@ class Aggregate:
 
     def degree(self, heights: Sequence[Node]) -> Node:
         """The union at PLACE."""
+        return disjoin(self.aggregation, self._implied(heights))
+
+    def margins(self, heights: Sequence[Node]) -> list[Node]:
+        """How far the union at PLACE is from going over to another formula, if it has several."""
+        implied = self._implied(heights)
+        if self.aggregation == "bounded_sum":
+            return [abs(1 - total(implied))]
+        if self.aggregation != "max" or len(implied) < 2:
+            return []
+        best, second = implied[0], ZERO
+        for each in implied[1:]:
+            best, second = maximum(best, each), maximum(second, minimum(best, each))
+        return [best - second]
+
+    def _implied(self, heights: Sequence[Node]) -> list[Node]:
         sets = [self.outline.degrees[index] for index in self.which]
-        return disjoin(self.aggregation, map(CONJUNCTIONS[self.implication], heights, sets))
+        return list(map(CONJUNCTIONS[self.implication], heights, sets))
 
     def given(self, values: dict[Node, Node]) -> Aggregate:
         degrees = tuple(substitute(self.outline.degrees, values))
-        return replace(self, outline=replace(self.outline, degrees=degrees))
+        return replace(self, outline=replace(self.outline, degrees=degrees), is_passing=True)
 
     def place(self, scaled: Any) -> Any:
         """From -1 to 1, to the output's own scale."""
         low, high = self.outline.low, self.outline.high
         return (low + high) / 2 + scaled * ((high - low) / 2)
 
+    def needs_panels(self, method: str) -> bool:
+        return self._ramps is None and (method != "centroid" or self._cuts is None)
+
     def union(self, heights: Array, beside: Array | None = None) -> Union:
         if self._ramps is None:
-            at = self.degrees(heights)
-            is_crowded = (self.implication, self.aggregation) == (
-                "product",
-                "max",
-            ) and self.outline.sides is not None
-            tolerance = 1e-12 if is_crowded else 1e-8  # straight sets are promised exactly
+            # Straight sets under these two come here only in crowds, and are still promised exactly.
+            is_exact = (
+                self.implication == "product" and self.aggregation == "max" and self.outline.sides is not None
+            )
             return Panels.fitted(
-                lambda places, rows: at(self.place(places), rows),
+                lambda places, rows: _sampled(self._degree_and_margins, heights, self.place(places), rows),
                 self._knots,
                 len(heights.T),
-                tolerance,
+                1e-12 if is_exact else 3e-8,
                 beside,
             )
         table = np.empty((len(self._ramps.roots), len(heights.T)))
@@ -69,16 +88,19 @@ class Aggregate:
         feet, runs, jumps = np.split(table[1:], 3)
         return Ramps.of(feet, runs, jumps, table[0])
 
-    def degrees(self, heights: Array) -> Degrees:
-        def at(places: Array, rows: Array) -> Array:
-            spread = np.empty((len(heights), *places.shape))
-            spread[...] = heights.take(rows, axis=1)[:, None]
-            return self._degree([places.ravel(), *spread.reshape(len(heights), -1)])[0].reshape(places.shape)
-
-        return at
+    def centroid(self, heights: Array) -> tuple[Array, Array]:
+        """The area, and the centroid from -1 to 1."""
+        if self._cuts is not None:
+            area, moment = self._cuts(heights)
+            return area, moment / area
+        union = self.union(heights)
+        return union.area, centroid(union)
 
     def maxima(self, heights: Array) -> dict[str, Array]:
-        return maxima(self.degrees(heights), self.grid, len(heights.T), self.aggregation == "max")
+        def degrees(places: Array, rows: Array) -> Array:
+            return _sampled(self._degree, heights, places, rows)[0]
+
+        return maxima(degrees, self.grid, len(heights.T), self.aggregation == "max")
 
     @cached_property
     def grid(self) -> Array:
@@ -88,8 +110,21 @@ class Aggregate:
         return self.outline.merged(turns, between)
 
     @cached_property
+    def _heights(self) -> list[Node]:
+        return [column(1 + index) for index in range(len(self.which))]
+
+    @cached_property
     def _degree(self) -> ArrayProgram:
-        return ArrayProgram([self.degree([column(1 + index) for index in range(len(self.which))])])
+        return ArrayProgram([self.degree(self._heights)])
+
+    @cached_property
+    def _degree_and_margins(self) -> ArrayProgram:
+        return ArrayProgram([self.degree(self._heights), *self.margins(self._heights)])
+
+    @cached_property
+    def _cuts(self) -> Cuts | None:
+        is_cut = self.implication == "min" and self.aggregation in ("max", "sum") and not self.is_passing
+        return Cuts(self.outline, self.which, self.aggregation) if is_cut and self._ramps is None else None
 
     @cached_property
     def _ramps(self) -> ArrayProgram | None:
@@ -105,6 +140,15 @@ class Aggregate:
         """The first panels. Splitting finds the rest, since no set turns within one."""
         outline = self.outline
         return outline.scaled(outline.merged(outline.turns, np.linspace(outline.low, outline.high, 9)))
+
+
+def _sampled(program: ArrayProgram, heights: Array, places: Array, rows: Array) -> list[Array]:
+    """At a matrix of places, whose columns belong to those rows."""
+    spread = np.empty((len(heights), *places.shape))
+    spread[...] = heights.take(rows, axis=1)[:, None]
+    return [
+        each.reshape(places.shape) for each in program([places.ravel(), *spread.reshape(len(heights), -1)])
+    ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,19 +170,27 @@ class Defuzzifier:
         heights = np.array(np.broadcast_arrays(*operands)).reshape(count, -1)
         heights[~np.isfinite(heights)] = 0  # only in records that are refused anyway
         rows = max(16, BLOCK_HEIGHTS // count)
+        if not self.method.endswith("maxima") and any(
+            each.needs_panels(self.method) for each in self.aggregates
+        ):
+            rows = min(rows, PANEL_BLOCK_ROWS)
         blocks = [heights[:, start : start + rows] for start in range(0, len(heights.T), rows)]
-        return np.nan_to_num(np.concatenate([self._block(block) for block in blocks], axis=1), copy=False)
+        found = np.concatenate([self._block(block) for block in blocks], axis=1)
+        return np.where(np.isfinite(found), found, 0)
 
     def _block(self, heights: Array) -> Sequence[Array]:
         first, last = self.aggregates[0], self.aggregates[-1]
         if self.method.endswith("maxima"):
             found = first.maxima(heights)
             return found["top"], found[self.method], found[self.method]
+        if self.method == "centroid":
+            area, value = first.centroid(heights)
+            return area, *[first.place(value)] * 2
         union = first.union(heights[: len(first.which)])
         if self.method == "karnik_mendel":
             upper = last.union(heights[len(first.which) :], beside=union.area)
             return upper.area, *map(first.place, centroid_interval(union, upper))
-        value = first.place(bisector(union) if self.method == "bisector" else centroid(union))
+        value = first.place(bisector(union))
         return union.area, value, value
 
     def _given(self, values: tuple[float, ...]) -> Defuzzifier:

@@ -1,11 +1,16 @@
 """The defuzzifiers that search for a place."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fuzzyshell.fuzzy.mamdani.outlines import boundary
-from fuzzyshell.fuzzy.mamdani.unions import Degrees, Union, centroid
+from fuzzyshell.fuzzy.mamdani.unions import Union, centroid
 from fuzzyshell.graph.primitives import Array
 
+# The union at a matrix of places, whose columns belong to these rows.
+Degrees = Callable[[Array, Array], Array]
+NEAR = 2e-7  # how closely a type-2 interval's ends are found
 ROUNDS = 200  # far more than any search takes
 
 
@@ -51,34 +56,40 @@ def _reaching(union: Union, target: Array) -> Array:
 
 def centroid_interval(lower: Union, upper: Union) -> tuple[Array, Array]:
     """The Karnik-Mendel interval."""
-    start, mirrored = centroid(upper), upper.mirrored()
-    return _least_centroid(upper, lower.mirrored(), start), -_least_centroid(mirrored, lower, -start)
+    start, ceiling = centroid(upper), upper.ceiling
+    left = _least_centroid(upper, lower.mirrored(), start, ceiling)
+    return left, -_least_centroid(upper.mirrored(), lower, -start, ceiling)
 
 
-def _least_centroid(upper: Union, mirrored_lower: Union, start: Array) -> Array:
+def _least_centroid(upper: Union, mirrored_lower: Union, start: Array, ceiling: Array) -> Array:
     """The place that balances the upper set on its left against the lower set on its right.
 
-    Newton's steps come from the right and never pass it. Each probe is a little further left than the step,
-    so that the search ends only once the place is proved near, and not wherever the steps grow short.
+    Newton's steps come from the right and never pass it. Short steps do not prove it near, since a faint set
+    may lie far beyond a strong one's foot. Kantorovich's bound does, or else a probe that has passed it.
     """
     result = start.copy()
     if len(bare := np.flatnonzero(~(mirrored_lower.area > 0))):
         result[bare] = upper.only(bare).first
     rows, best, passed = np.arange(len(result)), result, np.full(len(result), -1.0)
-    for step in range(ROUNDS):
-        # In a thin tail Newton's steps crawl, so from then on every other probe halves what is left.
-        place = (passed + best) / 2 if step > 6 and step % 2 else best - 1e-8
+    for turn in range(ROUNDS):
+        # In a thin tail the steps crawl, so from then on every other probe halves what is left.
+        place = (passed + best) / 2 if turn > 5 and turn % 2 else best - NEAR / 4
         left_area, left_moment = upper.up_to(place)
         right_area, right_moment = mirrored_lower.up_to(-place)
         is_right = (left_moment > right_moment) & (left_area > 0)
-        best = np.where(is_right, place - (left_moment - right_moment) / (left_area + right_area), best)
-        passed = np.where(is_right, passed, place)
-        going = best - passed > 2e-8
-        if going.sum() * 3 <= len(rows):
+        area = left_area + right_area
+        step = (left_moment - right_moment) / area
+        bend = step * ceiling / area
+        best = np.where(is_right, place - step, best)
+        passed = np.where(
+            is_right, np.where(bend < 0.3, np.maximum(passed, best - step * bend), passed), place
+        )
+        going = best - passed > NEAR
+        if going.sum() * 2 <= len(rows):
             result[rows] = best
             if not len(kept := np.flatnonzero(going)):
                 break
-            rows, best, passed = rows[kept], best[kept], passed[kept]
+            rows, best, passed, ceiling = rows[kept], best[kept], passed[kept], ceiling[kept]
             upper, mirrored_lower = upper.only(kept), mirrored_lower.only(kept)
     return result
 

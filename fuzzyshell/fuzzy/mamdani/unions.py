@@ -15,10 +15,6 @@ from numpy.polynomial import legendre
 
 from fuzzyshell.graph.primitives import Array
 
-Degrees = Callable[
-    [Array, Array], Array
-]  # the union at a matrix of places, whose columns belong to these rows
-
 
 class Union(Protocol):
     @property
@@ -27,6 +23,10 @@ class Union(Protocol):
     @property
     def first(self) -> Array:
         """Where the degree stops being 0."""
+
+    @property
+    def ceiling(self) -> Array:
+        """No degree is greater."""
 
     def up_to(self, place: Array) -> tuple[Array, Array]:
         """The area left of each row's place, and that area's moment about the place, which is positive."""
@@ -60,6 +60,10 @@ class Ramps:
     def first(self) -> Array:
         return np.where(self.jumps != 0, self.starts, 1).min(axis=0, initial=1)
 
+    @property
+    def ceiling(self) -> Array:
+        return np.abs(self.jumps).sum(axis=0) / 2
+
     def up_to(self, place: Array) -> tuple[Array, Array]:
         past = place - self.starts
         past.clip(0, np.inf, past)
@@ -84,7 +88,14 @@ _POINTS = np.concatenate([[-1 + 1e-10], legendre.Legendre.basis(6).deriv().roots
 _TO_LEGENDRE = np.linalg.inv(legendre.legvander(_POINTS, 6))
 _ONCE, _TWICE = (legendre.legint(np.eye(7), times, lbnd=-1) for times in (1, 2))
 DEEPEST = 12
-MOST_PANELS = 1 << 21  # in one round; only noise or a formula that never settles asks for more
+MOST_PANELS = 4096  # a row, in one round; only noise or a formula that never settles asks for more
+
+
+def _hidden(margin: Array) -> Array:
+    """How far another set might poke through between the points, judged by how its margin bends."""
+    series = np.abs(_TO_LEGENDRE[2:] @ margin)
+    at_corner = 4 * (series[3] + series[4]) - margin.min(axis=0)
+    return np.maximum(at_corner, 0.15 * series.sum(axis=0) - margin[1:-1].min(axis=0)) / 4
 
 
 @dataclass(frozen=True)
@@ -99,9 +110,14 @@ class Panels:
 
     @classmethod
     def fitted(
-        cls, degrees: Degrees, knots: Array, size: int, tolerance: float, beside: Array | None = None
+        cls,
+        sampled: Callable[[Array, Array], list[Array]],
+        knots: Array,
+        size: int,
+        tolerance: float,
+        beside: Array | None = None,
     ) -> Panels:
-        """`tolerance` is the share of the area that each panel may miss by.
+        """`sampled` gives the union and its margins. A panel may miss by `tolerance` of the area.
 
         `beside` is a smaller area that this union will be weighed against; then its feet matter too.
         """
@@ -111,7 +127,7 @@ class Panels:
         settled = np.zeros(size)
         done: list[tuple[Array, ...]] = []
         for depth in range(DEEPEST + 1):
-            values = degrees(middles + _POINTS[:, None] * halves, rows)
+            values, *margins = sampled(middles + _POINTS[:, None] * halves, rows)
             series = _TO_LEGENDRE @ values
             areas = 2 * halves * series[0]
             scale = settled + np.bincount(rows, areas, size)
@@ -119,10 +135,12 @@ class Panels:
                 scale = np.where(beside > 0, beside, scale)
             # Two coefficients, since a corner can stand where either one alone vanishes.
             misfit = np.abs(series[5]) + np.abs(series[6])
+            for margin in margins:
+                misfit = np.maximum(misfit, _hidden(margin))
             rough = (halves * misfit > tolerance * scale[rows]) & (misfit > tolerance * series[0])
             if beside is not None:
                 rough |= (values[1:-1].min(axis=0) == 0) & (values.max(axis=0) > 0)
-            rough &= depth < DEEPEST and 4 * rough.sum() < MOST_PANELS
+            rough &= depth < DEEPEST and 4 * rough.sum() < MOST_PANELS * size
             kept = np.flatnonzero(~rough & (areas > 0))
             done.append((rows[kept], middles[kept], halves[kept], series.take(kept, axis=1)))
             if not rough.any():
@@ -142,6 +160,12 @@ class Panels:
         first = np.ones(self.size)
         np.minimum.at(first, self.rows, self.middles - self.halves)
         return first
+
+    @property
+    def ceiling(self) -> Array:
+        ceiling = np.zeros(self.size)
+        np.maximum.at(ceiling, self.rows, np.abs(self.series).sum(axis=0))
+        return ceiling
 
     def up_to(self, place: Array) -> tuple[Array, Array]:
         offsets = place[self.rows] - self.middles

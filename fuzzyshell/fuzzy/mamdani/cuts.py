@@ -1,0 +1,111 @@
+"""The area and moment of curved sets cut at a height, tabulated once against the height.
+
+A set's area up to height h is the integral, from 0 to h, of its width at each level. Levels are logarithms,
+so that a faint cut is as accurate as a strong one. Places in the results run from -1 to 1.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzyshell.fuzzy.mamdani.edges import overlaps
+from fuzzyshell.fuzzy.mamdani.outlines import Outline
+from fuzzyshell.graph.arrays import ArrayProgram
+from fuzzyshell.graph.nodes import Node, column, log, maximum
+from fuzzyshell.graph.primitives import Array
+
+LEAST = 1e-305
+# How far below a summit the levels lie. As squares, they are evenly spaced across a Gaussian.
+_DEPTHS = np.concatenate([np.arange(0, 4, 4e-4), np.arange(4, 9, 1e-3), np.arange(9, 27, 0.01)]) ** 2
+_NEAR_ENDS = np.geomspace(1e-9, 0.1, 400)
+
+
+class Side(NamedTuple):
+    """One set between two turns, from its lower end to its higher."""
+
+    level_at: ArrayProgram
+    places: Array
+    levels: Array
+
+    def reaching(self, levels: Array) -> Array:
+        """Where the set comes to each level: read off the samples, then corrected once by the set itself."""
+        places = np.interp(levels, self.levels, self.places)
+        within = slice(*np.searchsorted(levels, self.levels[[0, -1]], "right"))
+        aims = 2 * levels[within] - self.level_at([places[within]])[0]
+        places[within] = np.interp(aims, self.levels, self.places)
+        return places
+
+
+class Cuts:
+    """A union under `min`, with `max` or `sum`. `which` is the outline's set for each height."""
+
+    def __init__(self, outline: Outline, which: Sequence[int], aggregation: str) -> None:
+        stretches = [_samples(outline, *ends) for ends in pairwise(outline.turns)]
+        sides = [
+            [_side(degree, places) for places in stretches] for degree in map(_logarithm, outline.degrees)
+        ]
+        sizes = np.array([[np.sum(side.levels - np.log(LEAST) - 1e-9) for side in row] for row in sides])
+        implied = [(column(at), index) for at, index in enumerate(which)]
+        parts: dict[Node, list[tuple[int, int, int]]] = {  # for each height: signs, sets and stretches
+            height: [(1, index, at) for at in range(len(stretches)) if sizes[index, at] > 0]
+            for height, index in implied
+        }
+        for height, hidden in overlaps(sizes, implied) if aggregation == "max" else ():
+            parts.setdefault(height, []).extend((-1, index, at) for index, at in hidden)
+
+        @cache
+        def table(pieces: tuple[tuple[int, int, int], ...]) -> tuple[Array, Array]:
+            return _table(outline, [(sign, sides[index][at]) for sign, index, at in pieces])
+
+        self._heights = ArrayProgram([height for height, pieces in parts.items() if pieces])
+        self._tables = [table(tuple(pieces)) for pieces in parts.values() if pieces]
+
+    def __call__(self, heights: Array) -> tuple[Array, Array]:
+        found = np.zeros(len(heights.T), complex)
+        for height, (levels, table) in zip(self._heights(list(heights)), self._tables, strict=True):
+            height = np.minimum(height, np.exp(levels[-1]))
+            found += height * np.interp(np.log(height), levels, table)
+        return found.real, found.imag
+
+
+def _logarithm(degree: Node) -> ArrayProgram:
+    return ArrayProgram([log(maximum(degree, LEAST))])
+
+
+def _samples(outline: Outline, left: float, right: float) -> Array:
+    """Places between two turns: close to the ends, where a set may have a foot, and around the landmarks."""
+    landmarks = np.array(outline.landmarks)
+    knots = np.union1d(np.linspace(left, right, 9), landmarks[(landmarks > left) & (landmarks < right)])
+    even = np.interp(np.arange(1, 128 * (len(knots) - 1)) / 128, np.arange(len(knots)), knots)
+    reach = (right - left) * _NEAR_ENDS
+    return np.unique(np.concatenate([even, left + reach, right - reach]))
+
+
+def _side(level_at: ArrayProgram, places: Array) -> Side:
+    levels = level_at([places])[0]
+    way = 1 if levels[-1] > levels[0] else -1
+    return Side(level_at, places[::way], np.maximum.accumulate(levels[::way]))
+
+
+def _table(outline: Outline, pieces: Sequence[tuple[int, Side]]) -> tuple[Array, Array]:
+    """Levels, and at each the area and the moment over the height, as one complex number."""
+    ends = np.unique([side.levels[[0, -1]] for _, side in pieces])
+    ladders = [ends - 1e-11, ends, ends + 1e-11, ends[-1] - _DEPTHS]
+    # The width changes fastest just beside a level at which some piece ends, and may flatten out.
+    ladders += [end + way * _DEPTHS[:2000:4] for end in ends for way in (-1, 1)]
+    levels = np.unique(
+        np.concatenate(ladders).clip(max(ends[0] - 1e-11, np.log(LEAST) + 1), ends[-1] + 1e-11)
+    )
+    widths = np.zeros(len(levels), complex)
+    for sign, side in pieces:
+        reached = np.searchsorted(levels, side.levels[-1], "right")
+        foot, head = outline.scaled(side.reaching(levels[:reached])), outline.scaled(side.places[-1])
+        widths[:reached] += sign * np.abs(head - foot) * (1 + 0.5j * (head + foot))
+    # Between levels, the width is taken as straight.
+    steps, heights = np.diff(levels), np.exp(levels)
+    late = np.where(steps < 1e-4, 0.5 + steps / 12, 1 / -np.expm1(-steps) - 1 / steps)
+    slices = heights[:-1] * np.expm1(steps) * (widths[:-1] * (1 - late) + widths[1:] * late)
+    return levels, np.cumsum(np.append(heights[0] * widths[0], slices)) / heights
