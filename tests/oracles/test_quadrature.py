@@ -1,4 +1,4 @@
-"""Curved sets are integrated from tables for a type-1 centroid, and by panels for type-2. Each checks the other."""
+"""Curved sets have tables for a type-1 centroid, and panels for type-2. Each checks the other."""
 
 import numpy as np
 import pytest
