@@ -11,7 +11,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from fuzzyshell.engine.expressions import Scope, Value
 from fuzzyshell.engine.inference import Contribution, contributions, inferred
 from fuzzyshell.fuzzy.shapes import Bounds
 from fuzzyshell.graph.nodes import (
@@ -30,6 +29,7 @@ from fuzzyshell.graph.nodes import (
     total,
     where,
 )
+from fuzzyshell.meaning import Scope, Value
 from fuzzyshell.model import Input, Let, Model, Output, Policy, Rule, Span, Variable, variables_in
 
 

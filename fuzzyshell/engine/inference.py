@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fuzzyshell.engine.expressions import Scope, Truth
 from fuzzyshell.fuzzy.averages import Crisp, average, blend, karnik_mendel, middle, points
 from fuzzyshell.fuzzy.logarithms import FAINT, rescued
 from fuzzyshell.fuzzy.mamdani import LOWER, UPPER, Implication, Mamdani
 from fuzzyshell.fuzzy.mamdani.outlines import PLACE
 from fuzzyshell.fuzzy.shapes import Bounds
 from fuzzyshell.graph.nodes import FALSE, ONE, ZERO, Node, indicator, maximum, ratio, total
+from fuzzyshell.meaning import Scope, Truth
 from fuzzyshell.model import ConcludesFormula, ConcludesTerm, Conclusion, Output, Rule
 
 

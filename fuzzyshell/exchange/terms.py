@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from fuzzyshell.engine.expressions import Scope, Value
 from fuzzyshell.exchange import shapes
 from fuzzyshell.exchange.formulas import OWN, fill, renamed
 from fuzzyshell.exchange.system import Port, Range, Refusal, at
 from fuzzyshell.graph.arrays import ArrayProgram
 from fuzzyshell.graph.nodes import column
+from fuzzyshell.meaning import Scope, Value
 from fuzzyshell.model import Between, Follows, Formula, Level, Model, Name, Number, Output, Shape, Term
 
 

@@ -13,6 +13,7 @@ from fuzzyshell.model import (
     Between,
     Follows,
     Formula,
+    Input,
     Is,
     IsMissing,
     Level,
@@ -59,7 +60,7 @@ def build_term(scope: Scope, variable: Declared, name: str, within: Range, reach
         if height:
             scope.error("height", "Put the height inside the brackets of the bound that it scales.", height)
         if scope.report.faults == faults and (
-            fault := crossing(form, list(variable.categories.places), reach)
+            fault := crossing(form, Input(variable.name, categories=tuple(variable.categories.places)), reach)
         ):
             scope.error("bounds", f"{fault} The first shape must nowhere be above the second.", tree)
     else:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzyshell.engine.expressions import Scope
 from fuzzyshell.fuzzy.shapes import SHAPES
 from fuzzyshell.graph.arrays import ArrayProgram
 from fuzzyshell.graph.nodes import column
 from fuzzyshell.graph.primitives import Array
+from fuzzyshell.meaning import Scope
 from fuzzyshell.model import Follows, Input, Level, Model, Number, Output, Shape, Term, Variable, find
 from fuzzyshell.reporting.figures import style
 from fuzzyshell.reporting.figures.style import Figure, Spec

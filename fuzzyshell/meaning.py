@@ -1,4 +1,4 @@
-"""Terms, conditions and formulas as graph nodes."""
+"""What terms, conditions and formulas mean, as graph nodes."""
 
 from __future__ import annotations
 
