@@ -9,8 +9,12 @@ if TYPE_CHECKING:
     from fuzzyshell.analysis.explanation import Explainer as Explainer
     from fuzzyshell.analysis.explanation import explain as explain
     from fuzzyshell.analysis.explanation import reasons as reasons
+    from fuzzyshell.comparison.comparing import compare as compare
+    from fuzzyshell.induction.selecting import select as select
     from fuzzyshell.decisions import Batch as Batch
     from fuzzyshell.decisions import Decision as Decision
+    from fuzzyshell.estimators import FuzzyClassifier as FuzzyClassifier
+    from fuzzyshell.estimators import FuzzyRegressor as FuzzyRegressor
     from fuzzyshell.errors import FuzzyshellError as FuzzyshellError
     from fuzzyshell.induction.inducing import induce as induce
     from fuzzyshell.exchange.export import export as export
@@ -31,11 +35,15 @@ _HOMES = {
     "Explainer": "analysis.explanation",
     "explain": "analysis.explanation",
     "reasons": "analysis.explanation",
+    "FuzzyClassifier": "estimators",
+    "FuzzyRegressor": "estimators",
     "FuzzyshellError": "errors",
     "RecordError": "records",
     "RuleBase": "rulebase",
     "RuleBaseError": "language",
     "check": "analysis.checking",
+    "compare": "comparison.comparing",
+    "select": "induction.selecting",
     "diff": "analysis.comparison",
     "evaluate": "learning.evaluation",
     "induce": "induction.inducing",

@@ -46,8 +46,20 @@ def command(
         int | None, typer.Option(metavar="N", min=1, help="The most rules; 30 for a scorecard.")
     ] = None,
     conditions: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="scorecard: the most conditions in a rule; 3.")
+        int | None,
+        typer.Option(metavar="N", min=1, help="The most conditions in a rule; 3, or 4 for cluster."),
     ] = None,
+    type2: Annotated[bool, typer.Option("--type2", help="cluster: terms with uncertain centers.")] = False,
+    terms: Annotated[int | None, typer.Option(metavar="N", min=2, help="grid: terms to an input; 2.")] = None,
+    depth: Annotated[int | None, typer.Option(metavar="N", help="evolve: the deepest tree; 4.")] = None,
+    population: Annotated[
+        int | None, typer.Option(metavar="N", help="evolve: programs at once; 100.")
+    ] = None,
+    generations: Annotated[int | None, typer.Option(metavar="N", help="evolve: how many; 150.")] = None,
+    select: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Choose inputs first: stepwise, anneal or screen.")
+    ] = None,
+    most_inputs: Annotated[int | None, typer.Option(metavar="N", min=1, help="Select no more.")] = None,
     inputs: InputsOption = None,
     ignore: IgnoreOption = None,
     categories: CategoriesOption = None,
@@ -68,6 +80,8 @@ def command(
     """
     refuse_to_overwrite(file, data)
     own: dict[str, Any] = {"conditions": conditions}  # the options that only some methods take
+    own |= {"type2": type2 or None, "terms": terms}
+    own |= {"depth": depth, "population": population, "generations": generations}
     # The draft is made first, so that a folder that cannot be written is found out before the work.
     with replacing(file) as draft, progress("Inducing rules") as report:
         induced = induce(
@@ -81,6 +95,8 @@ def command(
             protected=protected,
             rises=rises or (),
             falls=falls or (),
+            select=select,
+            most_inputs=most_inputs,
             holdout=holdout,
             group=group,
             weight=weight,

@@ -32,6 +32,9 @@ from fuzzyshell.rulebase import RuleBase
 # Each is a module here with a function `fit(task, *, its own options) -> Draft`.
 METHODS = {
     "scorecard": "scorecard.fitting",
+    "cluster": "networks.cluster",
+    "grid": "networks.grid",
+    "evolve": "evolution.fitting",
 }
 KEEP_DIRECTIONS = {"scorecard"}
 FEWEST_ROWS = 10
@@ -95,6 +98,8 @@ def induce(
     protected: bool = False,
     rises: Names = (),
     falls: Names = (),
+    select: str | None = None,
+    most_inputs: int | None = None,
     holdout: float = 0.2,
     group: Any = None,
     weight: Any = None,
@@ -106,9 +111,10 @@ def induce(
     """Writes a rule base that predicts the target. Further options are the method's own.
 
     The output may only rise with the columns in `rises`, and only fall with those in `falls`.
+    `select` names a way to choose among the inputs first, and `most_inputs` how many it may keep.
     When the seconds have passed, or at the first Ctrl-C, the best rules so far are written.
     """
-    clock, fit = Clock(seconds, progress), _method(method, options)
+    clock, fit = Clock(seconds, progress), method_named(method, options)
     if rules is not None and rules < 1:
         raise UsageError("Ask for at least 1 rule.")
     if (rises or falls) and method not in KEEP_DIRECTIONS:
@@ -120,9 +126,15 @@ def induce(
     )  # fmt: skip
     directions = _directions(data, prepared.task, rises, falls)
     task = replace(prepared.task, rules=rules, directions=directions, clock=clock)
+    narrow, notes = task, list(prepared.notes)
     with clock.catching_interrupts():
-        draft = fit(task, **options)
-    notes = [*prepared.notes, *draft.notes]
+        if select or most_inputs is not None:
+            from fuzzyshell.induction.selection.choosing import Settings, narrowed
+
+            narrow, note = narrowed(task, Settings(select or "stepwise", most_inputs), seconds)
+            notes.append(note)
+        draft = fit(narrow, **options)
+    notes += draft.notes
     if clock.interrupted or clock.ran_out:
         notes.append(
             f"{'Interrupted' if clock.interrupted else 'Time ran out'}: these are the best rules so far."
@@ -197,7 +209,7 @@ def written(draft: Draft, task: Task, remarks: Sequence[str] = ()) -> RuleBase:
     return RuleBase(write(model, {**supports(model, task), **draft.comments}, "\n".join(paragraphs)))
 
 
-def _method(name: str, options: Mapping[str, Any]) -> Callable[..., Draft]:
+def method_named(name: str, options: Mapping[str, Any]) -> Callable[..., Draft]:
     if name not in METHODS:
         raise UsageError(
             f"The methods are {listed(list(METHODS))}, not '{name}'.{did_you_mean(name, METHODS)}"

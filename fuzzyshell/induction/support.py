@@ -21,6 +21,8 @@ def supports(model: Model, task: Task) -> dict[str, str]:
         lambda circuit: [(low + high) / 2 for *_, (low, high), _, _ in circuit.results[output].contributions]
     )
     degrees = view.many([columns[variable.name] for variable in model.inputs], len(cases))
+    if model.kind(output) == "tsk":  # in a weighted mean, a rule has only its share of the say
+        degrees = list(np.array(degrees) / np.maximum(np.sum(degrees, axis=0), 1e-300))
     comments = {}
     for rule, degree in zip(rules, degrees, strict=True):
         if rule.name and rule.condition:

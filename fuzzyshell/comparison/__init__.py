@@ -1,0 +1,1 @@
+"""A rule base beside the usual models, on the same folds."""

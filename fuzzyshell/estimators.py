@@ -1,0 +1,211 @@
+"""Rule bases as scikit-learn estimators."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets, type_of_target
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fuzzyshell.errors import FuzzyshellError
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.induction.inducing import induce
+from fuzzyshell.learning.cases import chosen_output, outcome_range
+from fuzzyshell.learning.data import Data
+from fuzzyshell.learning.tuning import learn
+from fuzzyshell.records.columns import as_column, split
+from fuzzyshell.rulebase import RuleBase, load
+
+MOST_COPIES = 10  # of the average row, up to which whole weights are read as counts
+FEWEST_GROUPS = 50
+
+
+class EstimatorError(FuzzyshellError, ValueError):
+    """scikit-learn expects a ValueError for data or parameters that will not do."""
+
+
+class _Fuzzy(BaseEstimator):  # type: ignore[misc]
+    def __init__(
+        self,
+        rules: RuleBase | str | os.PathLike[str] | None = None,
+        *,
+        output: str | None = None,
+        method: str = "scorecard",
+        max_rules: int | None = None,
+        conditions: int | None = None,
+        type2: bool = False,
+        options: Mapping[str, Any] | None = None,
+        seconds: float | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.rules, self.output, self.options = rules, output, options
+        self.method, self.max_rules, self.conditions, self.type2 = method, max_rules, conditions, type2
+        self.seconds, self.random_state = seconds, random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    @property
+    def text_(self) -> str:
+        check_is_fitted(self)
+        return self.rulebase_.text
+
+    def _table(self, X: Any, reset: bool) -> dict[Any, Any]:
+        """A data frame keeps its names and its text. An array's columns are known by their places."""
+        headers = list(getattr(X, "columns", ()))
+        if headers and all(isinstance(header, str) for header in headers):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            columns = split(X)[1]
+        else:
+            has_text = getattr(X, "dtype", None) in (object, str) and any(isinstance(c, str) for c in X.flat)
+            X = validate_data(
+                self, X, reset=reset, dtype=None if has_text or len(headers) else float,
+                ensure_all_finite="allow-nan", ensure_min_samples=2 if reset else 1,
+            )  # fmt: skip
+            columns = list(X.T)
+        if reset:
+            self._headers = list(getattr(self, "feature_names_in_", self._unnamed(len(columns))))
+        return {
+            header: as_column(column, header) for header, column in zip(self._headers, columns, strict=True)
+        }
+
+    def _given(self) -> RuleBase | None:
+        if self.rules is None or isinstance(self.rules, RuleBase):
+            return self.rules
+        return (
+            RuleBase(self.rules) if isinstance(self.rules, str) and "\n" in self.rules else load(self.rules)
+        )
+
+    def _unnamed(self, count: int) -> list[str]:
+        given = self._given()
+        return given.inputs if given and len(given.inputs) == count else [f"x{at}" for at in range(count)]
+
+    def _fit(self, table: dict[Any, Any], target: Array, weights: Any, groups: Any) -> Self:
+        check_consistent_length(table[self._headers[0]], target, weights, groups)
+        given, is_named = self._given(), hasattr(self, "feature_names_in_")
+        if given and not is_named and len(given.inputs) != len(table):
+            raise EstimatorError(
+                f"The array has {len(table)} columns for the rule base's {len(given.inputs)} inputs. "
+                f"Give a data frame, or these in order: {', '.join(given.inputs)}."
+            )
+        rows, weights, groups = _arranged(table, target, weights, groups)
+        if is_classifier(self) and np.ptp(target[rows]) == 0:
+            raise EstimatorError("The rows have only one class, and it takes two.")
+        data = Data({header: column[rows] for header, column in table.items()})
+        seed = self.random_state
+        seed = int(seed if isinstance(seed, int | np.integer) else check_random_state(seed).randint(2**31))
+        options = {"holdout": 0, "weight": weights, "group": groups, "seed": seed, "seconds": self.seconds}
+        try:
+            if given:
+                learned = learn(
+                    given, data, target[rows], output=self.output, **options | dict(self.options or {})
+                )
+                self.rulebase_, self.notes_ = learned.rulebase, learned.notes
+            else:
+                options |= {
+                    "method": self.method,
+                    "rules": self.max_rules,
+                    "inputs": () if is_named else self._headers,
+                }
+                options |= {name: value for name in ("conditions", "type2") if (value := getattr(self, name))}
+                induced = induce(data, target[rows], **options | dict(self.options or {}))
+                self.rulebase_, self.notes_ = induced.rulebase, induced.notes
+                if induced.interrupted:  # or a grid search would carry on with a half-made model
+                    raise KeyboardInterrupt
+        except FuzzyshellError as error:
+            raise EstimatorError(str(error)) from error
+        self.output_ = chosen_output(self.rulebase_.model, self.output if given else None).name
+        return self
+
+    def _values(self, X: Any) -> Array:
+        check_is_fitted(self)
+        batch = self.rulebase_.infer_many(self._table(X, reset=False))
+        values = np.array(batch[self.output_].value)
+        if len(refused := np.flatnonzero(np.isnan(values))):
+            raise EstimatorError(
+                f"The rules give no value for {len(refused):,} of {len(values):,} rows. "
+                f"At position {refused[0]}: {batch.errors[int(refused[0])]}"
+            )
+        return values
+
+
+def _arranged(table: dict[Any, Any], target: Array, weights: Any, groups: Any) -> tuple[Array, Array, Any]:
+    """The rows to fit on, in an order of their own, with their weights and groups.
+
+    A weight of 2 must equal a row given twice. Copies share a group, so that none validates another.
+    """
+    weights = np.ones(len(target)) if weights is None else check_array(weights, ensure_2d=False, dtype=float)
+    if weights.ndim != 1 or weights.min() < 0 or not weights.any():
+        raise EstimatorError("sample_weight must be one number from 0 up for each row, and not all zero.")
+    kinds = np.zeros(len(target), np.intp)
+    for column in (target, *table.values()):
+        is_plain = isinstance(column, np.ndarray) and column.dtype.kind in "fiub"
+        codes = np.unique(column if is_plain else [str(cell) for cell in column], return_inverse=True)[1]
+        kinds = np.unique(kinds * len(target) + codes, return_inverse=True)[1]
+        if kinds.max() + 1 == len(target):
+            break
+    are_counts = (weights == weights.round()).all() and weights.mean() <= MOST_COPIES
+    rows = np.lexsort((weights, kinds))
+    rows = np.repeat(rows, weights[rows].astype(np.intp)) if are_counts else rows[weights[rows] > 0]
+    if groups is not None:
+        groups = np.asarray(groups)[rows]
+    elif max(FEWEST_GROUPS, len(rows) // (2 * MOST_COPIES)) <= len(np.unique(kinds[rows])) < len(rows):
+        groups = kinds[rows]
+    return rows, np.ones(len(rows)) if are_counts else weights[rows], groups
+
+
+class FuzzyClassifier(ClassifierMixin, _Fuzzy):  # type: ignore[misc]
+    """Tunes `rules` (a RuleBase, its path or its text), or without them induces a rule base, for two classes.
+
+    The output's high end stands for `classes_[1]`. `method`, `max_rules`, `conditions` and `type2` are for
+    inducing, and `options` passes any other keyword to `learn` or `induce`.
+    After `fit`, `rulebase_` is the result, `text_` its file, and `notes_` the remarks on it.
+    """
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Rows of one group stay together when the fit validates itself."""
+        table, y = self._table(X, reset=True), _target(y, dtype=None)
+        check_classification_targets(y)
+        if type_of_target(y) != "binary":
+            raise EstimatorError("Only binary classification is supported. Wrap this in OneVsRestClassifier.")
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        return self._fit(table, codes.astype(float), sample_weight, groups)
+
+    def predict_proba(self, X: Any) -> Array:
+        values = self._values(X)
+        no, yes = outcome_range(self.rulebase_.model.output[self.output_])
+        chances = ((values - no) / (yes - no)).clip(0, 1)
+        return np.column_stack([1 - chances, chances])
+
+    def predict(self, X: Any) -> Array:
+        likelier = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likelier]
+
+
+class FuzzyRegressor(RegressorMixin, _Fuzzy):  # type: ignore[misc]
+    """Tunes `rules`, or without them induces a rule base, for a number. See FuzzyClassifier."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Rows of one group stay together when the fit validates itself."""
+        return self._fit(self._table(X, reset=True), _target(y, dtype=float), sample_weight, groups)
+
+    def predict(self, X: Any) -> Array:
+        return self._values(X)
+
+
+def _target(y: Any, dtype: type | None) -> Array:
+    if y is None:
+        raise EstimatorError("This estimator requires y to be passed, but the target y is None.")
+    return column_or_1d(check_array(y, ensure_2d=False, dtype=dtype, input_name="y"), warn=True)

@@ -1,0 +1,1 @@
+"""The evolve method: genetic programming over discretised inputs."""

@@ -1,0 +1,1 @@
+"""Choosing inputs: screens, forward stepwise, and simulated annealing."""
