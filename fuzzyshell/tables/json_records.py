@@ -58,7 +58,8 @@ class JsonTable(Table):
         from fuzzyshell.tables.frames import frame_of
 
         assert isinstance(block.rows, list)
-        return frame_of(self.headers, ([record.get(key) for record in block.rows] for key in self.headers))
+        names = distinct([key.encode(errors="replace").decode() for key in self.headers])
+        return frame_of(names, ([record.get(key) for record in block.rows] for key in self.headers))
 
     def encode(self, inputs: Sequence[Input], block: Block) -> Encoded:
         return encode(inputs, block.rows, self.marks)

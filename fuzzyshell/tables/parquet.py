@@ -7,7 +7,7 @@ import polars as pl
 
 from fuzzyshell.errors import UsageError
 from fuzzyshell.tables.sources import Source
-from fuzzyshell.tables.table import BLOCK_CELLS, Block, Table
+from fuzzyshell.tables.table import BLOCK_CELLS, Block, Table, distinct
 
 
 class ParquetTable(Table):
@@ -24,6 +24,7 @@ class ParquetTable(Table):
         for start in range(0, self._size or 1, step):
             with self._reading():
                 frame = self._rows.slice(start, step).collect()
+            frame.columns = distinct(self.headers)
             yield Block(frame, (start + len(frame)) / (self._size or 1))
 
     @contextmanager

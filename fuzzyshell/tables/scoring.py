@@ -148,8 +148,9 @@ def score_table(
 
 
 def _one_ahead(items: Iterator[T]) -> Iterator[T]:
-    with ThreadPoolExecutor(1) as thread:
+    # No `with`: the collector may close an abandoned generator in any thread, where joining can deadlock.
+    thread = ThreadPoolExecutor(1)
+    coming = thread.submit(next, items, None)
+    while (item := coming.result()) is not None:
         coming = thread.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = thread.submit(next, items, None)
-            yield item
+        yield item

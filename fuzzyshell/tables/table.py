@@ -56,7 +56,7 @@ def distinct(names: Sequence[str]) -> list[str]:
     """A repeated name gets a trailing space. It still matches the same input, and so is not overlooked."""
     seen: dict[str, None] = {}
     for name in names:
-        while name in seen:
+        while name in seen or name == "*" or name[:1] + name[-1:] == "^$":  # patterns, to polars
             name += " "
         seen[name] = None
     return list(seen)

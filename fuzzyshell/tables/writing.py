@@ -9,7 +9,7 @@ from typing import IO
 import polars as pl
 
 from fuzzyshell.errors import UsageError
-from fuzzyshell.records.text import TWO_FACED
+from fuzzyshell.records.text import TWO_FACED, text_series
 from fuzzyshell.tables.frames import as_text
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
@@ -26,7 +26,7 @@ def delimited(
     out = BytesIO()
     if headers is not None:
         top = pl.DataFrame(
-            {str(i): _inert(pl.Series([header or None], dtype=pl.String)) for i, header in enumerate(headers)}
+            {str(i): _inert(text_series([header or None])) for i, header in enumerate(headers)}
         )
         top.write_csv(out, include_header=False, separator=separator)
     columns = [column if column.name in numeric else _inert(flat(column)) for column in frame.iter_columns()]

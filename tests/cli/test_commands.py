@@ -253,3 +253,10 @@ def test_a_named_pipe_stays_a_pipe(run):
     run("infer r.frules d.csv -o o.csv")
     assert os.read(reader, 1000).startswith(b"id,x,bonus,y") and Path("o.csv").is_fifo()
     os.close(reader)
+
+
+def test_headers_that_look_like_patterns_pass_through(run):
+    assert run("infer r.frules -", "x,bonus,*,^a$\n5,0,b,c\n")[1].splitlines() == [
+        "x,bonus,*,^a$,y,y_band,error",
+        "5,0,b,c,0.5,High,",
+    ]
