@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fuzzyshell.analysis.space import Axis, Space, Test, beyond, truth_test
-from fuzzyshell.graph.intervals import Interval, bounds
-from fuzzyshell.graph.nodes import FALSE, Node, walk
+from fuzzyshell.graph.intervals import Interval, bounds, exactly
+from fuzzyshell.graph.nodes import FALSE, Node, constant, walk
 from fuzzyshell.graph.primitives import Array
 
 MEMORY = 96 << 20
@@ -29,7 +29,7 @@ class Budget:
 
     @property
     def left(self) -> float:
-        return max(self._end - time.thread_time(), 0.0)
+        return max(0.0, self._end - time.thread_time())
 
     def share(self, fraction: float) -> Budget:
         return Budget(self.left * fraction)
@@ -165,10 +165,11 @@ def satisfy(space: Space, goal: Node, budget: Budget, passes: Test | None = None
     if space.may_underflow and any(node in space.averages for node in order):
         order = walk([goal := goal | space.circuit.faint])
 
-    def judge(
-        boxes: Boxes,
-    ) -> tuple[Boxes, Array]:
-        known = bounds(order, boxes.limits)
+    # A box may be endless, but the numbers in it are finite.
+    finite = {node: exactly(True) for node in order if node.op == "less" and node.args[1] is constant(np.inf)}
+
+    def judge(boxes: Boxes) -> tuple[Boxes, Array]:
+        known = bounds(order, boxes.limits | finite)
         is_open = known[goal].high & ((boxes.low < HUGE) & (boxes.high > -HUGE)).all(axis=0)
         for axis in boxes.axes:
             is_open = is_open & (known[axis.node].low <= known[axis.node].high)

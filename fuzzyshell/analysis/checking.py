@@ -35,7 +35,10 @@ def check(rules: RuleBase | PathLike, data: Any = None, *, seconds: float | None
     space = Space(rules.model, rules.scorer.engine)
     with np.errstate(all="ignore"):
         found = [*unused(rules.model), *_failed_examples(rules), *_searched(space, Budget(seconds)), *found]
-    return sorted(found, key=lambda finding: finding.span)
+    once = {
+        (finding.span, finding.message): finding for finding in found
+    }  # a rule may conclude on many outputs
+    return sorted(once.values(), key=lambda finding: finding.span)
 
 
 def _searched(space: Space, budget: Budget) -> Iterator[Finding]:

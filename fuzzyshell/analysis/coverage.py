@@ -9,7 +9,7 @@ import numpy as np
 
 from fuzzyshell.analysis.boxes import Budget, satisfy, search
 from fuzzyshell.analysis.findings import Finding, called, figures, unfinished, written
-from fuzzyshell.analysis.gaps import gap_test, gaps_in
+from fuzzyshell.analysis.gaps import gaps_in, uncovered
 from fuzzyshell.analysis.space import LEAST, Space, Test, program, truth_test
 from fuzzyshell.engine import Check, Circuit
 from fuzzyshell.graph.nodes import FALSE, Node, equal
@@ -31,7 +31,9 @@ def gap_findings(space: Space, output: Output, budget: Budget) -> Iterator[Findi
     points, is_complete = gaps_in(space, output.name, budget)
     if not (points or is_complete):
         yield unfinished(f"whether some rule always fires for {output.name}; no gap was found", output.span)
-    is_gap = gap_test(space, output.name)
+    if not points:
+        return
+    is_gap = truth_test(uncovered(space, output.name))
     for place, point in {_whereabouts(space, output, point, is_gap): point for point in points}.items():
         start, records = f"No rule fires for {output.name} {place}", (space.record(point),)
         if output.default is None:

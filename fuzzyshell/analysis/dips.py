@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzyshell.analysis.space import Space, beyond, program, shortened
+from fuzzyshell.analysis.space import Space, beyond, has_kernel, program, shortened
 from fuzzyshell.graph.nodes import NAN, walk, where
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Requirement
 
+STEPS = 400_000  # lines times nodes, at one time
+FEWEST_LINES, MOST_LINES = 8, 256
 MOST_PLACES = 400  # along one line, from each source of landmarks
 
 
@@ -31,10 +33,13 @@ class Lines:
         name = requirement.variable
         self._order = program([where(space.scope.missing[name], NAN, space.scope.values[name].number)])
         self._random = np.random.default_rng(0)
-        nodes = walk([space.circuit.results[requirement.output].value])
-        self.cost = len(nodes)
+        value = space.circuit.results[requirement.output].value
+        is_slow = has_kernel(value)
+        self.at_once = (
+            FEWEST_LINES if is_slow else min(max(STEPS // len(walk([value])), FEWEST_LINES), MOST_LINES)
+        )
         # Below this share of the value, a dip is rounding, or the error of a numerical integral.
-        self._tolerance = 1e-6 if any(node.op == "kernel" for node in nodes) else 1e-9
+        self._tolerance = 1e-6 if is_slow else 1e-9
 
     @cached_property
     def scale(self) -> float:

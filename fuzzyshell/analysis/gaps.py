@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzyshell.analysis.boxes import Budget, search
-from fuzzyshell.analysis.space import Record, Space, Test, program
-from fuzzyshell.engine import Circuit
+from fuzzyshell.analysis.space import Record, Space, program, truth_test
 from fuzzyshell.fuzzy.mamdani.outlines import Outline
-from fuzzyshell.graph.nodes import TRUE, Node, all_of, any_of, walk
+from fuzzyshell.graph.nodes import FALSE, TRUE, Node, all_of, any_of, walk
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Model, Output
 
 MOST_GAPS = 3
+MOST_SCORED = 64
 DEEPEST = 12
 
 
@@ -35,13 +35,21 @@ def gaps(model: Model, output: str, seconds: float = 0.5) -> list[Record]:
 
 
 def gaps_in(space: Space, name: str, budget: Budget) -> Gaps:
-    if space.circuit.results[name].fired is TRUE:
+    goal = uncovered(space, name)
+    if goal is FALSE:
         return Gaps([], True)
-    is_gap = gap_test(space, name)
-    sources = space.model.sources(name)
-    needed = [each for each in space.model.outputs if each.name in sources and each.default is None]
-    reached = all_of([space.valid, *(_covered(space, each) for each in needed)])
-    points, is_complete = search(space, reached & ~_covered(space, space.model.output[name]), budget, is_gap)
+    is_uncovered = truth_test(goal)
+    scoring = space.view(lambda circuit: [~circuit.results[name].fired & ~circuit.refused])
+
+    def is_gap(points: Array) -> Array:
+        """Scoring confirms a gap, but can be slow, so it gets a fair selection of the likely points."""
+        passing, likely = np.zeros(points.shape[1], bool), np.flatnonzero(is_uncovered(points))
+        if len(likely):
+            likely = likely[:: -(-len(likely) // MOST_SCORED)]
+            passing[likely] = scoring(points[:, likely])[0]
+        return passing
+
+    points, is_complete = search(space, goal, budget, is_gap)
     if points is None:
         return Gaps([], is_complete)
     # The plainest first. A gap that needs a blank has a mend of its own, so those get their turn too.
@@ -51,16 +59,12 @@ def gaps_in(space: Space, name: str, budget: Budget) -> Gaps:
     return Gaps(list({point.tobytes(): point for point in tidied}.values()), False)
 
 
-def gap_test(space: Space, name: str) -> Test:
-    """Scores the points. If an output that this one reads has no value, the gap is that output's."""
-
-    def select(circuit: Circuit) -> list[Node]:
-        sources = space.model.sources(name)
-        inherited = any_of(result.void for each, result in circuit.results.items() if each in sources)
-        return [~circuit.results[name].fired & ~circuit.refused & ~inherited & ~space.coded]
-
-    run = space.view(select)
-    return lambda points: run(points)[0]
+def uncovered(space: Space, name: str) -> Node:
+    """Whether no rule fires. If an output that this one reads has no value, the gap is that output's."""
+    sources = space.model.sources(name)
+    needed = [each for each in space.model.outputs if each.name in sources and each.default is None]
+    reached = all_of([space.valid, *(_covered(space, each) for each in needed)])
+    return reached & ~_covered(space, space.model.output[name])
 
 
 def _covered(space: Space, output: Output) -> Node:

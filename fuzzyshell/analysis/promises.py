@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Literal
@@ -9,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from fuzzyshell.analysis.boxes import Budget, satisfy
-from fuzzyshell.analysis.dips import Dips, Lines
+from fuzzyshell.analysis.dips import MOST_LINES, Dips, Lines
 from fuzzyshell.analysis.proofs import by_intervals, by_signs, by_steps, freed
 from fuzzyshell.analysis.space import Record, Space
 from fuzzyshell.graph.primitives import Array
@@ -17,7 +18,6 @@ from fuzzyshell.model import Model, Requirement, variables_in
 
 MOST_PAIRS = 64
 MOST_AIMED = 48  # rules that get a record of their own to search from
-SEARCH_STEPS = 400_000  # lines times nodes
 
 
 @dataclass(frozen=True)
@@ -57,30 +57,31 @@ def verdict_in(space: Space, requirement: Requirement, budget: Budget) -> Verdic
         Lines(free, requirement, name)
     ]
 
-    def refutation(lines: Lines, points: Array) -> Verdict | None:
-        dips = lines.dips(points)
-        return dips and _refuted(lines, requirement, dips, lines.space is space)
+    def refutation(choose: Callable[[Lines], Array]) -> Verdict | None:
+        for lines in searches:
+            points = choose(lines)
+            for start in range(0, points.shape[1], lines.at_once):
+                if start and not budget.left:
+                    break
+                if dips := lines.dips(points[:, start : start + lines.at_once]):
+                    return _refuted(lines, requirement, dips, lines.space is space)
+        return None
 
-    for lines in searches:
-        if found := refutation(lines, lines.space.pool[:, : np.clip(SEARCH_STEPS // lines.cost, 16, 256)]):
-            return found
+    if found := refutation(lambda lines: lines.space.pool[:, : lines.at_once]):
+        return found
     if how := by_steps(free, requirement, budget.share(0.4)):
         return Verdict(requirement, "proved", how)
-    for lines in searches:
-        if found := refutation(lines, _aimed(lines.space, requirement, budget.share(0.4))):
-            return found
+    if found := refutation(lambda lines: _aimed(lines.space, requirement, budget.share(0.4))):
+        return found
     points, is_complete = by_intervals(free, requirement, budget.share(0.6))
     if is_complete:
         return Verdict(requirement, "proved", "intervals")
-    if points is not None and not handles and (found := refutation(searches[0], points)):
+    if points is not None and (found := refutation(lambda lines: points[: len(lines.space.inputs)])):
         return found
     random = np.random.default_rng(1)
     while budget.left:
-        for lines in searches:
-            if found := refutation(
-                lines, lines.space.sample(np.clip(SEARCH_STEPS // lines.cost, 16, 512), random)
-            ):
-                return found
+        if found := refutation(lambda lines: lines.space.sample(MOST_LINES, random)):
+            return found
     return Verdict(requirement, "searched")
 
 

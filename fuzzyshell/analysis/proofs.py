@@ -15,7 +15,7 @@ from fuzzyshell.analysis.boxes import Boxes, Budget, Search, branch_and_bound
 from fuzzyshell.analysis.corners import way_at_corners
 from fuzzyshell.analysis.dips import Lines
 from fuzzyshell.analysis.signs import Signs, Way
-from fuzzyshell.analysis.space import Space
+from fuzzyshell.analysis.space import Space, has_kernel
 from fuzzyshell.engine.inference import Contribution
 from fuzzyshell.graph.intervals import bounds, exactly
 from fuzzyshell.graph.nodes import FALSE, ONE, Node, apply, is_fixed, substitute, total, walk, where
@@ -61,7 +61,7 @@ def by_intervals(space: Space, requirement: Requirement, budget: Budget) -> Sear
     faint = space.circuit.faint if space.may_underflow else FALSE
     slopes, order = walk([value]), walk([faint, value])
     along = space.circuit.columns[requirement.variable]
-    if any(node.op == "kernel" for node in slopes) or along not in slopes:
+    if has_kernel(value) or along not in slopes:
         return Search(None, along not in slopes)
     lines, seamless = Lines(space, requirement, requirement.variable), _seamless(space)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from functools import cached_property
 from itertools import combinations
@@ -195,8 +195,7 @@ class Repeats:
 
     def _key_of_all(self, parts: tuple[Condition, ...]) -> frozenset[Hashable]:
         """Under a product, a test that stands twice counts twice."""
-        keys = [self._key(part) for part in parts]
-        return frozenset((key, keys[:at].count(key)) for at, key in enumerate(keys))
+        return frozenset(Counter(map(self._key, parts)).items())
 
     def _key(self, condition: Condition) -> Hashable:
         if condition not in self._keys:

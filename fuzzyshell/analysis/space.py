@@ -27,6 +27,7 @@ from fuzzyshell.model import Comparison, Follows, Input, Let, Model, Number, Var
 Record = dict[str, float | str | None]
 Test = Callable[[Array], Array]  # from points to whether each one passes
 POOL = 2000
+MOST_SLOW = 48  # points to steer at once by a number that needs an integral
 LEAST = 1e-60  # the neighbour of 0; anything smaller would be lost in a product
 
 
@@ -82,6 +83,10 @@ def program(nodes: Sequence[Node]) -> Callable[[Array], list[Array]]:
     return lambda points: run(list(points) or [np.empty(points.shape[1])])
 
 
+def has_kernel(node: Node) -> bool:
+    return any(each.op == "kernel" for each in walk([node]))
+
+
 def truth_test(truth: Node) -> Test:
     run = program([truth])
     return lambda points: run(points)[0]
@@ -97,7 +102,7 @@ class Space:
         }
         self._bounds: dict[Node, Interval] = {}
         self._positive: dict[Node, Node] = {}
-        self._gauges: dict[Node, Callable[[Array], list[Array]]] = {}
+        self._gauges: dict[Node, tuple[Callable[[Array], list[Array]], bool]] = {}
 
     def reach(self, node: Node) -> tuple[float, float]:
         """Bounds over all records. They may be wider than what any record reaches."""
@@ -266,8 +271,13 @@ class Space:
     def steered(self, points: Array, axis: Axis, targets: Array, by: Array) -> Array:
         """The points, each with its input `by` moved until the axis comes to its target, where it can."""
         if axis.node not in self._gauges:
-            self._gauges[axis.node] = program([axis.node])
-        gauge, points, rows = self._gauges[axis.node], points.copy(), np.arange(points.shape[1])
+            self._gauges[axis.node] = program([axis.node]), has_kernel(axis.node)
+        (gauge, is_slow), points = self._gauges[axis.node], points.copy()
+        if is_slow and len(targets) > MOST_SLOW:
+            some = slice(None, None, -(-len(targets) // MOST_SLOW))
+            points[:, some] = self.steered(points[:, some], axis, targets[some], by[some])
+            return points
+        rows = np.arange(len(targets))
         start = points[by, rows]
 
         def miss(places: Array) -> Array:
@@ -291,8 +301,10 @@ class Space:
         """A point that still passes, with numbers as ordinary and as short as can be."""
         for at, axis in enumerate(self.inputs):
             if at not in keep:
-                usual = [axis.typical] if axis.is_discrete else shortened(axis.typical)[1:3]
-                options = np.array([*usual, *shortened(point[at])]).clip(axis.low, axis.high)
+                options = np.array([*shortened(axis.typical)[1:3], *shortened(point[at])])
+                if axis.is_discrete or np.ptp(axis.knots) > 3:  # it may well be a count
+                    options = np.append(options.round() + 0.0, [] if axis.is_discrete else options)
+                options = options.clip(axis.low, axis.high)
                 trials = np.repeat(point[:, None], len(options), axis=1)
                 trials[at] = options
                 if (passing := passes(trials)).any():

@@ -30,16 +30,18 @@ def command(
             min=0,
             max=86_400,
             metavar="N",
-            help="Time for the searches. By default 1 to 10, by the number of rules.",
+            help="Time for the searches. By default 0.8 to 10, by the number of rules.",
         ),
     ] = None,
     format: ReportOption = Report.table,
 ) -> None:
     """Report the faults in a rule base, each with its line and a record that shows it.
 
-    Finds gaps, dead, repeated and contradictory rules, bands out of reach, blanks that help and uses of
-    protected inputs, and proves or refutes each `require`. With --data, tells how often each rule fires
-    and which rows would be refused. The exit status is 1 for errors, and 0 for warnings alone.
+    Finds gaps, dead and contradictory rules, bands out of reach, helpful blanks and protected inputs.
+
+    Proves or refutes each `require`. The exit status is 1 for errors, and 0 for warnings alone.
+
+    With --data, tells how often each rule fires, and which rows would be refused.
 
     Example: fuzzyshell check rulebases/mortgage.frules
     """

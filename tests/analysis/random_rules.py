@@ -46,9 +46,8 @@ def rule_base(seed):
     is_tame = pick.random() < 0.6  # in the forms that can be proved, but for a slip here and there
     is_table = pick.random() < 0.45
     spread = " ± 0.4" if pick.random() < 0.15 and kind != "mamdani" else ""
-    lines = [
-        f"use {pick.choice(['product'] * (20 if is_tame else 2) + ['min', 'einstein_product', 'bounded_difference'])} for and"
-    ]
+    conjunctions = ["product"] * (20 if is_tame else 2) + ["min", "einstein_product", "bounded_difference"]
+    lines = [f"use {pick.choice(conjunctions)} for and"]
     lines += [f"use {pick.choice(['max', 'probabilistic_sum', 'hamacher_sum', 'bounded_sum'])} for or"]
     if kind == "mamdani" and pick.random() < 0.7:
         lines += ["use product for implication", "use sum for aggregation"]
@@ -109,7 +108,7 @@ def rule_base(seed):
         promised = "z"
         lines += [
             "output z from 0 to 20",
-            f"if y > 1 and b is t0 then z += {pick.choice(['2', 'y', '-1'])}",
+            f"if y > 1.03 and b is t0 then z += {pick.choice(['2', 'y', '-1'])}",
             "always z += y",
         ]
     return "\n".join([*lines, f"require {promised} rises with a", f"require {promised} falls with a"]) + "\n"

@@ -83,9 +83,7 @@ def test_no_gap_is_proved(text):
 
 
 def test_cover_by_one_input_among_many_is_proved():
-    inputs = "".join(
-        f"input v{n} from 0 to 9\nup rises from 3 to 6\ndown falls from 2 to 4\n" for n in range(25)
-    )
+    inputs = "".join(f"input v{n}\nup rises from 3 to 6\ndown falls from 2 to 4\n" for n in range(25))
     rules = "".join(f"if v{n} is up and v{n + 1} is down then y = 1\n" for n in range(24))
     model = fuzzyshell.loads(
         f"{inputs}output y\n{rules}if v17 is up then y = 1\nif v17 is down then y = 2"
@@ -229,7 +227,8 @@ def test_records_in_range_that_are_refused():
     rules, (finding,) = found("let r = z / (x - 12.5)\noutput y\nalways y += r", "undefined")
     assert finding.records[0]["x"] == 12.5 and "cannot be computed" in rules.decide(finding.records[0]).error
     assert not found("let r = choose(x > 0, z / x, 0)\noutput y\nalways y += r", "undefined")[1]
-    text = 'input w\noptional, skips rules\noutput y\nhigher is better\nband "Bad" below 1\nband "Good" otherwise\n'
+    text = "input w\noptional, skips rules\noutput y\nhigher is better\n"
+    text += 'band "Bad" below 1\nband "Good" otherwise\n'
     rules, (finding,) = found(f'{text}always y += x\npolicy\nif w > 1 then y is "Bad"', "undecided")
     assert "cannot be decided" in rules.decide(finding.records[0]).error
 

@@ -150,7 +150,8 @@ def test_a_promise_about_a_let():
 
 
 def test_an_input_without_a_range():
-    text = "input x\nbump is gaussian(center 5000, width 1)\nup rises from 0 to 1\noutput y\nif x is up then y += 1\n"
+    text = "input x\nbump is gaussian(center 5000, width 1)\nup rises from 0 to 1\n"
+    text += "output y\nif x is up then y += 1\n"
     for rule, status in (("always y += 2 * x", "proved"), ("if x is bump then y += 1", "refuted")):
         model = fuzzyshell.loads(f"{text}{rule}\nrequire y rises with x").model
         assert verify(model, model.requirements[0]).status == status
@@ -159,7 +160,8 @@ def test_an_input_without_a_range():
 def test_tails_too_faint_for_a_float_still_count():
     terms = "a is gaussian(center 0, width 0.01)\nb is gaussian(center 100, width 0.01)"
     rules = fuzzyshell.loads(
-        f"input x from 40 to 60\n{terms}\noutput y\nif x is a then y = 2\nif x is b then y = 1\nrequire y rises with x"
+        f"input x from 40 to 60\n{terms}\noutput y\n"
+        "if x is a then y = 2\nif x is b then y = 1\nrequire y rises with x"
     )
     assert not proofs.by_steps(Space(rules.model), rules.model.requirements[0], Budget(0.05))
     assert verify(rules.model, rules.model.requirements[0]).status == "refuted"
