@@ -10,9 +10,10 @@ from rich.text import Text
 from fuzzyshell.analysis.explanation import Explanation
 from fuzzyshell.analysis.reasons import worded
 from fuzzyshell.analysis.remedies import Change
-from fuzzyshell.analysis.trace import Degree, Reading, Step, Trace
+from fuzzyshell.analysis.trace import Reading, Step, Trace
 from fuzzyshell.cli.console import plural
-from fuzzyshell.cli.panel import band_style, figure, outcome_lines
+from fuzzyshell.cli.panel import band_style, outcome_lines
+from fuzzyshell.decisions.wording import degree, effect, figure, signed
 from fuzzyshell.language import phrase
 from fuzzyshell.model import Let, Output, Policy, Rule
 
@@ -74,7 +75,7 @@ def reasons(explanation: Explanation) -> RenderableType:
         (
             f"{place}",
             Text(each.text, "red" if each.protected else ""),
-            "policy" if each.effect is None else _effect(each.effect, output),
+            "policy" if each.effect is None else effect(each.effect, output),
         )
         for place, each in enumerate(explanation.reasons, 1)
     ]
@@ -84,15 +85,6 @@ def reasons(explanation: Explanation) -> RenderableType:
         grid("rlr", rows) if rows else "No input is worse than the reference's.",
         Text(f"The reference is {reference.source}. It scores {figure(reference.value, output)}.", "dim"),
     )
-
-
-def _effect(effect: float, output: Output) -> str:
-    places = len(figure(1, output).partition(".")[2]) if output.range else 3
-    return signed(effect, places)
-
-
-def signed(value: float, places: int) -> str:
-    return "0" if not value else f"{value:+,.{places}f}" if round(value, places) else f"{value:+.0e}"
 
 
 def remedies(explanation: Explanation) -> RenderableType:
@@ -126,10 +118,10 @@ def comparison(explanation: Explanation) -> Iterator[RenderableType]:
         rows.append(
             [
                 Text(cell, "" if each.effect else "dim")
-                for cell in (each.label, *values, _effect(each.effect or 0, output))
+                for cell in (each.label, *values, effect(each.effect or 0, output))
             ]
         )
-    total = _effect(value - reference.value, output)
+    total = effect(value - reference.value, output)
     last = (output.title, figure(value, output), figure(reference.value, output), total)
     yield section("Against the reference", grid("lllr", [*rows, [Text(cell, "bold") for cell in last]]))
 
@@ -172,13 +164,6 @@ def _value(reading: Reading) -> Text:
 def _degrees(reading: Reading) -> Text:
     held = reading.degrees.items()
     return Text(", ").join(Text(f"{term} {degree(ends)}", "" if ends[1] else "dim") for term, ends in held)
-
-
-def degree(ends: Degree) -> str:
-    shown = (
-        f"{end:.0f}" if end in (0, 1) else f"{end:.2f}" if end >= 0.005 else f"{end:.0e}" for end in ends
-    )
-    return "–".join(dict.fromkeys(shown))
 
 
 def rules_of(explanation: Explanation, name: str, every_rule: bool = False) -> RenderableType:

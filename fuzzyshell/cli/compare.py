@@ -8,14 +8,12 @@ from rich.table import Table
 from fuzzyshell.cli.console import out, plural, print_json, progress
 from fuzzyshell.cli.exits import INTERRUPTED
 from fuzzyshell.cli.measures import (
-    SHARES,
     GroupOption,
     OutputOption,
     SecondsOption,
     SeedOption,
     TargetOption,
     WeightOption,
-    figure,
     grid,
     print_unused,
 )
@@ -24,7 +22,7 @@ from fuzzyshell.comparison.comparing import HIGHER_IS_BETTER, RULES, Comparison,
 from fuzzyshell.induction.wording import p_text
 from fuzzyshell.learning.baselines import BASELINES
 from fuzzyshell.learning.data import Data
-from fuzzyshell.learning.evaluation import TITLES
+from fuzzyshell.learning.evaluation import SHARES, TITLES, figure
 from fuzzyshell.rulebase import load
 
 

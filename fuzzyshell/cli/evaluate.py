@@ -10,13 +10,12 @@ from fuzzyshell.cli.measures import (
     OutputOption,
     TargetOption,
     WeightOption,
-    figure,
     grid,
     print_unused,
 )
 from fuzzyshell.cli.options import DataArgument, Report, ReportOption, RulesArgument, SheetOption
 from fuzzyshell.learning.data import Data
-from fuzzyshell.learning.evaluation import TITLES, Evaluation, evaluate
+from fuzzyshell.learning.evaluation import TITLES, Evaluation, evaluate, figure
 from fuzzyshell.rulebase import load
 
 

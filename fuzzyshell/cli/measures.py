@@ -8,7 +8,7 @@ from rich import box
 from rich.table import Table
 
 from fuzzyshell.cli.console import out, plural
-from fuzzyshell.learning.evaluation import TITLES, Evaluation
+from fuzzyshell.learning.evaluation import TITLES, Evaluation, figure
 
 TargetOption = Annotated[
     str,
@@ -34,14 +34,6 @@ SeedOption = Annotated[int, typer.Option("--seed", metavar="N", min=0, help="For
 SecondsOption = Annotated[
     float | None, typer.Option("--seconds", metavar="S", min=0, help="Stop searching after this long.")
 ]
-
-SHARES = ("mape", "accuracy", "same_band", "within_one_band", "within_interval")
-
-
-def figure(name: str, value: float | None) -> str:
-    if value is None:
-        return ""
-    return f"{value:.1%}" if name in SHARES else f"{value:#.3g}" if abs(value) < 100 else f"{value:,.0f}"
 
 
 def grid(first: str, *others: str) -> Table:

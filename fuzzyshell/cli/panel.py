@@ -1,7 +1,5 @@
 """The decision on one record, for people."""
 
-import math
-
 from rich import box
 from rich.console import Group, RenderableType
 from rich.panel import Panel
@@ -10,6 +8,7 @@ from rich.text import Text
 
 from fuzzyshell.cli.console import plural
 from fuzzyshell.decisions import Decision, Firing, Outcome
+from fuzzyshell.decisions.wording import figure
 from fuzzyshell.language import phrase
 from fuzzyshell.model import Input, Output
 from fuzzyshell.rulebase import RuleBase
@@ -43,19 +42,6 @@ def decision_panel(rules: RuleBase, decision: Decision) -> Panel:
         padding=(1, 2),
         width=WIDTH,
     )
-
-
-def figure(value: float, output: Output) -> str:
-    """About four digits of the range, and more where rounding would cross into another band."""
-    scale = output.range[1] - output.range[0] if output.range else abs(value)
-    least = max(0, 3 - math.floor(math.log10(scale))) if 0 < scale < math.inf else 0
-    if least > 12 or abs(value) >= 1e15:
-        return f"{value:.4g}"
-    exact = float(f"{value:.12g}")
-    for places in range(least, least + 12):
-        if all((round(value, places) < band.start) == (exact < band.start) for band in output.bands):
-            break
-    return f"{value:,.{places}f}"
 
 
 def band_style(output: Output, band: str | None) -> str:

@@ -15,7 +15,6 @@ from fuzzyshell.cli.measures import (
     SeedOption,
     TargetOption,
     WeightOption,
-    figure,
     grid,
     print_unused,
 )
@@ -24,7 +23,7 @@ from fuzzyshell.induction.selecting import Selected, select
 from fuzzyshell.induction.selection.choosing import METHODS, Settings
 from fuzzyshell.induction.wording import p_text
 from fuzzyshell.learning.data import Data
-from fuzzyshell.learning.evaluation import TITLES
+from fuzzyshell.learning.evaluation import TITLES, figure
 
 
 def command(

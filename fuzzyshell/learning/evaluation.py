@@ -30,6 +30,13 @@ TITLES = {
     "log_loss": "Log loss",
     "accuracy": "Accuracy",
 }
+SHARES = ("mape", "accuracy", "same_band", "within_one_band", "within_interval")
+
+
+def figure(name: str, value: float | None) -> str:
+    if value is None:
+        return ""
+    return f"{value:.1%}" if name in SHARES else f"{value:#.3g}" if abs(value) < 100 else f"{value:,.0f}"
 
 
 class Calibration(NamedTuple):

@@ -58,6 +58,11 @@ class Terms:
         drawn["layout"]["legend"]["y"] += 0.1 * bool(layout.get("annotations"))
         return drawn
 
+    def degrees(self, name: str, x: Array) -> tuple[list[Array], list[Array]]:
+        """Each term's lower degrees at those values, and each one's upper."""
+        variable = self.model.variable[name]
+        return _Degrees(self.model, variable, drawable(variable))(x)
+
     def _draw(self, variable: Variable) -> _Drawing:
         terms = drawable(variable)
         degrees = _Degrees(self.model, variable, terms)
