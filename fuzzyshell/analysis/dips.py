@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzyshell.analysis.space import Space, beyond, has_kernel, program, shortened
+from fuzzyshell.analysis.space import LEAST, Space, has_kernel, program, shortened
 from fuzzyshell.graph.nodes import NAN, walk, where
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Requirement
 
 STEPS = 400_000  # lines times nodes, at one time
 FEWEST_LINES, MOST_LINES = 8, 256
+HAIR = 1e-11
 MOST_PLACES = 400  # along one line, from each source of landmarks
 
 
@@ -111,12 +112,14 @@ class Lines:
                     )
                 )
         knots = np.sort(np.hstack([points[self.at, :, None], *marks]))
+        # Within a hair of a threshold, rounding can carry a derived number to and fro across it.
+        hairs = np.maximum(HAIR * abs(knots), LEAST)
+        is_apart = np.diff(knots, prepend=-np.inf) > hairs / 10
+        knots = np.maximum.accumulate(np.where(is_apart, knots, -np.inf), axis=1)
         widths = np.diff(knots)
         shares = (1e-3, 0.5, 1 - 1e-3, *self._random.random((2, *widths.shape)))
         between = [knots[:, :-1] + widths * share for share in shares]
-        return np.sort(
-            np.hstack([knots, beyond(knots, -1), beyond(knots, 1), *between]).clip(axis.low, axis.high)
-        )
+        return np.sort(np.hstack([knots, knots - hairs, knots + hairs, *between]).clip(axis.low, axis.high))
 
     def _some(self, places: Array) -> Array:
         return (

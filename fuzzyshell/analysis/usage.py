@@ -18,6 +18,7 @@ from fuzzyshell.fuzzy.averages import middle
 from fuzzyshell.graph.nodes import Node, indicator, maximum, where
 from fuzzyshell.language.diagnostics import listing
 from fuzzyshell.model import Policy, Rule, Span
+from fuzzyshell.records import Encoded
 from fuzzyshell.rulebase import RuleBase
 
 CELLS = 8_000_000  # rules times rows, at one time
@@ -34,7 +35,8 @@ class Rows(NamedTuple):
 def scored(rulebases: Sequence[RuleBase], data: Any, sheet: str | None = None) -> Iterator[Rows]:
     """`data` is a file's path, which is read block by block, or any table that `infer_many` takes."""
     if not isinstance(data, str | os.PathLike):
-        yield Rows(1, [rules.infer_many(data) for rules in rulebases], {})
+        score = RuleBase.score if isinstance(data, Encoded) else RuleBase.infer_many
+        yield Rows(1, [score(rules, data) for rules in rulebases], {})
         return
     from fuzzyshell.tables import open_table
 

@@ -108,6 +108,11 @@ def test_a_narrow_dip_is_found(rules):
     assert verdict(f"if x is high then y += 10\n{rules}").status == "refuted"
 
 
+def test_rounding_at_a_threshold_is_no_dip():
+    rules = fuzzyshell.loads(rule_base(309))  # a chained output, compared with a number that it passes
+    assert verify(rules.model, rules.model.requirements[0]).status == "proved"
+
+
 def test_a_default_is_a_jump():
     rules = "if x is high then y = 9\nif x is low then y = 1"
     assert verdict(f"default 20\n{rules}").values == (20, 9)
