@@ -28,6 +28,7 @@ COMMANDS = {
     "test": "Run a rule base's examples.",
     "diff": "Say what changed between two rule bases, and who changes band.",
     "report": "Write one printable page on a rule base, and on how it does with data.",
+    "workbench": "Edit, try and tune a rule base in the browser.",
     "serve": "Score over HTTP.",
     "fmt": "Print a rule base in the one layout.",
 }

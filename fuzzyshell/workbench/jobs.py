@@ -1,0 +1,82 @@
+"""Work that must not hold up the page."""
+
+from __future__ import annotations
+
+import asyncio
+import multiprocessing
+import os
+import signal
+from collections.abc import Awaitable, Callable
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar
+
+from fuzzyshell.errors import FuzzyshellError
+
+T = TypeVar("T")
+
+_PROCESSES: Any = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
+_PROCESSES.set_forkserver_preload(
+    ["fuzzyshell.cli", "fuzzyshell.analysis.checking", "fuzzyshell.workbench.tuning"]
+)
+
+
+class Latest:
+    """Runs a task once requests for it pause, and never twice at a time. A backlog makes one more run."""
+
+    def __init__(self, task: Callable[[], Awaitable[object]], pause: float = 0) -> None:
+        self._task, self._pause, self._is_wanted = task, pause, False
+        self._running: asyncio.Task[None] | None = None
+
+    def request(self) -> None:
+        self._is_wanted = True
+        if self._running is None or self._running.done():
+            self._running = asyncio.create_task(self._run())
+
+    def cancel(self) -> None:
+        if self._running:
+            self._running.cancel()
+        self._running = None
+
+    async def _run(self) -> None:
+        while self._is_wanted:
+            self._is_wanted = False
+            await asyncio.sleep(self._pause)
+            if not (self._pause and self._is_wanted):
+                await self._task()
+
+
+async def apart(work: Callable[..., T], *arguments: Any, progress: Callable[[Any], None] | None = None) -> T:
+    """Runs `work` in a process of its own, which cancelling kills.
+
+    A thread could not be stopped, and would take turns with the sliders for the interpreter.
+    """
+    ours, theirs = _PROCESSES.Pipe()
+    process = _PROCESSES.Process(target=_serve, args=(theirs,), daemon=True)
+    with theirs:
+        process.start()
+    try:
+        await asyncio.to_thread(ours.send, (work, arguments, progress is not None))
+        while True:
+            kind, message = await asyncio.to_thread(ours.recv)
+            if kind == "done":
+                return message
+            if kind == "failed":
+                raise FuzzyshellError(message)
+            if progress:
+                progress(message)
+    except (EOFError, OSError):
+        raise FuzzyshellError("The work stopped short, perhaps for want of memory.") from None
+    finally:
+        process.kill()
+
+
+def _serve(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's to answer
+    if hasattr(os, "nice"):
+        os.nice(5)
+    work, arguments, has_progress = pipe.recv()
+    options = {"progress": lambda stage: pipe.send(("progress", stage))} if has_progress else {}
+    try:
+        pipe.send(("done", work(*arguments, **options)))
+    except Exception as error:  # for the page: a traceback in the terminal could quote the data
+        pipe.send(("failed", str(error) if isinstance(error, FuzzyshellError) else repr(error)))

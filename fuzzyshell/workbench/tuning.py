@@ -1,0 +1,66 @@
+"""One run of `learn`, and what it proposes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from difflib import unified_diff
+from typing import Any, NamedTuple
+
+from fuzzyshell.analysis.comparison import diff
+from fuzzyshell.analysis.differences import Difference
+from fuzzyshell.learning.data import Data
+from fuzzyshell.learning.tuning import learn
+from fuzzyshell.learning.validation import Stage
+from fuzzyshell.reporting.figures import Figure, Terms
+from fuzzyshell.rulebase import RuleBase
+
+MOST_FIGURES = 12
+
+
+class Proposal(NamedTuple):
+    text: str
+    summary: dict[str, Any]  # as `learn --format json` gives it
+    differences: list[Difference]
+    migration: dict[tuple[str | None, str | None], int]
+    lines: list[str]  # of a unified diff
+    figures: dict[str, Figure]  # of the variables whose terms moved
+
+
+@dataclass(eq=False)
+class Tuning:
+    """Running until it has a proposal or an error."""
+
+    rules: RuleBase  # as it started
+    loss: str
+    history: list[Stage] = field(default_factory=list)
+    proposal: Proposal | None = None
+    error: str | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return self.proposal is None and self.error is None
+
+
+def propose(
+    rules: RuleBase, data: Data, options: dict[str, Any], progress: Callable[[Stage], None]
+) -> Proposal:
+    learned = learn(rules, data, **options, progress=progress)
+    tuned = learned.rulebase
+    comparison, terms = diff(rules, tuned, data.table), Terms(tuned, rules)
+    impact = next(each for each in comparison.impacts if each.output == learned.output)
+    old, new = rules.model.variable, tuned.model.variable
+    moved = [name for name in terms.names if old[name].terms != new[name].terms]
+    return Proposal(
+        tuned.text,
+        learned.to_dict(),
+        comparison.differences,
+        impact.migration,
+        changed_lines(rules.text, tuned.text),
+        {name: terms.figure(name) for name in moved[:MOST_FIGURES]},
+    )
+
+
+def changed_lines(old: str, new: str) -> list[str]:
+    lines = unified_diff(old.split("\n"), new.split("\n"), lineterm="", n=1)
+    return ["…" if line.startswith("@@") else line for line in lines][3:]
