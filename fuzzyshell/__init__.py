@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from fuzzyshell.learning.evaluation import evaluate as evaluate
     from fuzzyshell.learning.tuning import learn as learn
     from fuzzyshell.records import RecordError as RecordError
+    from fuzzyshell.reporting.dossier import report as report
     from fuzzyshell.rulebase import RuleBase as RuleBase
     from fuzzyshell.rulebase import load as load
     from fuzzyshell.rulebase import loads as loads
@@ -51,6 +52,7 @@ _HOMES = {
     "export": "exchange.export",
     "from_skfuzzy": "exchange.importing",
     "import_file": "exchange.importing",
+    "report": "reporting.dossier",
     "load": "rulebase",
     "loads": "rulebase",
 }

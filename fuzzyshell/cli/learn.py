@@ -1,6 +1,9 @@
 """fuzzyshell learn"""
 
+import os
 from collections import Counter
+from contextlib import nullcontext
+from dataclasses import replace
 from enum import StrEnum
 from typing import Annotated
 
@@ -26,11 +29,12 @@ from fuzzyshell.cli.options import (
     SheetOption,
     refuse_to_overwrite,
 )
+from fuzzyshell.errors import UsageError
 from fuzzyshell.files import replacing
 from fuzzyshell.learning.data import Data
 from fuzzyshell.learning.tuning import Learned, learn
 from fuzzyshell.learning.validation import Stage
-from fuzzyshell.rulebase import load
+from fuzzyshell.rulebase import RuleBase, load
 
 MOST_CHANGES_SHOWN = 60
 
@@ -62,6 +66,10 @@ def command(
     prune: Annotated[
         bool, typer.Option("--prune", help="Remove rules that the data can do without.")
     ] = False,
+    page: Annotated[
+        str | None,
+        typer.Option("--report", metavar="PAGE", help="Also write an HTML report, with the learning curves."),
+    ] = None,
     sheet: SheetOption = None,
     format: ReportOption = Report.table,
 ) -> None:
@@ -70,35 +78,48 @@ def command(
     Example: fuzzyshell learn rulebases/mortgage.frules rulebases/samples/boston_1990.csv --target denied=0 -o tuned.frules
     """  # noqa: E501
     refuse_to_overwrite(tuned, data)
+    if page is not None:
+        refuse_to_overwrite(page, rules, data)
+        if os.path.realpath(page) == os.path.realpath(tuned):
+            raise UsageError(f"The report and the tuned rules cannot both be {page}. Choose another name.")
     rulebase = load(rules)
-    # The draft is made first, so that a folder that cannot be written is found out before the work.
-    with replacing(tuned) as draft, err.status("Reading the data") as status:
+    # The drafts are made first, so that a folder that cannot be written is found out before the work.
+    with nullcontext() if page is None else replacing(page) as page_draft:
+        with replacing(tuned) as draft, err.status("Reading the data") as status:
 
-        def report(stage: Stage) -> None:
-            losses = f"training error {stage.training:.4g}, validation {stage.validation:.4g}"
-            status.update(f"Fold {stage.fold + 1}, epoch {stage.epoch}: {losses}")
+            def report(stage: Stage) -> None:
+                losses = f"training error {stage.training:.4g}, validation {stage.validation:.4g}"
+                status.update(f"Fold {stage.fold + 1}, epoch {stage.epoch}: {losses}")
 
-        learned = learn(
-            rulebase,
-            Data(data, rulebase.model.inputs, sheet),
-            target,
-            output=output,
-            holdout=holdout,
-            group=group,
-            weight=weight,
-            seed=seed,
-            method=method,
-            epochs=epochs,
-            seconds=seconds,
-            linear=linear,
-            prune=prune,
-            progress=report,
-        )
-        draft.write_bytes(learned.rulebase.text.encode())
+            table = Data(data, rulebase.model.inputs, sheet)
+            learned = learn(
+                rulebase,
+                table,
+                target,
+                output=output,
+                holdout=holdout,
+                group=group,
+                weight=weight,
+                seed=seed,
+                method=method,
+                epochs=epochs,
+                seconds=seconds,
+                linear=linear,
+                prune=prune,
+                progress=report,
+            )
+            draft.write_bytes(learned.rulebase.text.encode())
+        if page_draft:
+            from fuzzyshell.reporting import dossier
+
+            written = replace(learned, rulebase=RuleBase(learned.rulebase.text, tuned))
+            page_draft.write_bytes(dossier.report(written, table, target, weight=weight).html().encode())
     if format == Report.json:
         print_json(learned.to_dict() | {"file": tuned})
     else:
         _print_summary(learned, target, rules, tuned)
+        if page is not None:
+            out.print(f"Wrote {page}.", style="green", soft_wrap=True)
 
 
 def _print_summary(learned: Learned, target: str, rules: str, tuned: str) -> None:

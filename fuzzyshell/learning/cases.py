@@ -91,7 +91,7 @@ def read_cases(
     no_weight = ~(cases.weights > 0) & ~no_target
     no_value = np.isnan(batch[output.name].value) & ~no_target & ~no_weight
     unused = Counter({f"no value for {wanted.name}": int(no_target.sum()), "no weight": int(no_weight.sum())})
-    unused.update(_refusals(batch, np.flatnonzero(no_value)))
+    unused.update(refusals(batch, np.flatnonzero(no_value)))
     cases = cases[~(no_target | no_weight | no_value)]
     reasons = dict((+unused).most_common())
     if not len(cases):
@@ -111,7 +111,7 @@ def _groups(data: Data, labels: Any) -> Array:
     return data.aligned(np.unique(labels, return_inverse=True)[1], "group").astype(np.intp)
 
 
-def _refusals(batch: Batch, rows: Array) -> Counter[str]:
+def refusals(batch: Batch, rows: Array) -> Counter[str]:
     """Each row counts once, under its first fault."""
     counts: Counter[str] = Counter()
     if not len(rows):
@@ -143,7 +143,8 @@ def _on_scale(cases: Cases, output: Output, name: str) -> Cases:
     if output.range is None or output.outside == "allow":
         return cases
     low, high = output.range
-    outside = np.mean((cases.target < low) | (cases.target > high))
+    slack = 0 if output.probability else 0.05 * (high - low)
+    outside = np.mean((cases.target < low - slack) | (cases.target > high + slack))
     if outside > (0 if output.probability else 0.25):
         values = np.unique(cases.target)
         mend = (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -38,7 +38,15 @@ class Responses:
     FuzzyshellError says so if no ordinary record has a value.
     """
 
-    def __init__(self, rules: RuleBase, output: str | None = None, data: Any = None) -> None:
+    def __init__(
+        self,
+        rules: RuleBase,
+        output: str | None = None,
+        data: Any = None,
+        usual: Mapping[str, Sequence[float]] | None = None,
+    ) -> None:
+        """`usual` gives values that an input's axis must take in."""
+        self._usual = usual or {}
         self.rules, self.explainer = rules, Explainer(rules, data=data, output=output)
         self.output, self._has_data = self.explainer.output, data is not None
         self._extents: dict[int, tuple[float, float]] = {}
@@ -58,10 +66,11 @@ class Responses:
                 drawable(variable),
                 [] if variable.terms else list(self._space.inputs[at].landmarks),
             )
+            marks += self._usual.get(variable.name, ())
             if self._has_data or not (terms or len(marks) > 1):
                 marks += [scale.low, scale.high]
             low, high = extent(variable, terms, marks)
-            if scale.is_guessed and not terms:
+            if scale.is_guessed and not terms and variable.name not in self._usual:
                 low, high = extent(variable, (), [*marks, *self._lively(at)])
             self._extents[at] = low, high
         return self._extents[at]
@@ -77,31 +86,28 @@ class Responses:
         variable, (x, outcomes) = self.rules.model.inputs[at], self.sweep(name, record)
         y, own = outcomes.value, self._scored(point[:, None]).value
         low, high = span or self.span(*(outcomes.interval or ()), y)
-        hover = {"text": self._band_names(outcomes).tolist(), "hovertemplate": _hover("%{x}", "%{y:.4~g}")}
-        if variable.categories:
-            traces = [style.dots(x, y, colour=style.BLUE, **hover)]
-            if outcomes.interval:
-                reach = style.numbers(outcomes.interval[1] / 2 - outcomes.interval[0] / 2)
-                traces[0]["error_y"] = {"array": reach, "color": style.BLUE, "thickness": 1}
-        else:
-            traces = [style.shading(x, *outcomes.interval, style.BLUE)] if outcomes.interval else []
-            traces.append(style.line(x, y, **hover))
-        if len(capped := np.flatnonzero(self._is_capped(outcomes))):
-            capped = capped[:: 1 if variable.categories else 4]
-            traces.append(
+        low, high = low - (high - low) * 0.04, high + (high - low) * 0.04
+        values = style.axis_of(self.output, range=[low, high])
+        names, capped = self._band_names(outcomes).tolist(), np.flatnonzero(self._is_capped(outcomes))
+        capped = capped[:: 1 if variable.categories else 4]
+        marks = [style.dots([point[at]], own, colour=style.ORANGE, hoverinfo="skip")]
+        if len(capped):
+            marks.append(
                 style.dots(x[capped], y[capped], "A policy caps the band", style.RED, "x", hoverinfo="skip")
             )
-        traces.append(style.dots([point[at]], own, colour=style.ORANGE, hoverinfo="skip"))
-        bands, pad = style.stripes(self.output, low, high), (high - low) * 0.03
-        along = (
-            style.axis_of(variable)
-            if variable.categories
-            else style.axis_of(variable, range=[float(x[0]), float(x[-1])])
-        )
-        drawn = style.figure(
-            traces, along, style.axis_of(self.output, range=[low - pad, high + pad]), **bands
-        )
-        drawn["layout"]["margin"]["r"] += 50 * bool(bands["annotations"])
+        if variable.categories:  # on its side
+            dots = style.dots(x, y, colour=style.BLUE, text=names, hovertemplate=_hover("%{y}", "%{x:.4~g}"))
+            if outcomes.interval:
+                reach = style.numbers(outcomes.interval[1] / 2 - outcomes.interval[0] / 2)
+                dots["error_x"] = {"array": reach, "color": style.BLUE, "thickness": 1}
+            traces = [each | {"x": each["y"], "y": each["x"]} for each in (dots, *marks)]
+            bands = style.stripes(self.output, low, high, "x")
+            return style.under_names(style.figure(traces, values, style.rows_of(variable), **bands))
+        traces = [style.shading(x, *outcomes.interval, style.BLUE)] if outcomes.interval else []
+        traces += [style.line(x, y, text=names, hovertemplate=_hover("%{x}", "%{y:.4~g}")), *marks]
+        along = style.axis_of(variable, range=[float(x[0]), float(x[-1])])
+        drawn = style.figure(traces, along, values, **style.stripes(self.output, low, high))
+        drawn["layout"]["margin"]["r"] += 50 * bool(drawn["layout"]["annotations"])
         return drawn
 
     def surface(self, across: str, up: str, record: Record = None, solid: bool = False) -> Figure:
@@ -143,15 +149,14 @@ class Responses:
         traces.append(style.dots(*point[places, None], hoverinfo="skip"))
         return style.figure(traces, axes[0], axes[1], 320)
 
-    def span(self, *values: Array) -> tuple[float, float]:
-        """The output's range if it has one, and whatever else these values need."""
-        known = np.concatenate([self.output.range or (), *(each[np.isfinite(each)] for each in values)])
+    def span(self, *values: Array, tight: bool = False) -> tuple[float, float]:
+        """The output's range, or with `tight` or no range, just what these values need."""
+        known = np.concatenate([np.empty(0), *(each[np.isfinite(each)] for each in values)])
+        if not (tight and len(known) and np.ptp(known) > 1e-9 * abs(known).max()):
+            known = np.append(known, self.output.range or ())
         low, high = (float(known.min()), float(known.max())) if len(known) else (0, 1)
-        return (
-            (low, high)
-            if high - low > 1e-9 * abs(high)
-            else (low - (abs(low) / 10 or 1), high + (abs(high) / 10 or 1))
-        )
+        slack = 0 if high - low > 1e-9 * abs(high) else abs(high) / 10 or 1
+        return low - slack, high + slack
 
     @cached_property
     def _space(self) -> Space:

@@ -21,7 +21,7 @@ COLORS = ("#1f5fa8", "#d9730d", "#2a8c6a", "#b8376b", "#6f52b5", "#8a6d1f", "#1f
 BLUE, ORANGE, RED = COLORS[0], COLORS[1], "#b3261e"
 WORST_TO_BEST = ("#c8553d", "#eda65c", "#f5ecc6", "#8cc4ae", "#237a70")
 LOW_TO_HIGH = ("#f1f6fb", "#c2d9ee", "#84b1d9", "#4a85bf", "#1d4f8c")
-FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Liberation Sans', sans-serif"
+FONT = "-apple-system, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif"
 MOST_NAMED_BANDS = 8
 MOST_TICKS = 30
 
@@ -65,9 +65,16 @@ def band_colors(output: Output) -> list[str]:
 
 
 def axis(title: str = "", **more: Any) -> Spec:
-    label = {"text": inert(title, 60), "font": {"size": 12, "color": MUTED}}
+    label = {"text": inert(title, 48), "font": {"size": 12, "color": MUTED}}
     look = {"gridcolor": GRID, "zeroline": False, "automargin": True, "fixedrange": True}
-    return {"type": "linear", "title": label, "separatethousands": True, **look, **more}
+    return {
+        "type": "linear",
+        "title": label,
+        "separatethousands": True,
+        "ticklabelstandoff": 3,
+        **look,
+        **more,
+    }
 
 
 def labelled(names: Sequence[str], title: str = "", **more: Any) -> Spec:
@@ -75,6 +82,11 @@ def labelled(names: Sequence[str], title: str = "", **more: Any) -> Spec:
     places = list(range(0, len(names), math.ceil(len(names) / MOST_TICKS) or 1))
     ticks = {"tickvals": places, "ticktext": [inert(names[at], 36) for at in places]}
     return axis(title, **{"showgrid": False, "range": [-0.5, len(names) - 0.5], **ticks, **more})
+
+
+def rows_of(variable: Input) -> Spec:
+    """Categories from the top down, where long names have room."""
+    return axis_of(variable, range=[len(variable.categories) - 0.5, -0.5]) | {"title": {"text": ""}}
 
 
 def axis_of(variable: Variable, **more: Any) -> Spec:
@@ -116,9 +128,10 @@ def stripes(output: Output, low: float, high: float, along: str = "y") -> Spec:
         start, end = max(band.start, low), min(end, high)
         if start >= end:
             continue
-        look = {"type": "rect", "fillcolor": tint(colour, 0.16), "line": {"width": 0}, "layer": "below"}
+        look = {"type": "rect", "fillcolor": tint(colour, 0.13), "line": {"width": 0}, "layer": "below"}
         shapes.append(_across(along, start, end) | look)
-        if end - start >= (high - low) / (2 * MOST_NAMED_BANDS):
+        room = 1 / 16 if along == "y" else len(band.name[:12]) / 48  # of the plot, for the name
+        if end - start >= (high - low) * room:
             place: Spec = {"xref": "paper", "x": 1, "xanchor": "left", "y": (start + end) / 2}
             if along == "x":
                 place = {"yref": "paper", "y": 1, "yanchor": "bottom", "x": (start + end) / 2}
@@ -127,6 +140,14 @@ def stripes(output: Output, low: float, high: float, along: str = "y") -> Spec:
                 | place
             )
     return {"shapes": shapes, "annotations": names}
+
+
+def under_names(drawn: Figure) -> Figure:
+    """Makes room above the plot for the names of bands, below any legend."""
+    if drawn["layout"].get("annotations"):
+        drawn["layout"]["margin"]["t"] += 10
+        drawn["layout"]["legend"]["y"] += 0.1
+    return drawn
 
 
 def _across(along: str, start: float, end: float) -> Spec:

@@ -43,10 +43,9 @@ class Terms:
         traces, degrees, (low, high) = self._drawn[name]
         layout: Spec = {"shapes": []}
         degree = style.axis("Degree", range=[-0.03, 1.05], tickvals=[0, 0.5, 1])
-        if categories := _categories(variable):
+        if isinstance(variable, Input) and (categories := variable.categories):
             layout["shapes"] += [style.ruler(categories.index(marker), "y")] if marker in categories else []
-            rows = style.axis_of(variable, range=[len(categories) - 0.5, -0.5]) | {"title": {}}
-            return style.figure(traces, degree, rows, **layout)
+            return style.figure(traces, degree, style.rows_of(variable), **layout)
         if isinstance(variable, Output):
             layout = style.stripes(variable, low, high, "x")
         if isinstance(marker, int | float) and math.isfinite(marker):
@@ -55,8 +54,7 @@ class Terms:
         drawn = style.figure(
             traces, style.axis_of(variable, range=[low, high]), degree, hovermode="x", **layout
         )
-        drawn["layout"]["legend"]["y"] += 0.1 * bool(layout.get("annotations"))
-        return drawn
+        return style.under_names(drawn)
 
     def degrees(self, name: str, x: Array) -> tuple[list[Array], list[Array]]:
         """Each term's lower degrees at those values, and each one's upper."""

@@ -1,0 +1,161 @@
+"""Scores against outcomes. Every figure is made of bins, so it holds no one's row and has a fixed size."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.learning import metrics
+from fuzzyshell.learning.cases import outcome_range
+from fuzzyshell.learning.evaluation import Evaluation
+from fuzzyshell.model import Output
+from fuzzyshell.reporting.figures import style
+from fuzzyshell.reporting.figures.style import Figure
+
+CURVE_POINTS, BINS = 200, 30
+PARTS, FEWEST_IN_A_PART = 10, 30
+
+
+class Cumulative(NamedTuple):
+    """The shares of the yes rows and of the no rows that lie at or below each score."""
+
+    score: Array
+    yes: Array
+    no: Array
+
+
+def cumulative(found: Evaluation) -> Cumulative:
+    """Thinned to even steps along the curve. The point where the two lie farthest apart is kept."""
+    levels, level = np.unique(found.predicted, return_inverse=True)
+    is_yes = found.actual == outcome_range(found.output)[1]
+    yes, no = (np.bincount(level, found.weights * side).cumsum() for side in (is_yes, ~is_yes))
+    yes, no = yes / (yes[-1] or 1), no / (no[-1] or 1)
+    steps = np.searchsorted(yes + no, np.linspace(0, 2, CURVE_POINTS))
+    kept = np.unique(np.concatenate([steps, steps - 1, [abs(yes - no).argmax()]]).clip(0, len(levels) - 1))
+    return Cumulative(levels[kept], yes[kept], no[kept])
+
+
+def roc(found: Evaluation, before: Evaluation | None = None) -> Figure:
+    traces = [style.line([0, 1], [0, 1], "", style.MUTED, "dot", hoverinfo="skip")]
+    for each, name, colour in ((before, "Before", style.ORANGE), (found, "After", style.BLUE)):
+        if each is not None:
+            _, yes, no = cumulative(each)
+            x, y = np.append(1, 1 - no), np.append(1, 1 - yes)
+            traces.append(style.line(x, y, name if before else "", colour))
+    axes = (style.axis(f"{kind} positive rate", **_SHARE) for kind in ("False", "True"))
+    return style.figure(traces, next(axes), next(axes), 270, legend={"x": 1, "xanchor": "right", "y": 0.03})
+
+
+def ks(found: Evaluation) -> Figure:
+    score, yes, no = cumulative(found)
+    at = abs(yes - no).argmax()
+    traces = [
+        style.line(np.append(score[0], score), np.append(0, shares), name, colour)
+        for shares, name, colour in ((yes, "Yes", style.BLUE), (no, "No", style.ORANGE))
+    ]
+    for trace in traces:
+        trace["line"]["shape"] = "hv"
+    gap = style.line([score[at]] * 2, [yes[at], no[at]], "", style.INK, "dot")
+    return style.figure(
+        [*traces, gap],
+        style.axis_of(found.output),
+        style.axis("Rows at or below", **_SHARE),
+        270,
+        legend={"x": 0, "y": 1},
+    )
+
+
+def calibration(found: Evaluation) -> Figure:
+    no, yes = outcome_range(found.output)
+    predicted, actual, worth = _parts(found)
+    rates = [
+        metrics.share(rate * rows, rows)
+        for rate, rows in zip(((actual - no) / (yes - no)).clip(0, 1), worth, strict=True)
+    ]
+    rate, low, high = np.array(rates).T
+    bars = {"array": style.numbers(high - rate), "arrayminus": style.numbers(rate - low), "symmetric": False}
+    look = {"color": style.BLUE, "thickness": 1, "width": 2}
+    traces = [
+        style.line([0, 1], [0, 1], "", style.MUTED, "dot", hoverinfo="skip"),
+        style.dots((predicted - no) / (yes - no), rate, colour=style.BLUE, error_y=bars | look),
+    ]
+    return style.figure(traces, style.axis("Predicted", **_SHARE), style.axis("Actual", **_SHARE), 270)
+
+
+def agreement(found: Evaluation) -> Figure:
+    """Predicted against actual: darker where there are more rows, with the mean of each part as a line."""
+    edges = _edges(np.append(found.predicted, found.actual))
+    counts = np.histogram2d(found.actual, found.predicted, [edges, edges])[0]
+    middles, ends = style.numbers(edges[:-1] / 2 + edges[1:] / 2), style.numbers(edges[[0, -1]])
+    cloud = {
+        "type": "heatmap",
+        "x": middles,
+        "y": middles,
+        "z": style.numbers(np.where(counts > 0, counts, np.nan)),
+        "colorscale": [[0, "#dce9f6"], [0.3, style.LOW_TO_HIGH[2]], [1, style.LOW_TO_HIGH[4]]],
+        "showscale": False,
+        "hoverongaps": False,
+        "hovertemplate": "%{z:,} rows<extra></extra>",
+    }
+    means = style.line(*_parts(found)[:2], "Mean actual", style.ORANGE, mode="lines+markers")
+    traces = [cloud, style.line(ends, ends, "", style.MUTED, "dot", hoverinfo="skip"), means]
+    return style.figure(traces, style.axis("Predicted", range=ends), style.axis("Actual", range=ends), 330)
+
+
+def errors(found: Evaluation) -> Figure:
+    misses = found.predicted - found.actual
+    edges = _edges(misses)
+    bars = _histogram(misses, edges, "", style.BLUE, found.weights)
+    x, y = style.axis("Predicted less actual"), style.axis("Rows", tickformat=".0%")
+    return style.figure([bars], x, y, 330, bargap=0.08, shapes=[style.ruler(0)])
+
+
+def distribution(output: Output, values: Array, reference: Array | None = None) -> Figure:
+    sets = [each[~np.isnan(each)] for each in (values, reference) if each is not None]
+    edges = _edges(np.concatenate([*sets, output.range or ()]))
+    traces = [_histogram(sets[0], edges, "Data" * (len(sets) > 1), style.BLUE)]
+    traces += [_histogram(each, edges, "Reference", style.ORANGE) for each in sets[1:]]
+    x = style.axis_of(output, range=style.numbers(edges[[0, -1]]))
+    bands = style.stripes(output, edges[0], edges[-1], "x")
+    drawn = style.figure(traces, x, style.axis("Rows", tickformat=".0%"), 260, bargap=0.12, **bands)
+    return style.under_names(drawn)
+
+
+_SHARE = {"range": [-0.02, 1.02], "tickformat": ".0%", "hoverformat": ".1%"}
+
+
+def _edges(values: Array) -> Array:
+    """Of round widths, so that no edge is the least or the greatest row's own figure."""
+    low, high = values.min(), values.max()
+    spread = high - low if high - low > 1e-9 * abs(high) else abs(high) or 1
+    power = 10 ** np.floor(np.log10(spread / BINS))
+    width = power * min(each for each in (1, 2, 2.5, 5, 10) if each * power * BINS >= spread)
+    first, last = np.floor(low / width), np.ceil(high / width)
+    edges = np.arange(first, max(last, first + 1) + 1) * width
+    edges[[0, -1]] = min(edges[0], low), max(edges[-1], high)
+    return edges
+
+
+def _histogram(
+    values: Array, edges: Array, name: str, colour: str, weights: Array | None = None
+) -> style.Spec:
+    counts = np.histogram(values, edges, weights=weights)[0]
+    bars = {
+        "x": style.numbers(edges[:-1] / 2 + edges[1:] / 2),
+        "y": style.numbers(counts / (counts.sum() or 1)),
+    }
+    look = {"marker": {"color": colour}, "showlegend": bool(name), "hovertemplate": "%{y:.1%}<extra></extra>"}
+    return {"type": "bar", "name": name, **bars, **look}
+
+
+def _parts(found: Evaluation) -> tuple[Array, Array, Array]:
+    """Mean predicted, mean actual and worth in rows, for equal parts by score. Ties stay together."""
+    count = min(max(found.rows // FEWEST_IN_A_PART, 1), PARTS)
+    edges = np.quantile(found.predicted, np.arange(1, count) / count)
+    part = np.unique(np.searchsorted(edges, found.predicted), return_inverse=True)[1]
+    weight, predicted, actual, squares = (
+        np.bincount(part, found.weights * each) for each in (1, found.predicted, found.actual, found.weights)
+    )
+    return predicted / weight, actual / weight, weight**2 / squares

@@ -1,0 +1,63 @@
+"""How much each input matters, by what happens when its values are shuffled among the rows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.learning import metrics
+from fuzzyshell.learning.cases import Cases, outcome_range
+from fuzzyshell.model import Output
+from fuzzyshell.records import Encoded
+from fuzzyshell.rulebase import RuleBase
+
+MOST_ROWS, FEWEST_ROWS = 20_000, 400
+WORK = 5e8  # rows times inputs times the size of the rule base
+
+
+class Importance(NamedTuple):
+    name: str
+    movement: float  # the mean distance that the output moves
+    loss: float | None  # of AUC, or the rise in RMSE; None without a target
+
+
+def importances(
+    rules: RuleBase, output: Output, columns: Sequence[Array], cases: Cases | None = None
+) -> list[Importance]:
+    """The greatest first. `columns` are rows that have a value, and those of `cases` if it is given."""
+    model, random = rules.model, np.random.default_rng(0)
+    sources = model.sources(output.name)
+    read = [at for name, at in model.position.items() if name in sources]
+    if not read:
+        return []
+    count = int(np.clip(WORK / len(read) / (len(columns) + len(model.rules)), FEWEST_ROWS, MOST_ROWS))
+    size = len(columns[0])
+    # Each row of small data is drawn several times, to meet several others.
+    rows = (
+        random.choice(size, count, replace=False) if size > count else np.arange(count - count % size) % size
+    )
+    columns, others = [column[rows] for column in columns], random.permutation(len(rows))
+    drawn = None if cases is None else cases[rows]
+
+    def scored(columns: list[Array]) -> Array:
+        return rules.score(Encoded(columns, len(rows), columns))[output.name].value
+
+    found, before = [], scored(columns)
+    for at in read:
+        after = scored([*columns[:at], columns[at][others], *columns[at + 1 :]])
+        after = np.where(np.isnan(after), before, after)  # a mixture that is refused says nothing
+        loss = None if drawn is None else _error(after, drawn, output) - _error(before, drawn, output)
+        movement = float(np.average(abs(after - before), weights=None if drawn is None else drawn.weights))
+        found.append(Importance(model.inputs[at].name, movement, loss if loss == loss else None))
+    return sorted(found, key=lambda each: -each.movement)
+
+
+def _error(values: Array, cases: Cases, output: Output) -> float:
+    if not cases.is_binary:
+        return metrics.of_numbers(values, cases.target)(cases.weights)["rmse"]
+    no, yes = outcome_range(output)
+    measure = metrics.of_outcomes((values - no) / (yes - no), (cases.target - no) / (yes - no))
+    return -measure(cases.weights)["auc"]

@@ -1,0 +1,186 @@
+"""A rule base in sentences, with labels in place of names. What is `Markup` has been escaped."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import groupby, takewhile
+
+from markupsafe import Markup
+
+from fuzzyshell.language import phrase
+from fuzzyshell.model import (
+    And,
+    Cap,
+    Comparison,
+    ConcludesTerm,
+    Conclusion,
+    Condition,
+    Formula,
+    Input,
+    Is,
+    IsMissing,
+    Model,
+    Name,
+    Not,
+    Number,
+    OneOf,
+    Or,
+    Output,
+    Policy,
+    Rule,
+    Variable,
+)
+
+COMPARISONS = {
+    "<": "is below",
+    "<=": "is at most",
+    "=": "is",
+    "!=": "is not",
+    ">=": "is at least",
+    ">": "is above",
+}
+METHODS = {
+    "scorecard": "A scorecard: each rule adds or takes away its points, as far as its conditions hold.",
+    "tsk": "Takagi-Sugeno rules: the average of their conclusions, weighted by how far each rule holds.",
+    "mamdani": "Mamdani rules: each concludes a fuzzy set, as far as it holds, and the sets give one number.",
+}
+
+
+class Words:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._titles = Counter(each.title for each in model.variable.values())
+
+    def title(self, name: str) -> str:
+        """A label that two variables share would not say which is meant."""
+        title = self.model.variable[name].title
+        return title if self._titles[title] == 1 else f"{title} ({name})"
+
+    def sentence(self, rule: Rule | Policy) -> Markup:
+        results: Iterable[Conclusion | Cap] = rule.caps if isinstance(rule, Policy) else rule.conclusions
+        start = Markup("If {}, then").format(self._condition(rule.condition)) if rule.condition else "Always"
+        text = Markup("{} {}.").format(start, Markup(", and ").join(map(self._result, results)))
+        if isinstance(rule, Rule):
+            text += f" Weight {phrase(rule.weight)}." if rule.weight else ""
+            text += " Locked." * rule.locked
+        return text
+
+    def method(self, output: Output) -> str:
+        kind, operators = self.model.kind(output.name), output.operators
+        parts = [METHODS[kind]]
+        parts += [f"It starts at {phrase(output.start)}."] if output.start else []
+        parts += [
+            "What the rules give is log-odds, which are turned into a probability."
+        ] * output.probability
+        parts += [f"When no rule fires it is {phrase(output.default)}."] if output.default else []
+        roles = {"“and”": operators.conjunction, "“or”": operators.disjunction}
+        if kind == "mamdani":
+            roles |= {
+                role: getattr(operators, role) for role in ("implication", "aggregation", "defuzzification")
+            }
+        if self.model.is_type2(output.name):
+            parts.append("Some terms are uncertain (type-2).")
+            shares = f" ({', '.join(map(phrase, operators.shares))})" if operators.shares else ""
+            roles |= {} if kind == "scorecard" else {"type reduction": operators.type_reduction + shares}
+        choices = (f"{choice.replace('_', ' ')} for {role}" for role, choice in roles.items())
+        return " ".join([*parts, f"It uses {', '.join(choices)}."])
+
+    def _variable(self, name: str) -> Markup:
+        return Markup("<var>{}</var>").format(self.title(name))
+
+    def _formula(self, formula: Formula) -> Markup:
+        if isinstance(formula, Name):
+            return self._variable(formula.variable)
+        if isinstance(formula, Number):
+            return _strong(f"{formula.value:,.15g}")
+        return Markup("<code>{}</code>").format(phrase(formula))
+
+    def _condition(self, condition: Condition, is_inner: bool = False) -> Markup:
+        match condition:
+            case Is(name, term, hedges):
+                return self._variable(name) + " is " + _strong(" ".join([*hedges, plain(term)]))
+            case OneOf(name, categories):
+                return (
+                    self._variable(name)
+                    + " is one of "
+                    + Markup(", ").join(_strong(plain(c)) for c in categories)
+                )
+            case IsMissing(name, missing):
+                return self._variable(name) + " is " + _strong("missing" if missing else "known")
+            case Not(inner):
+                return Markup("it is not so that ({})").format(self._condition(inner))
+            case Comparison(sides, operators):
+                parts = [
+                    Markup("{} {} {}").format(self._formula(left), COMPARISONS[sign], self._formula(right))
+                    for left, sign, right in zip(sides, operators, sides[1:], strict=False)
+                ]
+            case And(conditions) | Or(conditions):
+                parts = [self._condition(each, True) for each in conditions]
+        text = Markup(" or " if isinstance(condition, Or) else " and ").join(parts)
+        return Markup("({})").format(text) if is_inner and len(parts) > 1 else text
+
+    def _result(self, result: Conclusion | Cap) -> Markup:
+        output = self._variable(result.output)
+        if isinstance(result, Cap):
+            return output + " is " + "at best " * result.at_best + _strong(result.band)
+        if isinstance(result, ConcludesTerm):
+            return output + " is " + _strong("not " * result.negated + plain(result.term))
+        pattern = {"=": "{0} is {1}", "+=": "add {1} to {0}", "-=": "take {1} from {0}"}[result.operator]
+        return Markup(pattern).format(output, self._formula(result.formula))
+
+
+def _strong(text: str) -> Markup:
+    return Markup("<b>{}</b>").format(text)
+
+
+def plain(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def grouped(text: str) -> str:
+    """Thousands with commas, as in the rest of the page."""
+    return re.sub(r"\b\d+(_\d{3})+\b", lambda number: number[0].replace("_", ","), text)
+
+
+def alike(value: float, greatest: float) -> str:
+    """To the places that give the greatest in its column three digits."""
+    places = max(2 - math.floor(math.log10(greatest)), 0) if 1e-9 < greatest < math.inf else 9
+    return f"{value:z,.{places}f}"
+
+
+def purpose(text: str) -> list[str]:
+    """The paragraphs of the comments at the head of the file, before or just after its `rulebase` line."""
+    lines = (line.strip() for line in text.splitlines())
+    head = takewhile(lambda line: re.match(r"#(?! *[-=]{3})|$|(rulebase|use)\b", line, re.IGNORECASE), lines)
+    comments = (line.lstrip("# ") if line.startswith("#") else "" for line in head)
+    return [" ".join(paragraph) for is_text, paragraph in groupby(comments, bool) if is_text]
+
+
+def if_missing(variable: Variable) -> str:
+    if not variable.optional:
+        return "Refused" if isinstance(variable, Input) else ""
+    if variable.counts_as is None:
+        return "Its rules are skipped"
+    value = variable.counts_as
+    return f"Counts as {plain(value) if isinstance(value, str) else format(value, ',.12g')}"
+
+
+def remarks(variable: Variable) -> list[str]:
+    found = {"clamp": ["Held to its range"], "allow": ["Other values are allowed"], "refuse": []}[
+        variable.outside
+    ]
+    if isinstance(variable, Input):
+        found += [f"Column “{variable.column}”"] * bool(variable.column)
+        codes = [code if isinstance(code, str) else f"{code:.12g}" for code in variable.missing_codes]
+        found += [f"Missing when {', '.join(codes)}"] * bool(codes)
+    return found + ["Locked"] * variable.locked
+
+
+def band_limits(output: Output) -> list[str]:
+    starts = [f"{band.start:,.12g}" for band in output.bands[1:]]
+    if not starts:
+        return ["any value"] * len(output.bands)
+    return [f"below {starts[0]}", *(f"from {start}" for start in starts)]
