@@ -73,17 +73,13 @@ SLOPES: dict[str, Slopes] = {
 }
 
 
-def _central_difference(part: Node, position: int) -> Node:
+def _finite_difference(part: Node, position: int) -> Node:
     """A kernel has no formula. Its varying operands are degrees, so their step is relative."""
     whole = part.args[0]
     operand = whole.args[position]
     step = STEP * abs(operand) if operand.varies else ZERO + STEP
-
-    def moved(to: Node) -> Node:
-        args = (*whole.args[:position], to, *whole.args[position + 1 :])
-        return intern("part", (intern("kernel", args, whole.value),), part.value)
-
-    return ratio(moved(operand + step) - moved(operand - step), 2 * step)
+    args = (*whole.args[:position], operand + step, *whole.args[position + 1 :])
+    return ratio(intern("part", (intern("kernel", args, whole.value),), part.value) - part, step)
 
 
 def gradient(root: Node, along: Sequence[Node]) -> list[Node]:
@@ -102,7 +98,7 @@ def gradient(root: Node, along: Sequence[Node]) -> list[Node]:
         if node.op == "part":
             args = node.args[0].args
             slopes: Sequence[Node | float] = [
-                _central_difference(node, position) if arg in moving else 0
+                _finite_difference(node, position) if arg in moving else 0
                 for position, arg in enumerate(args)
             ]
         else:

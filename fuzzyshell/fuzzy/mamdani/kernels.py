@@ -195,7 +195,7 @@ class Defuzzifier:
 
     def _given(self, values: tuple[float, ...]) -> Defuzzifier:
         if values not in self._settled:
-            if len(self._settled) > 4 * len(values):  # room for a step each way along each parameter
+            if len(self._settled) > 2 * len(values):  # room for a step along each parameter
                 self._settled.clear()
             numbers = dict(zip(self.parameters, map(constant, values), strict=True))
             self._settled[values] = Defuzzifier(

@@ -10,7 +10,7 @@ from fuzzyshell.graph.primitives import Array
 
 # The union at a matrix of places, whose columns belong to these rows.
 Degrees = Callable[[Array, Array], Array]
-NEAR = 2e-7  # how closely a type-2 interval's ends are found
+NEAR = 1e-8  # how closely a type-2 interval's ends are found
 ROUNDS = 200  # far more than any search takes
 
 
@@ -67,7 +67,9 @@ def _least_centroid(upper: Union, mirrored_lower: Union, start: Array, ceiling: 
     Newton's steps come from the right and never pass it. Short steps do not prove it near, since a faint set
     may lie far beyond a strong one's foot. Kantorovich's bound does, or else a probe that has passed it.
     """
-    result = start.copy()
+    result = (
+        start + 1e-3
+    )  # right of the place even when a finite difference lifts the lower set above the upper
     if len(bare := np.flatnonzero(~(mirrored_lower.area > 0))):
         result[bare] = upper.only(bare).first
     rows, best, passed = np.arange(len(result)), result, np.full(len(result), -1.0)
@@ -80,11 +82,11 @@ def _least_centroid(upper: Union, mirrored_lower: Union, start: Array, ceiling: 
         area = left_area + right_area
         step = (left_moment - right_moment) / area
         bend = step * ceiling / area
-        best = np.where(is_right, place - step, best)
-        passed = np.where(
-            is_right, np.where(bend < 0.3, np.maximum(passed, best - step * bend), passed), place
-        )
-        going = best - passed > NEAR
+        going = best - passed > NEAR  # a row that is done stays as it is, whatever its neighbours need
+        best = np.where(is_right & going, place - step, best)
+        proved = np.where(is_right, np.where(bend < 0.3, best - step * bend, passed), place)
+        passed = np.maximum(passed, proved)
+        going &= best - passed > NEAR
         if going.sum() * 2 <= len(rows):
             result[rows] = best
             if not len(kept := np.flatnonzero(going)):
