@@ -1,8 +1,10 @@
 """Reading text, and writing files whole or not at all."""
 
+import math
 import os
+import re
 import shutil
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,6 +13,8 @@ from fuzzyshell.errors import UsageError
 
 PathLike = str | os.PathLike[str]
 
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+UTF_8_LETTER = rb"\xc3[\xa0-\xbf]|\xe2\x80"  # an accented letter, a dash or a quote
 UTF_16 = (BOM_UTF16_LE, BOM_UTF16_BE)
 
 
@@ -21,24 +25,22 @@ def shipped(folder: str) -> Path:
 
 
 def decode(data: bytes, name: str) -> str:
-    """UTF-16 by its byte-order mark; otherwise UTF-8, or Windows-1252 for each line that is not that.
+    """Valid UTF-8 wins: by statistics alone, a short file with one `±` looks like Windows-1252."""
+    from charset_normalizer import from_bytes
 
-    Statistical detection is no use here: it takes a short UTF-8 file with one `±` for Windows-1252.
-    """
-    with suppress(UnicodeError):
-        text = data.decode("utf-16") if data.startswith(UTF_16) else _narrow(data.removeprefix(BOM_UTF8))
-        if "\0" not in text:
-            return text
-        raise UsageError(f"{name} holds NUL characters: it is binary, or unmarked UTF-16. Save it as UTF-8.")
-    raise UsageError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-
-
-def _narrow(data: bytes) -> str:
-    try:
-        return data.decode()
-    except UnicodeError:
-        lines = data.splitlines(keepends=True)
-        return "".join(map(_narrow, lines)) if len(lines) > 1 else data.decode("cp1252")
+    readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    best = min(
+        readings, key=lambda each: (not each.bom, "utf_8" not in each.could_be_from_charset), default=None
+    )
+    if best is None or "\0" in str(best):
+        raise UsageError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    if (
+        best.encoding == "cp1252"
+        and "utf_8" not in best.could_be_from_charset
+        and re.search(UTF_8_LETTER, data)
+    ):
+        raise UsageError(f"{name} mixes UTF-8 with another encoding. Save all of it as UTF-8.")
+    return str(best)
 
 
 def read_text(path: PathLike) -> str:

@@ -131,8 +131,13 @@ def test_short_texts_decode(text, encoding):
 
 
 def test_another_encoding_far_down(save, small_blocks):
-    path = save(b"town,n\n" + "Zürich,1\n".encode() * 30 + "Zürich,1\n".encode("cp1252") * 2)
-    assert read_table(path)["town"].to_list() == ["Zürich"] * 32
+    path = save(b"town,n\n" + b"Zurich,1\n" * 30 + "Zürich,1\n".encode("cp1252") * 2)
+    assert read_table(path)["town"].to_list() == ["Zurich"] * 30 + ["Zürich"] * 2
+
+
+def test_mixed_encodings_are_named():
+    with pytest.raises(UsageError, match="mixes UTF-8"):
+        decode("Zürich\n".encode() + "Zürich\n".encode("cp1252"), "file")
 
 
 @pytest.mark.parametrize(
@@ -211,7 +216,7 @@ def test_a_sheet_can_be_named(save):
 
 REFUSED = {
     "is empty": "\n",
-    "NUL": CLEAN.encode("utf-16-le"),
+    "is not text in UTF-8": CLEAN.encode("utf-16-le"),
     "Line 3 has 6 cells, but the header has 5": CLEAN.replace("-1200", "-1,200"),
     "Line 3 has 4 cells": CLEAN.replace(",no", ""),
     "line 2: a quoted cell": CLEAN.replace("Zürich", '"Zürich'),
