@@ -141,7 +141,7 @@ def _around(center: float, width: float) -> list[float]:
     return [center + side * reach * width for reach in _REACH for side in (-1, 1)]
 
 
-def _hump(profile: Callable[..., Node], labels: tuple[str, ...]) -> ShapeKind:
+def hump(profile: Callable[..., Node], labels: tuple[str, ...]) -> ShapeKind:
     """A curve that falls with the distance from its center. `profile` takes that distance, of either sign."""
 
     def blurred(x: Node, d: Node, center: Node, *rest: Node) -> Bounds:
@@ -228,8 +228,8 @@ SHAPES: dict[str, ShapeKind] = {
         _points_fault,
         straight=True,
     ),
-    "gaussian": _hump(_gaussian, ("center", "width")),
-    "bell": _hump(_bell, ("center", "width", "slope")),
+    "gaussian": hump(_gaussian, ("center", "width")),
+    "bell": hump(_bell, ("center", "width", "slope")),
     "sigmoid": ShapeKind(
         _sigmoid,
         ("place", "rate"),
