@@ -49,6 +49,9 @@ def command(
         int | None,
         typer.Option(metavar="N", min=1, help="The most conditions in a rule; 3, or 4 for cluster."),
     ] = None,
+    no_lets: Annotated[
+        bool, typer.Option("--no-lets", help="scorecard: no ratios or differences of inputs.")
+    ] = False,
     type2: Annotated[bool, typer.Option("--type2", help="cluster: terms with uncertain centers.")] = False,
     terms: Annotated[int | None, typer.Option(metavar="N", min=2, help="grid: terms to an input; 2.")] = None,
     depth: Annotated[int | None, typer.Option(metavar="N", help="evolve: the deepest tree; 4.")] = None,
@@ -80,6 +83,7 @@ def command(
     """
     refuse_to_overwrite(file, data)
     own: dict[str, Any] = {"conditions": conditions}  # the options that only some methods take
+    own |= {"lets": False} if no_lets else {}
     own |= {"type2": type2 or None, "terms": terms}
     own |= {"depth": depth, "population": population, "generations": generations}
     # The draft is made first, so that a folder that cannot be written is found out before the work.

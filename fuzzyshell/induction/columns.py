@@ -19,6 +19,7 @@ from fuzzyshell.model import YES_NO, Input
 from fuzzyshell.records import complaint
 from fuzzyshell.records.cells import BLANKS, CellReader, fold
 from fuzzyshell.records.columns import split
+from fuzzyshell.records.keys import plain_key
 
 MOST_CATEGORIES = 60  # the rarer ones go unlisted
 LONGEST_CATEGORY = 200  # characters
@@ -52,7 +53,7 @@ def survey(
     inputs: list[Input] = []
     columns, notes = [], []
     left_out: dict[str, list[Any]] = {}
-    plain = [str(header) for header in candidates if name_for(header) == str(header)]
+    keys = {header: plain_key(header) for header in data.headers}
     raw = dict(zip(*split(data.table), strict=True))
     # Read together, the columns settle the decimal mark for each other.
     as_numbers = data.encode([Input(str(header)) for header in candidates]).columns
@@ -61,7 +62,9 @@ def survey(
         if barred and not (protected or insisted):
             left_out.setdefault("protected attributes, which --protected brings back", []).append(header)
             continue
-        name = name_for(header, [each.name for each in inputs] + [p for p in plain if p != str(header)])
+        # A name that answered to another column would read that one too.
+        others = [key for key in keys.values() if key != keys[header]]
+        name = name_for(header, [each.name for each in inputs] + others)
         variable = Input(
             name,
             column=None if name == str(header) else str(header),

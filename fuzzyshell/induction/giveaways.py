@@ -37,7 +37,7 @@ def explained(column: Array, target: Array, bins: int) -> float:
     edges = np.unique(column)
     if len(edges) > (most := max(4, min(bins, len(column) // 6))):
         edges = np.unique(np.sort(column)[:: len(column) // most])
-    places = np.searchsorted(edges, column, "right")
+    places = np.searchsorted(edges, column) + np.searchsorted(edges, column, "right")  # a tie has its own
     counts = np.bincount(places)
     spare = len(target) - np.count_nonzero(counts)
     if spare < 10 or not target.var():

@@ -33,7 +33,7 @@ def name_for(header: object, taken: Iterable[str] = ()) -> str:
     if identifier(name) != name or len(name) > LONGEST_NAME:
         name = "_".join(re.findall(r"[^\W_]+", name.replace("%", " pct").casefold()))[:LONGEST_NAME]
         name = "".join(letter for letter in name if f"_{letter}".isidentifier())
-        name = next(each for each in (name, f"column_{name}", "column") if identifier(each) == each)
+        name = next(each for each in (name, f"column_{name}".rstrip("_")) if identifier(each) == each)
     used = {each.casefold() for each in taken}
     numbered = (name if count == 1 else f"{name}_{count}" for count in range(1, len(used) + 2))
     return next(each for each in numbered if each.casefold() not in used)

@@ -13,7 +13,7 @@ from fuzzyshell.induction.scorecard.factors import Clause, Factor, Test
 from fuzzyshell.induction.wording import roundest
 
 ANCHOR = 100  # damping, by rank: a breakpoint with little evidence stays where it is
-EDGE = 0.003  # of the ranks; no breakpoint is moved farther out, among the outliers
+EDGE = 0.001  # of the ranks; no breakpoint is moved farther out, among the outliers
 
 
 def tuned(card: Card, steps: int) -> Card:

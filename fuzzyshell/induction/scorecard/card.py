@@ -14,11 +14,13 @@ from fuzzyshell.induction.scorecard.factors import Clause, Factor, Premise, Test
 from fuzzyshell.learning.cases import Cases
 
 # Points follow Student's t: most are small, and the heavy tails leave a strong rule its strength.
-BASIC_SCALE, FOUND_SCALE = 0.4, 0.6  # in log odds
+BASIC_SCALE = 0.4  # in log odds
+FOUND_SHARE = 0.35  # of the spread of the scores: the more predictable the target, the bolder the new rules
 FREEDOM = 3
 # What a rule must add to the log likelihood, by its number of conditions: the best of many candidates
 # gains about this much from noise alone.
-PRICES = (0.0, 1.5, 5.5, 7.0)
+PRICES = (0.0, 1.5, 6.5, 8.0)
+SETTLED = 0.03  # twice what another step would gain
 SPREAD = 2  # a numeric target is scaled to this standard deviation, to be like log odds
 
 
@@ -33,6 +35,7 @@ class Rows:
         self.origin = 0 if self.is_binary else float(cases.target.mean())
         self.unit = 1 if self.is_binary else float(cases.target.std()) / SPREAD
         self.target = (cases.target - self.origin) / self.unit
+        self.found_scale, self.rebate = BASIC_SCALE, 0.0
         self._degrees: dict[Clause, Array] = {}
         self._roughness: dict[Test, float] = {}
 
@@ -58,8 +61,13 @@ class Rows:
 
     def stiffness(self, premise: Premise) -> float:
         """The precision of the prior on its points, while they are small."""
-        scale = BASIC_SCALE if is_basic(premise) else FOUND_SCALE
+        scale = BASIC_SCALE if is_basic(premise) else self.found_scale
         return (1 + sum(self.roughness(test) for test, _ in premise)) / scale**2 if premise else 0
+
+    def price(self, premise: Premise) -> float:
+        if len(premise) > 1:
+            return PRICES[min(len(premise), len(PRICES) - 1)] - self.rebate
+        return 0 if is_basic(premise) else PRICES[len(premise)]
 
     def required_signs(self, premise: Premise) -> set[bool]:
         """Whether its points must be positive, by each direction that it has to keep."""
@@ -100,10 +108,6 @@ def is_basic(premise: Premise) -> bool:
     return len(premise) == 1 and premise[0].test.basic
 
 
-def price(premise: Premise) -> float:
-    return 0 if is_basic(premise) else PRICES[min(len(premise), len(PRICES) - 1)]
-
-
 class Card:
     """The first premise is empty: its points are the start. `fit` sets the fields below."""
 
@@ -121,7 +125,7 @@ class Card:
     @property
     def merit(self) -> float:
         """Higher is better: the log posterior, less the price of each rule."""
-        return -self.cost - sum(map(price, self.premises))
+        return -self.cost - sum(map(self.rows.price, self.premises))
 
     @property
     def ridge(self) -> Array:
@@ -130,19 +134,24 @@ class Card:
 
     def fit(self, steps: int = 3) -> Card:
         """Newton's method, with each step halved until it helps."""
-        for _ in range(steps):
+        for left in range(steps, -1, -1):
             self.pull, self.bend = self.rows.slopes(self.scores)
             self.curvature = gram(self.degrees, self.bend) + np.diag(self.ridge)
-            step = np.linalg.solve(self.curvature, self.degrees @ self.pull - self.ridge * self.points)
-            before = self.cost
+            slope = self.degrees @ self.pull - self.ridge * self.points
+            step = np.linalg.solve(self.curvature, slope)
+            if not left or step @ slope < SETTLED:
+                break
             for points in (self.points + step / 2**halvings for halvings in range(8)):
-                if (cost := self._cost(scores := self._scores(points), points)) <= before:
+                if (cost := self._cost(scores := self._scores(points), points)) <= self.cost:
                     self.points, self.scores, self.cost = points, scores, cost
                     break
-            if before - self.cost < 0.3:
-                break
-        self.pull, self.bend = self.rows.slopes(self.scores)
         return self
+
+    def rescaled(self) -> Card:
+        """Sets the prior of further rules by this card: where many joint rules are real, the next may be too."""
+        self.rows.rebate = min(np.log1p(sum(len(premise) > 1 for premise in self.premises)), 3)
+        self.rows.found_scale = FOUND_SHARE * float(np.clip(self.scores.std(), 1, 4))
+        return Card(self.rows, self.premises, self.points).fit()
 
     def rules(self) -> list[list[int]]:
         """The premises that will be written as each rule."""

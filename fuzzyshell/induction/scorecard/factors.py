@@ -11,10 +11,11 @@ import numpy as np
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Input, Let
 
-QUANTILES = np.array([0.005, 0.02, 0.05, *np.arange(1, 10) / 10, 0.95, 0.98, 0.995])
-RAMPS = ((2, 1), (4, 2), (7, 2), (10, 2))  # how many quantiles a ramp spans, and how many lie between ramps
+QUANTILES = np.array([0.002, 0.007, 0.02, 0.05, *np.arange(1, 10) / 10, 0.95, 0.98, 0.993, 0.998])
+RAMPS = ((1, 1), (2, 1), (4, 2), (7, 2), (10, 2))  # the quantiles that a ramp spans, and the step to the next
 FEWEST_ROWS = 8  # beyond a breakpoint, or in a gap
-ROUGHNESS = 0.5
+BROAD = (0.05, 0.95)  # the quantiles between which an input's first ramp rises
+ROUGHNESS = 0.6
 
 
 class Test(NamedTuple):
@@ -105,7 +106,7 @@ class Factor:
         knots = np.unique(
             self._quantiles(QUANTILES[np.minimum(QUANTILES, 1 - QUANTILES) * rows >= FEWEST_ROWS])
         )
-        choices = self._quantiles(np.array([0.03, 0.97])), knots, self._sorted
+        choices = self._quantiles(np.array(BROAD)), knots, self._sorted
         broad = next(((float(c[0]), float(c[-1])) for c in choices if len(c) and c[0] < c[-1]), None)
         if broad is None:
             return
@@ -113,7 +114,7 @@ class Factor:
         last = len(knots) - 1
         ends = {
             (float(knots[start]), float(knots[min(start + span, last)]))
-            for span, step in (RAMPS if last > 7 else ((1, 1), *RAMPS))
+            for span, step in RAMPS
             for start in range(0, min(last, last - span + step), step)
         }
         yield from (Test(index, "ramp", places) for places in sorted(ends - {broad}))

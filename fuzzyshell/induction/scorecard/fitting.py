@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from fuzzyshell.errors import UsageError
-from fuzzyshell.graph.primitives import Array
+from fuzzyshell.induction.axes import filled
 from fuzzyshell.induction.giveaways import explained
 from fuzzyshell.induction.scorecard.breakpoints import rounded, tuned
 from fuzzyshell.induction.scorecard.card import Card, Rows
@@ -17,7 +17,6 @@ from fuzzyshell.induction.scorecard.pruning import pruned
 from fuzzyshell.induction.scorecard.search import search
 from fuzzyshell.induction.scorecard.writing import drafted
 from fuzzyshell.induction.task import Draft, Task
-from fuzzyshell.induction.wording import typical
 from fuzzyshell.learning.cases import Cases
 from fuzzyshell.model import Input, Let
 
@@ -45,9 +44,8 @@ def fitted(task: Task, conditions: int = 3, lets: bool = True) -> tuple[Card, li
         notes.append(
             f"Only the {len(chosen)} columns that say most alone, of {len(task.inputs):,}, were searched."
         )
-    inputs = {
-        place: _with_stand_in(task.inputs[place], sample.columns[place], sample.target) for place in chosen
-    }
+    # A blank never switches a rule off: it counts as a usual value, and `is missing` can say the rest.
+    inputs = {at: filled(task.inputs[at], sample.columns[at])[0] for at in chosen}
 
     def factors(cases: Cases) -> list[Factor]:
         return [
@@ -60,6 +58,7 @@ def fitted(task: Task, conditions: int = 3, lets: bool = True) -> tuple[Card, li
         everyone = factors(cases)
         derived = [factor.variable for factor in card.rows.factors if isinstance(factor.variable, Let)]
         rows = Rows(everyone + [Factor(let, column_of(let, everyone)) for let in derived], cases)
+        rows.found_scale, rows.rebate = card.rows.found_scale, card.rows.rebate
         card = Card(rows, card.premises, card.points).fit(10)
         rows.allow_for_groups(card.pull)
         card = Card(rows, card.premises, card.points)
@@ -83,20 +82,3 @@ def _strongest(inputs: tuple[Input, ...], cases: Cases) -> list[int]:
         return list(range(len(inputs)))
     order = np.argsort([-explained(column, cases.target, 12) for column in cases.columns])
     return sorted(order[sizes[order].cumsum() <= MOST_INPUTS].tolist())
-
-
-def _with_stand_in(variable: Input, column: Array, target: Array) -> Input:
-    """A blank never switches a rule off: it counts as a usual value or, where blank rows fare unlike the
-    rest, as the value whose rows fare most like them."""
-    gaps = np.isnan(column)
-    if variable.categories:
-        usual = np.bincount(column[column >= 0].astype(np.intp), minlength=1).argmax()
-        return replace(variable, counts_as=variable.counts_as or variable.categories[usual])
-    if min(gaps.sum(), (~gaps).sum()) < 20:
-        return variable
-    known, theirs, outcome = column[~gaps], target[~gaps], target[gaps].mean()
-    if abs(outcome - theirs.mean()) < 4 * target.std() / gaps.sum() ** 0.5:
-        return variable
-    tenths = np.searchsorted(np.quantile(known, np.arange(1, 10) / 10, method="lower"), known)
-    nearest = min(np.unique(tenths), key=lambda tenth: abs(theirs[tenths == tenth].mean() - outcome))
-    return replace(variable, counts_as=typical(known[tenths == nearest]))

@@ -10,14 +10,14 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from fuzzyshell.graph.primitives import Array
-from fuzzyshell.induction.scorecard.card import FOUND_SCALE, PRICES, Card, Rows, price
+from fuzzyshell.induction.scorecard.card import PRICES, Card, Rows
 from fuzzyshell.induction.scorecard.factors import Clause, Premise, Test
 
 MOST_STEMS = 150
 EACH_STEM = 4  # candidates, so that one stem does not crowd out the others
 SHORTLIST = 150
 MOST_TERMS = 5  # of one input; one is kept for the rule that reads it alone
-DISCOUNT = 0.7  # of the price, for a newcomer whose breakpoints are not tuned yet
+DISCOUNT = 0.55  # of the price, for a newcomer whose breakpoints are not tuned yet
 
 
 class Stock:
@@ -50,7 +50,7 @@ def grown(card: Card, stock: Stock, most: int, conditions: int) -> Card:
     ridge = np.array([rows.stiffness(premise) for premise in candidates])
     pulls = (degrees @ card.pull).astype(float)
     bends = ridge + np.maximum(np.einsum("ij,ij->i", bent, degrees) - (explained**2).sum(axis=0), 0)
-    prices = DISCOUNT * np.maximum([price(premise) for premise in candidates], PRICES[1] / 2)
+    prices = DISCOUNT * np.maximum([rows.price(premise) for premise in candidates], PRICES[1] / 2)
     points = dict(zip(premises, card.points, strict=True))
     while len(premises) < len(card.premises) + most:
         gains = pulls**2 / bends / 2 - prices
@@ -99,8 +99,8 @@ def _shortlist(card: Card, stock: Stock, stems: Sequence[Premise]) -> list[Premi
     seconds = np.hstack([bend @ part.T for part in (stock.squares, own**2)])
     means = firsts / (bend.sum(axis=1, keepdims=True) + 1e-3)
     ridge = np.add.outer(
-        [rows.stiffness(stem) or FOUND_SCALE**-2 for stem in stems],
-        [rows.roughness(test) / FOUND_SCALE**2 for test in tests],
+        [rows.stiffness(stem) or rows.found_scale**-2 for stem in stems],
+        [rows.roughness(test) / rows.found_scale**2 for test in tests],
     )
     spreads = np.maximum(seconds - firsts * means, 0)
     gains = (pulls - means * pull.sum(axis=1, keepdims=True)) ** 2 / (spreads + ridge) / 2

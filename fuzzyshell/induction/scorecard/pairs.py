@@ -17,6 +17,7 @@ from fuzzyshell.model import Input, Let, Name, Product, Sum, variables_in
 MOST_PAIRS = 1_000
 ROWS = 1_500  # sampled for the screen, by how much they pull
 BINS = 16
+AKIN = 0.4  # the rank correlation from which two inputs may be of one kind
 LEAST_GAIN = 10  # in log likelihood: above what the best of the pairs gains from noise
 ALIKE = 0.9  # a rank correlation
 
@@ -89,6 +90,8 @@ def _pairs(factors: list[Factor], rows: Array) -> list[Pair]:
 
     def sensible() -> Iterator[Pair]:
         for a, b in sorted(combinations(range(len(numbers)), 2), key=lambda ends: -likeness[ends]):
+            if likeness[a, b] < AKIN:
+                return
             if spreads[a] < 3 * spreads[b] < 9 * spreads[a]:
                 yield Pair(numbers[a], "-", numbers[b])
             if positive[a] or positive[b]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from fuzzyshell.graph.primitives import Array
-from fuzzyshell.induction.scorecard.card import Card, price
+from fuzzyshell.induction.scorecard.card import Card
 
 TRUSTED = 10  # the loss of log likelihood up to which the quadratic picture holds
 LUCK = 0.4  # what each further category of a table gains from noise
@@ -23,7 +23,7 @@ def pruned(card: Card, most: int, discount: float = 1) -> Card:
 def _survivors(card: Card, most: int, discount: float) -> tuple[Array, Array]:
     """Each removal moves the other points to their new best, by an update of the inverse curvature."""
     inverse, points, rules = np.linalg.inv(card.curvature), card.points.copy(), card.rules()
-    prices = discount * np.array([price(premise) for premise in card.premises])
+    prices = discount * np.array([card.rows.price(premise) for premise in card.premises])
     signs = np.array([sum(2 * up - 1 for up in card.rows.required_signs(each)) for each in card.premises])
     live, lost = np.ones(len(points), bool), 0.0
     while lost < TRUSTED:

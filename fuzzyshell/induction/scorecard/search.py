@@ -14,6 +14,7 @@ from fuzzyshell.induction.scorecard.pruning import pruned
 from fuzzyshell.induction.task import Task
 
 ROUNDS = 20
+SETTLING = 4  # rounds in which the prior still adapts
 PATIENCE = 5  # rounds without a better card
 PAIR_ROUNDS = (0, 1, 3)
 PAIRS = 6  # a round
@@ -26,7 +27,8 @@ def search(rows: Rows, task: Task, most: int, conditions: int, lets: bool) -> Ca
     card = _plain(rows, stock)
     if not stock.tests:
         return card
-    card = grown(pruned(card, room), stock, batch, 1)
+    card = pruned(card, room).rescaled()
+    card = grown(card, stock, batch, 1).rescaled()
     best, stale = None, 0
     for round_ in range(ROUNDS):
         if task.clock.is_up or stale == PATIENCE:
@@ -40,6 +42,9 @@ def search(rows: Rows, task: Task, most: int, conditions: int, lets: bool) -> Ca
         if card is not start:
             card = grown(card, stock, batch, conditions)
         card = pruned(tuned(card, 2), most)
+        if round_ < SETTLING:
+            card = card.rescaled()
+            best = best and Card(rows, best.premises, best.points).fit()
         stale = 0 if best is None or card.merit > best.merit + 1 else stale + 1
         best = card if best is None or card.merit > best.merit else best
         if stale:
