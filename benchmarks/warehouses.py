@@ -1,4 +1,4 @@
-"""Exported SQL on each engine: how planning grows with the rule base, and rows a second. Spark by both routes.
+"""Exported SQL on each engine: planning time by size of rule base, and rows a second. Spark by both routes.
 
 python -m benchmarks.warehouses [duckdb] [sqlite] [postgresql] [spark]
 """

@@ -40,8 +40,9 @@ class Size(NamedTuple):
 ANYTHING = Size(-math.inf, math.inf, 0, True)
 
 
-def is_bounded(variable: Input) -> bool:
-    return bool(variable.categories or (variable.range and variable.outside != "allow"))
+def may_be_huge(variable: Input) -> bool:
+    limits = variable.range if variable.outside != "allow" else None
+    return limits is None or max(map(abs, limits)) > HUGE
 
 
 def size_of_input(variable: Input) -> Size:

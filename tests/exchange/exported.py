@@ -13,7 +13,8 @@ ODD_NAMES = r"""
 rulebase "It's \ a ''' {0} title"
 input `it's "x" \ %s {0}` from 0 to 10
     `hi'gh` rises from 2 to 8
-input kind one of "o'clock", "back\", "'); DROP TABLE records; --", "${env:HOME}", "{1} <0> 100%", "Très  Élevé", "Straße"
+input kind one of "o'clock", "back\", "'); DROP TABLE records; --", "${env:HOME}", "{1} <0> 100%",
+        "Très  Élevé", "Straße"
     column "Ki'nd; -- /*"
 input class from 0 to 1
 input exp from 0 to 1
@@ -61,7 +62,7 @@ let grown = exp(a) * a
     optional, counts as -1
 let wave = sin(a * a * a) + cos(exp(a))
     optional, counts as 3
-let raised = a ^ b
+let raised = a ^ b + min(exp(a) ^ b, 3)
     optional, counts as 2
 let lost = min(exp(a) - exp(2 * a), 5)
     optional, counts as 4

@@ -79,8 +79,16 @@ def test_faint_curved_sets(method):
 
 
 def test_a_bisector_in_a_gap_is_its_middle():
-    text = "use bisector for defuzzification\ninput x from 0 to 1\n  high rises from 0 to 1\noutput y from 0 to 10\n"
-    text += "  a peaks at 1.7 from 0 to 2\n  b peaks at 8.9 from 7 to 9\nif x is high then y is a\nif x is high then y is b"
+    text = """
+        use bisector for defuzzification
+        input x from 0 to 1
+            high rises from 0 to 1
+        output y from 0 to 10
+            a peaks at 1.7 from 0 to 2
+            b peaks at 8.9 from 7 to 9
+        if x is high then y is a
+        if x is high then y is b
+    """
     assert module(fuzzyshell.loads(text))["infer"]({"x": 0.37})["outputs"]["y"]["value"] == pytest.approx(
         4.5, abs=1e-5
     )

@@ -3,6 +3,7 @@
 import os
 import re
 from decimal import Decimal
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
@@ -38,7 +39,8 @@ def scored(database, rules, table, name="records", **options):
 
 def gist(message):
     """A message less the cells and hints, which each engine spells in its own way."""
-    cut = r" Did you mean .*?\?| when .*?(?=: it is undefined)|(?<= is )(?!missing|undefined).*?(?=, (which|outside))"
+    cut = r" Did you mean .*?\?| when .*?(?=: it is undefined)"
+    cut += r"|(?<= is )(?!missing|undefined).*?(?=, (which|outside))"
     return message and re.sub(cut, "", message, flags=re.S).replace("a finite", "a")
 
 
@@ -72,13 +74,11 @@ def test_awkward_rule_bases(database, name):
     assert_agrees(database, rules, records(rules, 400))
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=SLOW) for seed in range(1, 4))])
 @pytest.mark.parametrize(("kind", "uncertainty", "use"), KINDS)
-def test_generated_rule_bases(database, kind, uncertainty, use, seed):
-    if seed and database.dialect == "spark":
-        pytest.skip("Spark takes seconds to plan each query, so it gets one seed")
-    rules = generated(seed, kind, uncertainty, use)
-    assert_agrees(database, rules, records(rules, 100, seed))
+def test_generated_rule_bases(database, kind, uncertainty, use):
+    for seed in range(6 if database.dialect == "postgresql" else 1):  # it is the one that raises
+        rules = generated(seed, kind, uncertainty, use)
+        assert_agrees(database, rules, records(rules, 100, seed))
 
 
 @SLOW
@@ -90,8 +90,8 @@ def test_workloads(database, name):
 
 @SLOW
 @pytest.mark.parametrize("kind", ["mamdani", "tsk"])
-def test_a_thousand_rules(database, kind):
-    rules = fuzzyshell.loads(sized(kind, 1000))
+def test_many_rules(database, kind):
+    rules = fuzzyshell.loads(sized(kind, 300 if database.dialect == "spark" else 1000))  # it plans slowly
     assert_agrees(database, rules, records(rules, 20))
 
 
@@ -210,6 +210,18 @@ def test_spark_scores_with_the_numpy_engine(database):
 
 
 @SLOW
+@pytest.mark.parametrize("database", ["spark"], indirect=True)
+def test_the_spark_recipe_in_the_docs(database, monkeypatch):
+    monkeypatch.chdir(SHIPPED[0].parents[1])
+    database.load("applications", pa.Table.from_pylist(records(fuzzyshell.load(SHIPPED[0]), 50)))
+    names = {"spark": database.connection}
+    exec(re.search(r"```py\n(.*?)```", Path("docs/deploying.md").read_text(), re.S)[1], names)
+    mapped, queried = (names[route].toArrow().to_pydict() for route in ("scored", "queried"))
+    assert list(mapped) == list(queried)
+    assert mapped["approval"] == pytest.approx(queried["approval"], abs=1e-9)
+
+
+@SLOW
 @pytest.mark.parametrize("database", ["postgresql"], indirect=True)
 def test_postgresql_does_not_compile_a_large_query_for_a_modest_table(database):
     database.load("records", pa.table(WORKLOADS["B"]().columns(30_000)))
@@ -228,8 +240,15 @@ def test_a_query_grows_no_faster_than_its_rule_base():
     assert large < 5 * small
 
 
-MAMDANI = "{}\ninput x from 0 to 1\n  high rises from 0 to 1{}\noutput y from 0 to 1\n  big {}\n  small falls from 0 to 1\n"
-MAMDANI += "if x is high then y is big\nif x is not high then y is small"
+MAMDANI = """{}
+input x from 0 to 1
+    high rises from 0 to 1{}
+output y from 0 to 1
+    big {}
+    small falls from 0 to 1
+if x is high then y is big
+if x is not high then y is small
+"""
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from fuzzyshell.records.keys import find_columns, free_names
 
 MOST_FORMULAS, MOST_LEVELS = 40, 200  # different conclusions under Karnik-Mendel, whose query is quadratic
 ROW = "fuzzyshell_row"
-NO_COMPILING = "-- Adds no row. It lowers the estimated cost, so that JIT does not take longer than the work."
+NO_COMPILING = "/* Adds no row. It lowers the estimated cost, so that JIT does not outlast the work. */"
 
 
 def write_sql(

@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
-from fuzzyshell.exchange.sizes import HUGE, is_bounded
+from fuzzyshell.exchange.sizes import HUGE, may_be_huge
 from fuzzyshell.exchange.sql.dialects import Dialect
 from fuzzyshell.exchange.sql.stages import literal, sql
 from fuzzyshell.graph.nodes import Node
@@ -26,7 +26,7 @@ def encoded(variable: Input, cell: Node, dialect: Dialect) -> Node:
             "CASE WHEN {0} IS NULL OR {1} THEN {2} ELSE {3} END", cell, blank, nan, literal(dialect.infinity)
         )
         value = sql("COALESCE({0}, {1})", number, unread)
-        if dialect.is_strict and not is_bounded(variable):  # so that no sum can overflow
+        if dialect.is_strict and may_be_huge(variable):  # so that no sum can overflow
             beyond = f"abs({{0}}) > {dialect.number(HUGE)} AND NOT {dialect.is_nan}"
             coded = "".join(f" AND {{0}} <> {dialect.number(code)}" for code in reader.numbers)
             value = sql(f"CASE WHEN {beyond}{coded} THEN {dialect.infinity} ELSE {{0}} END", value)

@@ -56,7 +56,10 @@ OVERFLOWS = {
         "sign({0}) * sign({1}) * <infinity>",
     ),
     "exp": ("{0} > <log huge>", "<infinity>"),
-    "power": ("{0} <> <0> AND <logarithm of power> > <log huge>", "power(sign({0}), {1}) * <infinity>"),
+    "power": (
+        "{0} <> <0> AND {1} <> <0> AND <logarithm of power> > <log huge>",
+        "power(sign({0}), {1}) * <infinity>",
+    ),
 }
 
 
