@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -17,6 +18,7 @@ from fuzzyshell.model import Span
 _ANY_VARIABLE = ("input", "let", "output")
 _DECLARE_NOTHING = ("IF", "ALWAYS", "REQUIRE", "GIVEN", "EXPECT")
 # The blocks that each kind of line may stand in. Any other line starts a block.
+_RULE_START = re.compile(r"(?im)^[ \t]*(?:(?:rule|policy)\b[^\n#]{0,200}?[ \t])?(?:if|always)\b")
 _HOMES = {
     "use": ("top", "output"),
     "title": ("top",),
@@ -67,6 +69,8 @@ def read_outline(report: Report) -> Outline:
         raise report.refusal(
             f"A rule base may have {limits.CHARACTERS:,} characters at most.", Span(0, 0, 0, 0)
         )
+    if len(_RULE_START.findall(report.text)) > limits.RULES:  # counted before the slow work of parsing
+        raise report.refusal(f"A rule base may have {limits.RULES:,} rules at most.", Span(0, 0, 0, 0))
     outline = Outline([Block("top")], set())
     for tokens, line in _lines(report):
         block = outline.blocks[-1]

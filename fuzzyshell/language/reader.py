@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeVar
 
-from fuzzyshell.language import limits
 from fuzzyshell.language.blocks import Block, Outline, read_outline
 from fuzzyshell.language.checks import check, with_directions
 from fuzzyshell.language.diagnostics import Report
 from fuzzyshell.language.rules import build_example, build_policy, build_requirement, build_rule
 from fuzzyshell.language.scope import Scope, Words, label_of
-from fuzzyshell.language.tokens import leaves, span_of
+from fuzzyshell.language.tokens import leaves
 from fuzzyshell.language.variables import build_input, build_let, build_operators, build_output
 from fuzzyshell.model import Model, Operators, Span
 
@@ -26,8 +25,6 @@ def parse(text: str, name: str = "<text>") -> Model:
 
 def build_model(outline: Outline, report: Report) -> Model:
     rules = outline.of("rule", "policy")
-    if len(rules) > limits.RULES:
-        raise report.refusal(f"A rule base may have {limits.RULES:,} rules at most.", span_of(rules[-1].head))
     scope = Scope(outline, report)
     names = Words()
     for block in rules:
