@@ -110,6 +110,15 @@ def test_messy_records_are_read_alike():
     )
 
 
+@pytest.mark.parametrize("function", ["min", "max"])
+@pytest.mark.parametrize(
+    "arguments", ["exp(a) - exp(2 * a), b", "exp(b) - exp(2 * b), a", "exp(a) - exp(b), 5"]
+)
+def test_an_undefined_argument_is_not_hidden(function, arguments):
+    text = f"input a\ninput b\nlet v = {function}({arguments})\noutput y from 0 to 9\nalways y = v"
+    assert module(fuzzyshell.loads(text))["decide"]({"a": 800, "b": 800})["error"].startswith("v cannot be")
+
+
 def test_infer_raises_for_a_refused_record():
     exported = module(fuzzyshell.loads(WRITTEN["policies"]))
     with pytest.raises(exported["RecordError"], match="a is 11, outside its range") as raised:

@@ -215,10 +215,10 @@ class Writer:
 
 
 def _keeping_nan(circuit: Circuit, roots: Sequence[Node]) -> dict[Node, str]:
-    """The usual `min` and `max` would hide an undefined first argument, and so the record's fault."""
+    """The usual `min` and `max` can hide an undefined argument, and so the record's fault."""
     size = sizes(roots, of_inputs(circuit))
-    doubtful = [node for node in size if node.op in ("min", "max") and size[node.args[0]].may_be_nan]
-    return {node: "nan if {0} != {0} else " + PRIMITIVES[node.op].python for node in doubtful}
+    doubtful = [node for node in size if node.op in ("min", "max") and size[node].may_be_nan]
+    return {node: "nan if {0} != {0} or {1} != {1} else " + PRIMITIVES[node.op].python for node in doubtful}
 
 
 def _outcome(circuit: Circuit, name: str) -> dict[str, Node | Sequence[Node]]:

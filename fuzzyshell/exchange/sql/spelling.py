@@ -44,7 +44,7 @@ UNDERFLOWS = {
     "multiply": "abs({0}) < <tiny> / <least>(<greatest>(abs({1}), <tiny>), <1>)",
     "divide": "abs({0}) < <tiny> * <greatest>(abs({1}), <1>)",
     "exp": "{0} < <-log tiny>",
-    "power": "{0} <> <0> AND <logarithm of power> < <-log tiny>",
+    "power": "abs({0}) NOT IN (<0>, <infinity>) AND <logarithm of power> < <-log tiny>",
 }
 OVERFLOWS = {
     "multiply": (
@@ -57,7 +57,7 @@ OVERFLOWS = {
     ),
     "exp": ("{0} > <log huge>", "<infinity>"),
     "power": (
-        "{0} <> <0> AND {1} <> <0> AND <logarithm of power> > <log huge>",
+        "abs({0}) NOT IN (<0>, <infinity>) AND <logarithm of power> > <log huge>",
         "power(sign({0}), {1}) * <infinity>",
     ),
 }
