@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzyshell.analysis.trace import Given
+from fuzzyshell.analysis.trace import Given, decoded
 from fuzzyshell.errors import FuzzyshellError
 from fuzzyshell.model import Model, Output, variables_in
 from fuzzyshell.reporting.dossier import Dossier
@@ -16,6 +16,7 @@ from fuzzyshell.reporting.figures import Figure, Responses, Terms
 
 MOST_TERMS, MOST_CURVES, MOST_SURFACES = 36, 24, 4
 MOST_OUTPUTS, MOST_OTHER_CURVES = 4, 6
+FEW_BANDS = 5
 
 
 class Behaviour(NamedTuple):
@@ -64,15 +65,27 @@ def _behaviour(dossier: Dossier, output: Output) -> Behaviour:
 
 
 def _around(dossier: Dossier, responses: Responses) -> tuple[dict[str, Given], str]:
-    """Near the cut-off, where the rules decide. It is never a row of the data."""
-    edge = dossier.approval and dossier.approval.edge
-    typical = dossier.portfolio and dossier.portfolio.typical(edge)
-    if typical and dossier.rules.decide(typical[0])[responses.output.name].value is not None:
-        return typical[0], f"the medians of the {typical[1]:,} rows" + " nearest the cut-off" * (
-            edge is not None
-        )
-    reference = responses.explainer.reference
-    return reference.record, reference.source
+    """Near the cut-off, where the rules decide, or the middle of a long scale. Never a row of the data."""
+    portfolio, approval, is_long = (
+        dossier.portfolio,
+        dossier.approval,
+        len(responses.output.bands) > FEW_BANDS,
+    )
+    edge = approval.edge if approval and not is_long else None
+    candidates = []
+    if portfolio and (typical := portfolio.typical(edge)):
+        near = " nearest the cut-off" * (edge is not None)
+        candidates.append((typical[0], f"made of the medians of the {typical[1]:,} rows{near}"))
+    if is_long:
+        middle = {
+            each.variable.name: decoded(each.variable, each.choices()[0])
+            for each in responses.explainer.scales
+        }
+        candidates.append((middle, "in the middle of the terms"))
+    for record, source in candidates:
+        if dossier.rules.decide(record)[responses.output.name].value is not None:
+            return record, source
+    return responses.explainer.reference.record, responses.explainer.reference.source
 
 
 def _swing(values: np.ndarray) -> float:

@@ -14,7 +14,7 @@ from fuzzyshell.model import Output
 from fuzzyshell.records import Encoded
 from fuzzyshell.rulebase import RuleBase
 
-MOST_ROWS, FEWEST_ROWS = 20_000, 400
+MOST_ROWS, FEWEST_ROWS, MOST_DRAWS = 10_000, 400, 5
 WORK = 5e8  # rows times inputs times the size of the rule base
 
 
@@ -36,9 +36,8 @@ def importances(
     count = int(np.clip(WORK / len(read) / (len(columns) + len(model.rules)), FEWEST_ROWS, MOST_ROWS))
     size = len(columns[0])
     # Each row of small data is drawn several times, to meet several others.
-    rows = (
-        random.choice(size, count, replace=False) if size > count else np.arange(count - count % size) % size
-    )
+    draws = min(count // size, MOST_DRAWS)
+    rows = np.tile(np.arange(size), draws) if draws else random.choice(size, count, replace=False)
     columns, others = [column[rows] for column in columns], random.permutation(len(rows))
     drawn = None if cases is None else cases[rows]
 

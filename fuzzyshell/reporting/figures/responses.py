@@ -129,15 +129,10 @@ class Responses:
         }
         axes = [style.axis_of(variable, showgrid=False) for variable in variables]
         if solid:
-            scene = dict(zip(("xaxis", "yaxis", "zaxis"), [*axes, style.axis_of(self.output)], strict=True))
-            trace = {"type": "surface", "cmin": low, "cmax": high, **values, **look}
-            scene = {
-                key: {k: v for k, v in each.items() if k not in ("automargin", "fixedrange")}
-                for key, each in scene.items()
-            }
-            margin = dict.fromkeys("lrtb", 0)
-            return style.figure(
-                [trace], {}, {}, 420, scene=scene, dragmode="turntable", margin=margin, uirevision=1
+            return _solid(
+                {"type": "surface", "cmin": low, "cmax": high, **values, **look},
+                *axes,
+                style.axis_of(self.output),
             )
         is_smooth = not any(variable.categories for variable in variables)
         traces = [{"type": "heatmap", "zmin": low, "zmax": high, "hoverongaps": False, **values, **look}]
@@ -240,3 +235,13 @@ class Responses:
 
 def _hover(place: str, value: str) -> str:
     return f"{place}<br><b>{value}</b> %{{text}}<extra></extra>"
+
+
+def _solid(trace: Spec, *axes: Spec) -> Figure:
+    """The camera stays where the user turned it when the figure is drawn again."""
+    scene = {
+        f"{name}axis": {key: each[key] for key in ("title", "tickvals", "ticktext") if key in each}
+        for name, each in zip("xyz", axes, strict=True)
+    }
+    margin = dict.fromkeys("lrtb", 0)
+    return style.figure([trace], {}, {}, 420, scene=scene, dragmode="turntable", margin=margin, uirevision=1)
