@@ -173,7 +173,9 @@ def prepare(
     if len(train) < FEWEST_ROWS:
         raise DataError(f"There are {len(train)} rows to learn from, and it takes at least {FEWEST_ROWS}.")
     if train.target.min() == train.target.max():
-        raise DataError(f"{wanted.name} is {train.target[0]:g} in every row. Choose a target that varies.")
+        raise DataError(
+            f"{wanted.name} is {train.target[0] + 0:g} in every row. Choose a target that varies."
+        )
 
     roles = [name for name in (group, weight) if isinstance(name, str)]
     spoken_for = {*wanted.headers, *_headers(data, roles), *_headers(data, ignore)}

@@ -39,6 +39,12 @@ def name_for(header: object, taken: Iterable[str] = ()) -> str:
     return next(each for each in numbered if each.casefold() not in used)
 
 
+def shortened(name: str, most: int = 16) -> str:
+    """Its first words."""
+    start = name if len(name) <= most else name[: most + 1].rpartition("_")[0] or name[:most]
+    return re.sub(r"_(to|of|in|less|over)$", "", start)
+
+
 def term_names(count: int) -> Sequence[str]:
     """Names for that many terms of a variable, from its lowest values to its highest."""
     return _SCALES.get(count) or [f"level_{number + 1}" for number in range(count)]

@@ -37,7 +37,7 @@ def _moved(card: Card, moves: Mapping[Test, Test], points: Array) -> Card:
     """Premises that come to be the same are joined."""
     joined: dict[factors.Premise, float] = {}
     for premise, value in zip(card.premises, points, strict=True):
-        moved = tuple(sorted({Clause(moves.get(test, test), negated) for test, negated in premise}))
+        moved = tuple(sorted(Clause(moves.get(test, test), negated) for test, negated in premise))
         joined[moved] = joined.get(moved, 0) + value
     return Card(card.rows, list(joined), np.array(list(joined.values())))
 

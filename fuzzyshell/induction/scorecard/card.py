@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from copy import copy
 from functools import reduce
 
 import numpy as np
@@ -98,6 +99,16 @@ class Rows:
         """With one imaginary row that nothing explains, so that it is never 0."""
         return (self.weights @ (self.target - scores) ** 2 + SPREAD**2) / (self.weights.sum() + 1)
 
+    def retaught(self, lesson: Array, trust: float) -> Rows:
+        """The same rows with other outcomes, each worth that many real ones."""
+        rows = copy(self)
+        rows.groups, rows.found_scale, rows.rebate = None, BASIC_SCALE, 0
+        if self.is_binary:
+            rows.target, rows.weights = lesson, self.weights * trust
+        else:  # here the weight of evidence follows from the noise
+            rows.target = lesson + (self.target - lesson) / trust**0.5
+        return rows
+
     def allow_for_groups(self, pull: Array) -> None:
         """Rows of a group that err alike, such as a country's years, count as fewer rows."""
         if self.groups is not None and pull.any():
@@ -148,7 +159,7 @@ class Card:
         return self
 
     def rescaled(self) -> Card:
-        """Sets the prior of further rules by this card: where many joint rules are real, the next may be too."""
+        """Sets the prior of further rules by this card: after many joint rules, another is likelier."""
         self.rows.rebate = min(np.log1p(sum(len(premise) > 1 for premise in self.premises)), 3)
         self.rows.found_scale = FOUND_SHARE * float(np.clip(self.scores.std(), 1, 4))
         return Card(self.rows, self.premises, self.points).fit()

@@ -71,6 +71,12 @@ class Factor:
         ranks = np.searchsorted(self._sorted, places) + np.searchsorted(self._sorted, places, "right")
         return places, (ranks - ranks[0]) / max(ranks[-1] - ranks[0], 1)
 
+    @cached_property
+    def knots(self) -> Array:
+        """The quantiles with enough rows beyond them."""
+        beyond = np.minimum(QUANTILES, 1 - QUANTILES) * len(self._sorted)
+        return np.unique(self._quantiles(QUANTILES[beyond >= FEWEST_ROWS]))
+
     def rank(self, values: Array | tuple[float, ...]) -> Array:
         return np.interp(values, *self.scale)
 
@@ -102,10 +108,7 @@ class Factor:
                 yield Test(index, "among", tuple(sorted(min(order[:cut], order[cut:], key=len))))
 
     def _of_numbers(self, index: int) -> Iterator[Test]:
-        rows = len(self._sorted)
-        knots = np.unique(
-            self._quantiles(QUANTILES[np.minimum(QUANTILES, 1 - QUANTILES) * rows >= FEWEST_ROWS])
-        )
+        rows, knots = len(self._sorted), self.knots
         choices = self._quantiles(np.array(BROAD)), knots, self._sorted
         broad = next(((float(c[0]), float(c[-1])) for c in choices if len(c) and c[0] < c[-1]), None)
         if broad is None:

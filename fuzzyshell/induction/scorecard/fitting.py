@@ -29,7 +29,8 @@ MOST_INPUTS = 100  # a table of categories counts as one for every five
 def fit(task: Task, *, conditions: int = 3, lets: bool = True) -> Draft:
     """With `lets`, rules may also read the difference or the ratio of two inputs."""
     card, notes = fitted(task, conditions, lets)
-    return replace(drafted(card, task), notes=notes)
+    draft = drafted(card, task)
+    return replace(draft, notes=[*notes, *draft.notes])
 
 
 def fitted(task: Task, conditions: int = 3, lets: bool = True) -> tuple[Card, list[str]]:

@@ -11,7 +11,7 @@ import numpy as np
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.induction.scorecard.card import Card
 from fuzzyshell.induction.scorecard.factors import Factor
-from fuzzyshell.induction.wording import name_for, typical
+from fuzzyshell.induction.wording import name_for, shortened, typical
 from fuzzyshell.model import Input, Let, Name, Product, Sum, variables_in
 
 MOST_PAIRS = 1_000
@@ -27,7 +27,7 @@ class Pair(NamedTuple):
     operator: str
     second: Factor
 
-    def column(self, rows: Array | slice = slice(None)) -> Array:  # noqa: B008
+    def column(self, rows: Array | slice = slice(None)) -> Array:
         first, second = self.first.values[rows], self.second.values[rows]
         with np.errstate(all="ignore"):
             values = first - second if self.operator == "-" else first / second
@@ -121,12 +121,7 @@ def _factor(pair: Pair, taken: list[str]) -> Factor:
     column, word = pair.column(), "less" if pair.operator == "-" else "over"
     name = f"{first}_{word}_{second}"
     if len(name) > 40:
-        name = f"{_shortened(first)}_{word}_{_shortened(second)}"
+        name = f"{shortened(first)}_{word}_{shortened(second)}"
     usual = typical(column[~np.isnan(column)])
     let = Let(name_for(name, taken), formula=pair.formula, optional=True, counts_as=usual)
     return Factor(let, column)
-
-
-def _shortened(name: str) -> str:
-    """Its first words."""
-    return name if len(name) <= 20 else name[:21].rpartition("_")[0] or name[:20]

@@ -11,8 +11,11 @@ from fuzzyshell.induction.scorecard.factors import Clause
 from fuzzyshell.induction.scorecard.growing import DISCOUNT, Stock, grown
 from fuzzyshell.induction.scorecard.pairs import telling_pairs
 from fuzzyshell.induction.scorecard.pruning import pruned
+from fuzzyshell.induction.scorecard.teaching import taught
 from fuzzyshell.induction.task import Task
 
+MOST_TAUGHT = 3_000  # rows; on more, a teacher no longer helps
+MOST_JOINT = 4  # with more joint rules, the card sees more than its teacher would
 ROUNDS = 20
 SETTLING = 4  # rounds in which the prior still adapts
 PATIENCE = 5  # rounds without a better card
@@ -22,6 +25,19 @@ SHAKEN = 0.25  # the share of the found premises that is dropped, to leave a loc
 
 
 def search(rows: Rows, task: Task, most: int, conditions: int, lets: bool) -> Card:
+    if len(rows) > MOST_TAUGHT:
+        return _searched(rows, task, most, conditions, lets, (0, 0.95))
+    card = _searched(rows, task, most, conditions, lets, (0, 0.5))
+    if task.clock.is_up or sum(len(premise) > 1 for premise in card.premises) > MOST_JOINT:
+        return card
+    second = _searched(taught(card, task.seed), task, most, conditions, False, (0.5, 0.95))
+    return card if task.clock.is_up else second
+
+
+def _searched(
+    rows: Rows, task: Task, most: int, conditions: int, lets: bool, stretch: tuple[float, float]
+) -> Card:
+    """`stretch` is this search's part of the progress bar."""
     random, stock = np.random.default_rng(task.seed), Stock(rows)
     room, batch = most + max(most // 2, 5), max(most // 4, 3)
     card = _plain(rows, stock)
@@ -52,7 +68,7 @@ def search(rows: Rows, task: Task, most: int, conditions: int, lets: bool) -> Ca
                 break  # the rules are not competing for room, so there is nothing to gain by swaps
             card = _shaken(best, random)
         rows.forget_all_but(card.premises)
-        task.clock.report((round_ + 1) / (ROUNDS + 1))
+        task.clock.report(float(np.interp(round_ + 1, (0, ROUNDS), stretch)))
     return best or pruned(card, most)
 
 

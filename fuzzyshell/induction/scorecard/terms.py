@@ -44,7 +44,17 @@ def shape_of(places: Iterable[float], levels: Iterable[float]) -> Form:
 def named_terms(factor: Factor, forms: Sequence[Form]) -> dict[Form, Term]:
     """In order from the low values to the high."""
     names: dict[Form, str] = {}
-    for word in ("low", "middling", "extreme", "uneven", "high", "favourable", "adverse"):
+    for word in (
+        "low",
+        "middling",
+        "extreme",
+        "uneven",
+        "high",
+        "favourable",
+        "adverse",
+        "lowering",
+        "raising",
+    ):
         alike = sorted((form for form in forms if form.word == word), key=lambda form: form.reach)
         if alike and word in _LADDERS:
             ranked = [

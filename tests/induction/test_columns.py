@@ -1,0 +1,192 @@
+import datetime
+import json
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import fuzzyshell
+from fuzzyshell.cli import main
+from fuzzyshell.induction import headers
+from fuzzyshell.induction.inducing import prepare
+from fuzzyshell.induction.wording import name_for, round_range, roundest
+from fuzzyshell.language.spelling import identifier
+from fuzzyshell.learning.data import Data, DataError
+
+ROWS = 200
+RANDOM = np.random.default_rng(0)
+X = RANDOM.normal(size=ROWS).round(3)
+BAD = (X + RANDOM.normal(size=ROWS) > 0).astype(int)
+
+
+def surveyed(columns, **options):
+    prepared = prepare(Data({"x": X, "bad": BAD} | columns), "bad", **options)
+    return {each.column or each.name: each for each in prepared.task.inputs}, " ".join(prepared.notes)
+
+
+def cycle(*cells):
+    return [cells[row % len(cells)] for row in range(ROWS)]
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["Race", "applicant_sex", "CODE_GENDER", "MaritalStatus", "maritalstatus", "Religion", "native-country"]
+    + ["personal_status_sex", "foreign_worker", "NAME_FAMILY_STATUS", "Ethnicity 1", "MARRIAGE"],
+)
+def test_protected_names(header):
+    assert headers.is_protected(header)
+
+
+@pytest.mark.parametrize(
+    "header", ["grace_period", "Essex branch", "trace", "mortgage", "account_age", "wage"]
+)
+def test_innocent_names(header):
+    assert not headers.is_protected(header) and not headers.is_age(header)
+
+
+def test_protected_columns_are_left_out_unless_asked_for():
+    columns = {"Sex": cycle("f", "m"), "AgeYears": cycle(20, 30, 45)}
+    inputs, notes = surveyed(columns)
+    assert "Sex" not in inputs and "--protected brings back: Sex" in notes and inputs["AgeYears"].protected
+    for options in ({"protected": True}, {"inputs": "Sex,x"}):
+        inputs, notes = surveyed(columns, **options)
+        assert inputs["Sex"].protected and not inputs["x"].protected and not notes
+
+
+def test_identifiers_text_dates_and_constants_are_left_out():
+    spread = RANDOM.permutation(100_000)[:ROWS]
+    columns = {
+        "counter": range(ROWS),
+        "loan_no": spread,
+        "CustomerID": np.arange(ROWS) // 3 * 7,
+        "email": [f"{row}@example.org" for row in range(ROWS)],
+        "opened": cycle("2020-01-31", "2021-05-01"),
+        "closed": cycle(datetime.date(2020, 1, 1), None),
+        "bank": cycle("ours"),
+        "empty": cycle(None),
+        "amount": spread,
+        "product_id": cycle(1, 2, 3),
+    }
+    inputs, notes = surveyed(columns)
+    assert list(inputs) == ["x", "amount", "product_id"]
+    assert "identifiers: counter, loan_no, CustomerID and email." in notes
+    assert "dates: opened and closed." in notes and "every row: bank and empty." in notes
+
+
+def test_types():
+    columns = {
+        "flag": cycle("Y", "n", ""),
+        "bit": cycle(0, 1),
+        "plan": cycle("Bank", " bank", "none", "N/A", "Bank"),
+        "children": cycle("0", "1", "2", "3+"),
+        "region": cycle(10, 20, 30),
+        "pay": [f"${1000 + 37 * row:,}.50" if row % 9 else "Refused" for row in range(ROWS)],
+    }
+    inputs, notes = surveyed(columns, categories="region")
+    assert inputs["flag"].yes_no and inputs["bit"].yes_no
+    assert inputs["plan"].categories == ("Bank", "none")
+    assert inputs["children"].categories == ("0", "1", "2", "3+")
+    assert inputs["region"].categories == ("10", "20", "30")
+    assert inputs["pay"].missing_codes == ("refused",) and "In pay, 'refused' is read as missing" in notes
+
+
+def test_a_slip_among_numbers_is_an_error_with_its_row():
+    cells = [str(value) for value in X * 100]
+    cells[41] = "12o0"
+    with pytest.raises(DataError, match="In row 42, pay is '12o0'"):
+        surveyed({"pay": cells})
+
+
+def test_test_rows_shape_nothing():
+    table = {"x": X.copy(), "kind": cycle("a", "b", "c"), "bad": BAD}
+    first = fuzzyshell.induce(table, "bad")
+    for row in first.prepared.test.rows:
+        table["x"][row], table["kind"][row] = 1e6 + row, "z"
+    assert fuzzyshell.induce(table, "bad").rulebase.text == first.rulebase.text
+
+
+def test_giveaways():
+    columns = {"recovered": BAD * RANDOM.uniform(1, 9, ROWS), "status": np.where(BAD, "written off", "paid")}
+    _, notes = surveyed(columns)
+    assert "recovered alone gives" in notes and "status alone gives" in notes and "x alone" not in notes
+    rare = X > 0.5
+    gaps = np.where(rare & (np.arange(ROWS) % 4 > 0), np.nan, RANDOM.normal(size=ROWS))
+    assert "A gap in fee gives" in surveyed({"x": cycle(1, 2), "bad": rare, "fee": gaps}, holdout=0)[1]
+
+
+def test_awkward_headers_and_categories_survive_the_file():
+    names = ["Debt %", "debt pct", "if", "2nd loan", 'a"b`\nrule', "größe", "???", "bad_chance", "a-b"]
+    table = {name: RANDOM.normal(size=ROWS) + BAD for name in names}
+    table |= {
+        "kind #": np.where(BAD * RANDOM.random(ROWS) > 0.3, 'say "no"', cycle("and", "x, y")),
+        "bad": BAD,
+    }
+    found = fuzzyshell.induce(table, "bad", holdout=0, ignore=["debt pct"], lets=False)
+    assert {"debt_pct_2", "column_if", "kind", "bad_chance"} <= set(found.rulebase.inputs)
+    assert all(identifier(name) == name for name in found.rulebase.inputs)
+    assert fuzzyshell.evaluate(found.rulebase, table, "bad").figures == found.train.figures
+
+
+def test_every_kind_of_table_gives_the_same_rules(tmp_path):
+    frame = pl.DataFrame({"x": X, "kind": cycle("a", "b", None), "n": cycle(1, None, 5, 9), "bad": BAD})
+    frame.write_csv(path := tmp_path / "loans.csv")
+    frame.write_csv(other := tmp_path / "euro.csv", separator=";", decimal_comma=True)
+    tables = frame, pd.read_csv(path), frame.to_dicts(), frame.to_arrow(), path, other
+    assert len({fuzzyshell.induce(table, "bad").rulebase.model for table in tables}) == 1
+
+
+@pytest.mark.parametrize(
+    ("target", "name", "higher_is_better"),
+    [
+        ("bad", "bad_chance", False),
+        ("bad=0", "not_bad_chance", True),
+        ("word=good", "word_good_chance", True),
+    ],
+)
+def test_the_output(target, name, higher_is_better):
+    table = Data({"x": X, "bad": BAD, "word": np.where(BAD, "poor", "good")})
+    output = prepare(table, target).task.output
+    assert (output.name, output.higher_is_better, output.probability) == (name, higher_is_better, True)
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ({"x": [1, 2, 3], "bad": [0, 1, 0]}, "at least 10"),
+        ({"x": X, "bad": cycle(1)}, "Choose a target that varies"),
+        ({"sex": cycle("f", "m"), "bad": BAD}, "No column is left.*sex"),
+    ],
+)
+def test_nothing_to_learn_from(table, message):
+    with pytest.raises(DataError, match=message):
+        fuzzyshell.induce(table, "bad")
+
+
+def test_round_numbers_and_names():
+    assert [roundest(47.3, tolerance) for tolerance in (3, 2.5, 0.5, 0.01, 50)] == [50, 45, 47, 47.3, 0]
+    for low, high in np.sort(RANDOM.normal(size=(200, 2)) * 10.0 ** RANDOM.integers(-9, 9, (200, 1))):
+        below, above = round_range(low, high)
+        assert below <= low < high <= above and above - below < 1.5 * (high - low)
+    assert name_for("Loan Amount ($)", ["LOAN_AMOUNT"]) == "loan_amount_2"
+
+
+def test_the_command(tmp_path, capsys):
+    data, rules = tmp_path / "loans.csv", tmp_path / "new.frules"
+    pl.DataFrame({"x": X, "u": -X, "v": X * 2, "race": cycle("a", "b"), "bad": BAD}).write_csv(data)
+
+    def run(*more):
+        with pytest.raises(SystemExit) as stop:
+            main(["induce", str(data), "--target", "bad=1", *map(str, more)])
+        return stop.value.code, capsys.readouterr()
+
+    status, said = run("-o", rules, "--ignore", "u,v", "--rises", "x")
+    assert status == 0 and "Wrote 1 rule on 1 input" in said.out and "race" in said.out
+    assert "require bad_chance rises with x" in rules.read_text()
+    report = json.loads(run("-o", rules, "--holdout", 0, "--no-lets", "--format", "json")[1].out)
+    assert (report["test"], report["train"]["rows"]) == (None, ROWS)
+    before = rules.read_text(), data.read_text()
+    status, said = run("-o", rules, "--ignore", "racr")
+    assert status and "Did you mean 'race'" in said.err
+    assert run("-o", data)[0] == 2
+    assert (rules.read_text(), data.read_text()) == before
