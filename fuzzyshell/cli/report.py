@@ -73,7 +73,7 @@ def command(
                 seconds=seconds,
             )
             html = found.html()
-        stream.write(html.encode(errors="replace"))
+        stream.write(html.encode())
     if format == Report.json:
         print_json(found.to_dict() | {"file": page})
     if page != "-":

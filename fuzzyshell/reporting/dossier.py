@@ -44,7 +44,7 @@ class Dossier:
     def html(self) -> str:
         from fuzzyshell.reporting.page import render
 
-        return render(self)
+        return render(self).encode(errors="replace").decode()  # a file's name may not be valid text
 
     def save(self, path: PathLike) -> None:
         write_text(path, self.html())

@@ -22,6 +22,7 @@ class Importance(NamedTuple):
     name: str
     movement: float  # the mean distance that the output moves
     loss: float | None  # of AUC, or the rise in RMSE; None without a target
+    rows: int  # that were shuffled
 
 
 def importances(
@@ -50,7 +51,9 @@ def importances(
         after = np.where(np.isnan(after), before, after)  # a mixture that is refused says nothing
         loss = None if drawn is None else _error(after, drawn, output) - _error(before, drawn, output)
         movement = float(np.average(abs(after - before), weights=None if drawn is None else drawn.weights))
-        found.append(Importance(model.inputs[at].name, movement, loss if loss == loss else None))
+        found.append(
+            Importance(model.inputs[at].name, movement, loss if loss == loss else None, min(size, count))
+        )
     return sorted(found, key=lambda each: -each.movement)
 
 

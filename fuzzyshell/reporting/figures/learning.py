@@ -39,6 +39,6 @@ def learning_curve(history: Sequence[Stage], loss: str = "Error", chosen: float 
             shapes.append(style.ruler(x[abs(np.log(means[:, 2] / chosen)).round(6).argmin()]))
     losses = [loss for stage in history for loss in stage[3:]]
     is_steep = bool(losses) and 0 < min(losses) < max(losses) / 20
-    stages = style.axis("Stage: each holds less tightly to the written numbers", tickformat="d", dtick=1)
+    stages = style.axis("Stage (each is freer of the written numbers)", tickformat="d", dtick=1)
     errors = style.axis(loss, type="log" if is_steep else "linear", hoverformat=".4~g")
     return style.figure(traces, stages, errors, 280, shapes=shapes, hovermode="x")
