@@ -77,6 +77,8 @@ def command(
 
     Example: fuzzyshell learn rulebases/mortgage.frules rulebases/samples/boston_1990.csv --target denied=0 -o tuned.frules
     """  # noqa: E501
+    if tuned == "-":
+        raise UsageError("The summary goes to standard output, so give -o a file's name.")
     refuse_to_overwrite(tuned, data)
     if page is not None:
         refuse_to_overwrite(page, rules, data)

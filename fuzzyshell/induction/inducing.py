@@ -166,7 +166,7 @@ def prepare(
     no_target = np.isnan(wanted.values)
     no_weight = ~(weights > 0) & ~no_target
     unused = {f"no value for {wanted.name}": int(no_target.sum()), "no weight": int(no_weight.sum())}
-    cases = Cases([], wanted.values, weights, _groups(data, group), np.arange(data.size), wanted.is_binary)
+    cases = Cases([], wanted.values, weights, data.groups(group), np.arange(data.size), wanted.is_binary)
     cases = cases[~(no_target | no_weight)]
     tested = held_out(cases.target, holdout, cases.groups, seed) if len(cases) else np.zeros(0, bool)
     train, test = cases[~tested], cases[np.flatnonzero(tested)]
@@ -229,12 +229,6 @@ def _headers(data: Data, names: Names) -> list[Any]:
         for part in ([name] if name in data.headers else filter(None, map(str.strip, name.split(","))))
     ]
     return list(dict.fromkeys(map(data.header, parts)))
-
-
-def _groups(data: Data, group: Any) -> Array | None:
-    if group is None or isinstance(group, str):
-        return None if group is None else data.groups(group)
-    return data.aligned(np.unique(group, return_inverse=True)[1], "group").astype(np.intp)
 
 
 def _directions(data: Data, task: Task, rises: Names, falls: Names) -> dict[str, bool]:

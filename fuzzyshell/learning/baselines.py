@@ -54,7 +54,7 @@ def features(inputs: Sequence[Input], train: Cases, test: Cases, clipped: bool) 
     """Numbers are scaled, a gap gets the median and a mark, and each category gets a column."""
     size, parts = len(train), []
     for variable, *halves in zip(inputs, train.columns, test.columns, strict=True):
-        column = np.concatenate(halves)
+        column = np.concatenate(halves).clip(-1e30, 1e30)  # trees work in single precision
         gaps = np.isnan(column)
         seen = column[:size][~gaps[:size]]
         if variable.categories:
@@ -62,7 +62,7 @@ def features(inputs: Sequence[Input], train: Cases, test: Cases, clipped: bool) 
         elif len(seen):
             low, middle, high = np.quantile(seen, [TAIL, 0.5, 1 - TAIL])
             column = np.where(gaps, middle, column.clip(low, high) if clipped and low < high else column)
-            parts.append(((column - column[:size].mean()) / (column[:size].std() or 1)).clip(-1e30, 1e30))
+            parts.append((column - column[:size].mean()) / (column[:size].std() or 1))
         if gaps[:size].any():
             parts.append(gaps)
     table = np.column_stack(parts).astype(float)
@@ -106,10 +106,12 @@ def _model(name: str, train: Cases, seed: int) -> Any:
     kind = neural_network.MLPClassifier if binary else neural_network.MLPRegressor
     if rows > 2000:
         return kind(
-            (32,),
+            hidden_layer_sizes=(32,),
             alpha=0.1,
             learning_rate_init=0.003,
             max_iter=min(100, 10 + 500_000 // rows),
             random_state=seed,
         )
-    return kind((16,), solver="lbfgs", alpha=10 if binary else 3, max_iter=200, random_state=seed)
+    return kind(
+        hidden_layer_sizes=(16,), solver="lbfgs", alpha=10 if binary else 3, max_iter=200, random_state=seed
+    )

@@ -14,7 +14,7 @@ from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.data import Data, DataError
 from fuzzyshell.learning.targets import read_target
 from fuzzyshell.model import Model, Output
-from fuzzyshell.records import Encoded
+from fuzzyshell.records import Encoded, find_columns
 from fuzzyshell.rulebase import RuleBase
 
 
@@ -61,7 +61,7 @@ def chosen_output(model: Model, name: str | None) -> Output:
 
 
 def outcome_range(output: Output) -> tuple[float, float]:
-    """What no and yes mean on the output's scale: 0 and 1, or for a score such as 0 to 100, its two ends."""
+    """What no and yes mean on the output's scale: its two ends, or 0 and 1 if it runs below 0 and past 1."""
     low, high = output.range or (0, 1)
     return (0, 1) if low < 0 and high >= 1 else (low, high)
 
@@ -73,15 +73,14 @@ def read_cases(
     wanted = read_target(data, target)
     encoded = data.encode(rules.model.inputs)
     sources = rules.model.sources(output.name)
-    for variable in rules.model.inputs:
-        header = variable.column if variable.column in data.headers else variable.name
-        if variable.name in sources and header in data.headers and header in wanted.headers:
+    for variable, place in zip(
+        rules.model.inputs, find_columns(rules.model.inputs, data.headers), strict=True
+    ):
+        if variable.name in sources and data.headers[place] in wanted.headers:
             raise DataError(
-                f"The target {header} is also an input of the rules, so it would give itself away."
+                f"The target {variable.name} is also an input of the rules, so it would give itself away."
             )
-    groups = (
-        None if group is None else (data.groups(group) if isinstance(group, str) else _groups(data, group))
-    )
+    groups = data.groups(group)
     cases = Cases(
         encoded.columns, wanted.values, data.weights(weight), groups, np.arange(data.size), wanted.is_binary
     )
@@ -105,10 +104,6 @@ def read_cases(
 
 def account(unused: dict[str, int]) -> str:
     return " ".join(f"{count:,} with {reason}." for reason, count in unused.items())
-
-
-def _groups(data: Data, labels: Any) -> Array:
-    return data.aligned(np.unique(labels, return_inverse=True)[1], "group").astype(np.intp)
 
 
 def refusals(batch: Batch, rows: Array) -> Counter[str]:

@@ -45,7 +45,12 @@ class Data:
         return name if name in self.headers else self.headers[find_columns([Input(name)], self.headers)[0]]
 
     def encode(self, inputs: Sequence[Input]) -> Encoded:
-        return encode(inputs, self.table)
+        encoded = encode(inputs, self.table)
+        if encoded.size != self.size:
+            raise DataError(
+                f"The columns differ in length: some have {self.size:,} rows, and some {encoded.size:,}."
+            )
+        return encoded
 
     def read(self, variable: Input) -> Array:
         return self.encode([variable]).columns[0]
@@ -54,24 +59,31 @@ class Data:
         column = as_column(self._columns[self.headers.index(self.header(name))], name)
         return column.tolist() if isinstance(column, np.ndarray) else column.to_list()
 
-    def groups(self, name: str) -> Array:
+    def beside(self, column: Any, what: str) -> tuple[Data, str]:
+        """Where to read a column that is given by its name, or as one value for each row."""
+        if isinstance(column, str):
+            return self, column
+        if np.ndim(column) != 1 or len(column) != self.size:
+            raise DataError(
+                f"The {what} must be a column's name, or one value for each of the {self.size:,} rows."
+            )
+        return Data({f"the {what}": column}), f"the {what}"
+
+    def groups(self, group: Any) -> Array | None:
         """A number for each distinct value of the column, however the rows are ordered."""
-        cells = self.cells(name)
-        spelled = {cell: fold(str(cell)) for cell in dict.fromkeys(cells)}
+        if group is None:
+            return None
+        cells = Data.cells(*self.beside(group, "group"))
+        spelled = {cell: fold(str(cell)) for cell in dict.fromkeys(map(str, cells))}
         numbers = {word: number for number, word in enumerate(sorted(set(spelled.values())))}
-        return np.array([numbers[spelled[cell]] for cell in cells], np.intp)
+        return np.array([numbers[spelled[cell]] for cell in map(str, cells)], np.intp)
 
     def weights(self, weight: Any) -> Array:
-        """From a column's name or from one number a row. NaN where there is none."""
+        """NaN where there is none."""
         if weight is None:
             return np.ones(self.size)
-        weights = self.read(Input(weight)) if isinstance(weight, str) else self.aligned(weight, "weight")
+        data, name = self.beside(weight, "weight")
+        weights = data.read(Input(name))
         if len(wrong := np.flatnonzero((weights < 0) | np.isinf(weights))):
             raise DataError(f"The weight in row {wrong[0] + 1} is not a number from 0 up.")
         return weights
-
-    def aligned(self, values: Any, what: str) -> Array:
-        numbers = np.asarray(values, float)
-        if numbers.shape != (self.size,):
-            raise DataError(f"The {what} must have one value for each of the {self.size:,} rows.")
-        return numbers

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fuzzyshell.engine.circuit import band_edge
+from fuzzyshell.errors import UsageError
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning import metrics
 from fuzzyshell.learning.cases import Cases, chosen_output, outcome_range, read_cases
@@ -65,9 +66,12 @@ class Evaluation:
         unused: dict[str, int],
         cutoff: float | None = None,
     ) -> None:
+        outcomes = cases.scored(rules)[output.name]
+        if (lost := np.isnan(outcomes.value)).any():  # rows that were chosen under another rule base
+            cases, unused = cases[~lost], unused | {"no value under these rules": int(lost.sum())}
+            outcomes = cases.scored(rules)[output.name]
         self.output, self.unused, self.is_binary = output, unused, cases.is_binary
         self.actual, self.weights, self._groups = cases.target, cases.weights, cases.groups
-        outcomes = cases.scored(rules)[output.name]
         self.predicted, self._bands, self._interval = outcomes.value, outcomes.band_index, outcomes.interval
         self.rows = len(cases)
         self.cutoff = sum(outcome_range(output)) / 2 if cutoff is None else cutoff
@@ -130,13 +134,13 @@ class Evaluation:
 
     def _chance(self, values: Array) -> Array:
         no, yes = outcome_range(self.output)
-        return (values - no) / (yes - no)
+        return ((values - no) / (yes - no)).clip(0, 1)
 
     def _measure(self, rows: Array) -> Measure:
         predicted, actual = self.predicted[rows], self.actual[rows]
         hits = {}
         if self.is_binary:
-            main = metrics.of_outcomes(self._chance(predicted), self._chance(actual))
+            main = metrics.of_outcomes(self._chance(predicted), self._chance(actual), predicted)
             hits["accuracy"] = (predicted >= self.cutoff) == (self._chance(actual) == 1)
         else:
             main = metrics.of_numbers(predicted, actual)
@@ -164,6 +168,8 @@ def evaluate(
     cutoff: float | None = None,
 ) -> Evaluation:
     """Measures the rule base as it is. With `group`, the intervals allow for rows that belong together."""
+    if cutoff is not None and not np.isfinite(cutoff):
+        raise UsageError("The cut-off must be a number.")
     chosen = chosen_output(rules.model, output)
     return Evaluation(
         rules,

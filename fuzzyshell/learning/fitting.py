@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -16,17 +17,12 @@ from fuzzyshell.learning.promises import Promises
 from fuzzyshell.learning.rounding import rounded_values
 from fuzzyshell.learning.survey import find_knobs, unit_of
 from fuzzyshell.learning.validation import Choice, Schedule, validate
-from fuzzyshell.model import Output, Rule
+from fuzzyshell.model import Example, Output, Rule
 from fuzzyshell.rulebase import RuleBase
 
 GUARD_ROUNDS = 6
-STIFFNESSES = (
-    1,
-    10,
-    100,
-    1000,
-    10_000,
-)  # for each row of data; a fit that meets a stiff guard at once gets stuck
+# For each row of data. They rise by steps, since a fit that meets a stiff guard at once gets stuck.
+STIFFNESSES = (1, 10, 100, 1000, 10_000)
 RETREATS = (0.9, 0.75, 0.5, 0.25, 0.1)  # shares of the way from the written numbers to the fitted ones
 
 
@@ -45,62 +41,82 @@ def fit(
     schedule: Schedule,
     seed: int,
 ) -> Fit:
-    knobs = find_knobs(rules, output, cases, idle, promises.requirements)
+    knobs = find_knobs(rules, output, cases, idle, promises.requirements, promises.lapsing)
     if not len(knobs):
         return Fit(None, f"No number that leads to {output.name} can move, so the file is as it was.")
     schedule.method = affordable(schedule.method, len(knobs))
     problem = Problem(rules.model, output, knobs, unit_of(rules, output, cases, is_target=True))
     choice = validate(problem, cases, schedule, seed)
     if not choice.is_better:
-        return Fit(
-            None, "Tuning did not beat the original on the validation rows, so its numbers are kept.", choice
-        )
-    descent = schedule.method(problem, cases, choice.setting)
-    schedule.run(descent, choice.strength, 2 * descent.STEPS)
-
-    for attempt in range(GUARD_ROUNDS):
-        tuned = _written(rules, descent, attempt // 2)
-        if tuned is None:
-            break
-        breaches = promises.broken_by(tuned)
-        if not breaches:
-            return _if_better(tuned, descent, "", choice)
-        if not (guards := list(promises.guards(breaches, cases, attempt))):
-            break
-        problem.guards += guards
-        for stiffness in STIFFNESSES[2 * bool(attempt) :]:
-            problem.stiffness = stiffness * len(cases)
-            descent = affordable(Newton, len(knobs))(problem, cases, descent.setting)
-            schedule.run(descent, choice.strength, 2 * descent.STEPS)
-
-    fitted = descent.setting
-    for share in RETREATS:
-        tuned = _spliced(rules, problem, rounded_values(descent, share * fitted, 1, refit=False))
-        if tuned is not None and not promises.broken_by(tuned):
-            verdict = f"To keep the file's promises, the numbers moved only {share:.0%} of the way."
-            return _if_better(tuned, descent, verdict, choice, share * fitted)
-    return Fit(
-        None, "Every better fit broke a promise of the file, so the original numbers are kept.", choice
+        verdict = "Tuning did not beat the original on the validation rows, so its numbers are kept."
+        return Fit(None, verdict, choice)
+    keeper = _Keeper(rules, problem, cases, promises, schedule, choice.strength)
+    drafts = keeper.drafts(choice.setting)
+    if keeper.examples:
+        # Bending the fit round an example can cost more than leaving alone what the example depends on.
+        problem.free, problem.guards = ~promises.touched(keeper.examples, problem), []
+        drafts += keeper.drafts(np.zeros(len(knobs))) if problem.free.any() else []
+    written = Draft(
+        keeper.loss(np.zeros(len(knobs))),
+        None,
+        "No better fit keeps the file's promises, so its numbers are kept.",
     )
+    best = min([written, *drafts], key=lambda draft: draft.loss)
+    return Fit(best.rulebase, best.verdict, choice)
 
 
-def _written(rules: RuleBase, descent: Descent, fewest_digits: int) -> RuleBase | None:
-    return _spliced(rules, descent.problem, rounded_values(descent, descent.setting, fewest_digits))
+class Draft(NamedTuple):
+    loss: float
+    rulebase: RuleBase | None
+    verdict: str = ""
 
 
-def _spliced(rules: RuleBase, problem: Problem, values: Array) -> RuleBase | None:
-    try:
-        return RuleBase(splice(rules.text, problem.knobs.changes(values)), rules.name)
-    except RuleBaseError:  # such as type-2 bounds that have come to cross
-        return None
+@dataclass
+class _Keeper:
+    """Makes the last fit, and brings it within the file's promises."""
 
+    rules: RuleBase
+    problem: Problem
+    cases: Cases
+    promises: Promises
+    schedule: Schedule
+    strength: float
+    examples: list[Example] = field(default_factory=list)  # that some fit broke
 
-def _if_better(
-    tuned: RuleBase, descent: Descent, verdict: str, choice: Choice, setting: Array | None = None
-) -> Fit:
-    problem, cases = descent.problem, descent.cases
-    settings = (np.zeros(len(problem.knobs)), descent.setting if setting is None else setting)
-    before, after = (problem.losses(each, cases) @ cases.weights for each in settings)
-    if after < before:
-        return Fit(tuned, verdict, choice)
-    return Fit(None, "No better fit keeps the file's promises, so the original numbers are kept.", choice)
+    def loss(self, setting: Array) -> float:
+        return self.problem.misfit(setting, self.cases, 0)
+
+    def drafts(self, start: Array) -> list[Draft]:
+        """The first that breaks no promise, if there is one."""
+        problem, descent = self.problem, self._descended(self.schedule.method, start)
+        for attempt in range(GUARD_ROUNDS):
+            tuned = self._written(rounded_values(descent, descent.setting, attempt // 2))
+            if tuned is None:
+                break
+            if not (breaches := self.promises.broken_by(tuned)):
+                return [Draft(self.loss(descent.setting), tuned)]
+            self.examples += breaches.examples
+            if not (guards := list(self.promises.guards(breaches, self.cases, attempt))):
+                break
+            problem.guards += guards
+            for stiffness in STIFFNESSES[2 * bool(attempt) :]:
+                problem.stiffness = stiffness * len(self.cases)
+                descent = self._descended(affordable(Newton, len(start)), descent.setting)
+        for share in RETREATS:
+            setting = share * descent.setting
+            tuned = self._written(rounded_values(descent, setting, 1, refit=False))
+            if tuned is not None and not self.promises.broken_by(tuned):
+                verdict = f"To keep the file's promises, the numbers moved only {share:.0%} of the way."
+                return [Draft(self.loss(setting), tuned, verdict)]
+        return []
+
+    def _descended(self, method: type[Descent], start: Array) -> Descent:
+        descent = method(self.problem, self.cases, start)
+        self.schedule.run(descent, self.strength, 2 * descent.STEPS)
+        return descent
+
+    def _written(self, values: Array) -> RuleBase | None:
+        try:
+            return RuleBase(splice(self.rules.text, self.problem.knobs.changes(values)), self.rules.name)
+        except RuleBaseError:  # such as type-2 bounds that have come to cross
+            return None

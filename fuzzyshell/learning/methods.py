@@ -61,7 +61,7 @@ class Descent:
 
     def refitted(self, setting: Array, cost: float) -> tuple[Array, float]:
         """The conclusions by least squares, or part of the way where the loss is not quadratic in them."""
-        linear = self.problem.knobs.linear
+        linear = self.problem.knobs.linear & self.problem.free
         if linear.any() and len(linear) <= MOST_SOLVED and np.isfinite(cost):
             derivatives = self.problem.derivatives(setting, self.cases, self.strength, linear)
             step = self._solved(setting, linear, *derivatives) - setting
@@ -79,11 +79,11 @@ class Newton(Descent):
 
     def step(self) -> bool:
         before, problem = self.cost, self.problem
-        slope, curvature = problem.derivatives(self.setting, self.cases, self.strength, problem.every)
-        brakes = np.diag(np.where(problem.knobs.linear, 1e-4, 1))
+        slope, curvature = problem.derivatives(self.setting, self.cases, self.strength, problem.free)
+        brakes = np.diag(np.where(problem.knobs.linear[problem.free], 1e-4, 1))
         for _ in range(5):
-            trial = self._solved(self.setting, problem.every, slope, curvature + self.damping * brakes)
-            step, cost = trial - self.setting, self.cost_at(trial)
+            trial = self._solved(self.setting, problem.free, slope, curvature + self.damping * brakes)
+            step, cost = (trial - self.setting)[problem.free], self.cost_at(trial)
             promised = -(slope @ step + 0.5 * step @ curvature @ step)
             if before - cost < 0.5 * promised:
                 trial, cost = self.refitted(trial, cost)
@@ -107,7 +107,7 @@ class Hybrid(Descent):
 
     def step(self) -> bool:
         self._accept(*self.refitted(self.setting, self.cost))
-        premises = ~self.problem.knobs.linear
+        premises = ~self.problem.knobs.linear & self.problem.free
         slope = np.zeros(len(premises))
         if premises.any():
             slope[premises] = self._slope(premises)
@@ -130,7 +130,8 @@ class Gradient(Descent):
     square: Array | float = 0.0
 
     def step(self) -> bool:
-        slope = self._slope(self.problem.every)
+        slope = np.zeros(len(self.setting))
+        slope[self.problem.free] = self._slope(self.problem.free)
         self.count += 1
         self.mean, self.square = 0.9 * self.mean + 0.1 * slope, 0.99 * self.square + 0.01 * slope**2
         step = self.mean / (1 - 0.9**self.count) / (np.sqrt(self.square / (1 - 0.99**self.count)) + 1e-12)

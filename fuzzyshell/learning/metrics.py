@@ -34,9 +34,9 @@ def of_numbers(predicted: Array, actual: Array) -> Measure:
     }
 
 
-def of_outcomes(predicted: Array, actual: Array) -> Measure:
-    """`predicted` is the chance of a 1."""
-    levels, level = np.unique(predicted, return_inverse=True)
+def of_outcomes(predicted: Array, actual: Array, ranking: Array | None = None) -> Measure:
+    """`predicted` is the chance of a 1. It orders the rows too, unless a score is given for that."""
+    levels, level = np.unique(predicted if ranking is None else ranking, return_inverse=True)
     surprise = -np.log(np.where(actual == 1, predicted, 1 - predicted).clip(1e-15, 1))
 
     def measure(weights: Array) -> dict[str, float]:

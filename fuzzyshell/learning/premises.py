@@ -44,6 +44,26 @@ def add_terms(knobs: Knobs, model: Model, variable: Variable, used: set[str], pi
             _add_sizes(knobs, term)
 
 
+def keep_reach(knobs: Knobs, variable: Variable, negated: set[str]) -> None:
+    """Terms may only widen, and those under a `not` may only lose from their cores, so no gap can spread."""
+    for term in variable.terms:
+        if term.spread:
+            knobs.keep_within(term.spread, low=term.spread.value)
+        for shape in (shape for shape in find(Shape, term) if not SHAPES[shape.kind].labels):
+            places = _numbers(shape, "place")
+            if shape.kind == "points":
+                leftward = rightward = places
+            else:
+                rise = places[:2] if not shape.kind.startswith("falls") else []
+                fall = places[-2:] if "falls" in shape.kind or shape.kind == "peaks" else []
+                is_negated = term.name in negated
+                leftward, rightward = rise[:1] + fall[:is_negated], fall[1:] + rise[1:] * is_negated
+            for number in leftward:
+                knobs.keep_within(number, high=number.value)
+            for number in rightward:
+                knobs.keep_within(number, low=number.value)
+
+
 def _can_move(term: Term) -> bool:
     """A step has no slope to learn from. Two unlike bounds have no simple rule that keeps them apart."""
     shapes = list(find(Shape, term))

@@ -38,7 +38,7 @@ class Problem:
         self.output, self.knobs, self.unit = output, knobs, unit
         self.guards: list[Guard] = []
         self.stiffness = 0.0
-        self.every = np.ones(len(knobs), bool)
+        self.free = np.ones(len(knobs), bool)  # the others stay as written
         self._engine = Engine(model, knobs.nodes())
         self._view = cache(self._new_view)
 
@@ -59,6 +59,10 @@ class Problem:
         """Fills the table: a row of raw values, then a row of slopes for each knob."""
         self._view(name, along.tobytes()).many(columns, table.shape[1], setting, out=table)
         return table
+
+    def slopes(self, name: str, columns: list[Array], setting: Array) -> Array:
+        """Of one record, along the free knobs."""
+        return self._linearised(name, columns, np.empty((1 + self.free.sum(), 1)), setting, self.free)[1:]
 
     def losses(self, setting: Array, cases: Cases) -> Array:
         """For each row; infinite where the setting leaves it without a value."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +12,12 @@ from scipy.special import logit
 from fuzzyshell.analysis.examples import run_examples
 from fuzzyshell.analysis.gaps import gaps
 from fuzzyshell.analysis.promises import Verdict, verify
+from fuzzyshell.analysis.space import Space
+from fuzzyshell.decisions import Decision
 from fuzzyshell.fuzzy.shapes import SHAPES
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.cases import Cases
-from fuzzyshell.learning.problem import Guard
+from fuzzyshell.learning.problem import Guard, Problem
 from fuzzyshell.learning.survey import unit_of
 from fuzzyshell.model import Example, Expectation, Model, Output, Shape, find
 from fuzzyshell.rulebase import RuleBase
@@ -59,11 +62,25 @@ class Promises:
             [
                 name
                 for name in tuned.outputs
-                if _may_lapse(tuned.model, name)
-                and gaps(tuned.model, name)
-                and not gaps(self.rules.model, name)
+                if _may_lapse(tuned.model, name) and self._has_new_gap(tuned, name)
             ],
         )
+
+    @cached_property
+    def lapsing(self) -> set[str]:
+        """The outputs that have a gap as written. Moving a term's foot could move the gap."""
+        model = self.rules.model
+        return {name for name in model.output if _may_lapse(model, name) and gaps(model, name)}
+
+    def _has_new_gap(self, tuned: RuleBase, name: str) -> bool:
+        if name not in self.lapsing:
+            return bool(gaps(tuned.model, name))
+        before, after = (Space(rules.model, rules.scorer.engine) for rules in (self.rules, tuned))
+        points = np.hstack([before.pool, after.pool])
+        fired = [
+            space.view(lambda circuit: [circuit.results[name].fired])(points)[0] for space in (before, after)
+        ]
+        return bool((fired[0] & ~fired[1] & before.is_valid(points)).any())
 
     def guards(self, breaches: Breaches, cases: Cases, attempt: int) -> Iterator[Guard]:
         """Terms for the loss that push the fit back to what it broke. Each attempt asks for more room."""
@@ -71,7 +88,7 @@ class Promises:
             self._slope_guard(verdict, cases, attempt) for verdict in breaches.requirements if verdict.pairs
         )
         for example in breaches.examples:
-            decision = self.rules.decide(dict.fromkeys(self.rules.inputs) | dict(example.given))
+            decision = self._decided(example)
             columns = [np.array([value]) for value in decision.encoded]
             for expectation in example.expectations:
                 output, value = (
@@ -82,6 +99,18 @@ class Promises:
                     yield from self._example_guards(
                         output, _bounds(output, expectation), value, columns, cases
                     )
+
+    def touched(self, examples: Sequence[Example], problem: Problem) -> Array:
+        """The knobs that these examples' results depend on, at the written numbers."""
+        found = ~problem.free
+        for example in examples:
+            columns = [np.array([value]) for value in self._decided(example).encoded]
+            for name in {expectation.output for expectation in example.expectations}:
+                found[problem.free] |= problem.slopes(name, columns, np.zeros(len(found)))[:, 0] != 0
+        return found
+
+    def _decided(self, example: Example) -> Decision:
+        return self.rules.decide(dict.fromkeys(self.rules.inputs) | dict(example.given))
 
     def _unit(self, output: Output, cases: Cases) -> float:
         return unit_of(self.rules, output, cases, is_target=False)

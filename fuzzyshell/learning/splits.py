@@ -20,6 +20,7 @@ def _ranks(target: Array, groups: Array | None, seed: int) -> Array:
 def held_out(target: Array, fraction: float, groups: Array | None = None, seed: int = 0) -> Array:
     """True for about that fraction of the rows."""
     ranks = _ranks(target, groups, seed)
+    fraction = fraction and max(fraction, 1 / (ranks.max() + 1))  # at least one group
     return np.floor((ranks + 1) * fraction + 0.5) > np.floor(ranks * fraction + 0.5)
 
 

@@ -1,7 +1,7 @@
 """Finding the knobs of a rule base: what leads to the output, is not locked, and is exercised by the rows."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 
 import numpy as np
@@ -12,8 +12,19 @@ from fuzzyshell.graph.nodes import ZERO, Node, indicator, ratio, total, where
 from fuzzyshell.learning.cases import Cases
 from fuzzyshell.learning.conclusions import START_DOUBT, add_formula, coefficients, keep_promise
 from fuzzyshell.learning.knobs import Knobs
-from fuzzyshell.learning.premises import LEAST_SHARE, SIZE_DOUBT, add_terms
-from fuzzyshell.model import Is, Model, Output, Product, Requirement, Rule, Span, find
+from fuzzyshell.learning.premises import LEAST_SHARE, SIZE_DOUBT, add_terms, keep_reach
+from fuzzyshell.model import (
+    Conclusion,
+    Is,
+    Model,
+    Not,
+    Output,
+    Product,
+    Requirement,
+    Rule,
+    find,
+    variables_in,
+)
 from fuzzyshell.rulebase import RuleBase
 
 LOG_ODDS_UNIT = 2.0  # about the standard deviation of the logistic distribution
@@ -59,73 +70,110 @@ def unit_of(rules: RuleBase, output: Output, cases: Cases, is_target: bool) -> f
     if output.probability:
         return LOG_ODDS_UNIT
     deviation = np.nanstd(cases.target if is_target else cases.scored(rules)[output.name].value)
-    return (
-        float(deviation)
-        if deviation > 0
-        else (output.range[1] - output.range[0]) / 4
-        if output.range
-        else 1.0
-    )
+    low, high = output.range or (0, 4)
+    return float(deviation) if deviation > 0 else (high - low) / 4
 
 
 def find_knobs(
-    rules: RuleBase, output: Output, cases: Cases, idle: Sequence[Rule], promises: Sequence[Requirement]
+    rules: RuleBase,
+    output: Output,
+    cases: Cases,
+    idle: Sequence[Rule] = (),
+    promises: Sequence[Requirement] = (),
+    lapsing: Collection[str] = (),
 ) -> Knobs:
-    model, knobs, output = rules.model, Knobs(), rules.model.output[output.name]
-    sample = cases.sample(SAMPLE_ROWS)
-    scope = rules.scorer.engine.circuit.scope
-
-    @cache
-    def moments(factor: Product) -> tuple[float, float]:
-        value = scope.formula(factor)
-        usable = ~(value.skipped | value.undefined)
-        numbers, known = ArrayProgram([where(usable, value.number, 0), indicator(usable)])(sample.columns)
-        numbers = numbers[(known > 0) & np.isfinite(numbers)]
-        return (
-            (float(numbers.mean()), float(numbers.std()) * (np.ptp(numbers) > 0)) if len(numbers) else (0, 0)
-        )
-
-    raw = rules.scorer.engine.view(lambda circuit: [circuit.results[output.name].raw]).many(
-        sample.columns, len(sample)
-    )[0]
-    miss = 0.0 if output.probability else float(np.mean((raw - sample.target) ** 2) ** 0.5)
-    used: dict[str, set[str]] = defaultdict(set)
-    pinned: dict[str, set[str]] = defaultdict(set)
-    for test in find(Is, (model.policies, tuple(let.formula for let in model.lets))):
-        pinned[test.variable].add(test.term)
-    resting: set[Span] = {rule.span for rule in idle}
+    """`lapsing` names the outputs that have gaps, which must not spread."""
+    model, survey = rules.model, _Survey(rules, output.name, cases.sample(SAMPLE_ROWS))
+    resting = {rule.span for rule in idle}
     for each in path_to(model, output):
-        unit, is_points = unit_of(rules, each, sample, each is output), model.kind(each.name) == "scorecard"
-        pairs = model.conclusions[each.name]
-        pinned[each.name] |= {
-            term.name for rule, c in pairs if rule.locked and (term := model.concluded_term(c))
-        }
-        for rule, conclusion in (pair for pair in pairs if pair[0].span not in resting):
+        survey.add_output(
+            each, [pair for pair in model.conclusions[each.name] if pair[0].span not in resting]
+        )
+    for name, terms in survey.used.items():
+        add_terms(survey.knobs, model, model.variable[name], terms, survey.pinned[name])
+    conditions = tuple(rule.condition for name in sorted(lapsing) for rule, _ in model.conclusions[name])
+    tests = list(find(Is, conditions))
+    negated = [*find(Is, tuple(find(Not, conditions))), *(test for test in tests if "not" in test.hedges)]
+    for name in variables_in(tuple(tests)):
+        keep_reach(
+            survey.knobs, model.variable[name], {test.term for test in negated if test.variable == name}
+        )
+    for requirement in promises:
+        keep_promise(survey.knobs, model, requirement)
+    return survey.knobs
+
+
+class _Survey:
+    """Adds the knobs of conclusions, and notes each variable's terms that are `used` and `pinned`."""
+
+    def __init__(self, rules: RuleBase, target: str, sample: Cases) -> None:
+        self.rules, self.target, self.sample, model = rules, target, sample, rules.model
+        self.knobs = Knobs()
+        self.moments = cache(self._moments)
+        self.used: dict[str, set[str]] = defaultdict(set)
+        self.pinned: dict[str, set[str]] = defaultdict(set)
+        # A locked output beside the target keeps its values, so all that it reads stays too.
+        self.sealed = {
+            name
+            for each in model.outputs
+            if each.locked and each.name != target
+            for name in (each.name, *model.sources(each.name))
+        } - {target}
+        sealed_rules = tuple(rule for rule in model.rules if self._is_sealed(rule))
+        for test in find(Is, (model.policies, tuple(let.formula for let in model.lets), sealed_rules)):
+            self.pinned[test.variable].add(test.term)
+        for name, pairs in model.conclusions.items():
+            terms = [model.concluded_term(conclusion) for rule, conclusion in pairs if rule.locked]
+            self.pinned[name] |= {term.name for term in terms if term}
+
+    def add_output(self, output: Output, pairs: Sequence[tuple[Rule, Conclusion]]) -> None:
+        if output.name in self.sealed:
+            return
+        model, knobs, is_target = self.rules.model, self.knobs, output.name == self.target
+        unit, miss = (
+            unit_of(self.rules, output, self.sample, is_target),
+            self._miss(output) if is_target else 0,
+        )
+        is_points = model.kind(output.name) == "scorecard"
+        for rule, conclusion in pairs:
             term, formula = model.concluded_term(conclusion), model.concluded_formula(conclusion)
             for test in find(Is, (rule.condition, formula)):
-                used[test.variable].add(test.term)
+                self.used[test.variable].add(test.term)
             if term:
-                used[each.name].add(term.name)
-            if rule.locked or each.locked:
+                self.used[output.name].add(term.name)
+            if rule.locked or output.locked:
                 continue
-            is_pinned = term is not None and (term.locked or term.name in pinned[each.name])
+            is_pinned = term is not None and (term.locked or term.name in self.pinned[output.name])
             found = [] if formula is None or is_pinned else list(coefficients(formula))
-            add_formula(
-                knobs, found, moments, unit, miss * (each is output), is_points, is_linear=each is output
-            )
-            if rule.weight and not (is_points and found):  # a weight on points would only say them twice
+            add_formula(knobs, found, self.moments, unit, miss, is_points, is_linear=is_target)
+            # A weight on points would only say them twice.
+            if rule.weight and not (is_points and found) and not self._is_sealed(rule):
                 knobs.add([rule.weight], SIZE_DOUBT * rule.weight.value)
                 knobs.keep_within(rule.weight, LEAST_SHARE * rule.weight.value, max(1, rule.weight.value))
-        if each.start and not each.locked:
-            knobs.add(
-                [each.start], START_DOUBT * max(unit, miss * (each is output)), is_linear=each is output
-            )
-        if each.operators.type_reduction == "blend" and model.is_type2(each.name) and not each.locked:
-            for share in each.operators.shares or ():
+        if output.start and not output.locked:
+            knobs.add([output.start], START_DOUBT * max(unit, miss), is_linear=is_target)
+        if output.operators.type_reduction == "blend" and model.is_type2(output.name) and not output.locked:
+            for share in output.operators.shares or ():
                 knobs.add([share], SIZE_DOUBT / 2)
                 knobs.keep_within(share, 0, max(1, share.value))
-    for name, terms in used.items():
-        add_terms(knobs, model, model.variable[name], terms, pinned[name])
-    for requirement in promises:
-        keep_promise(knobs, model, requirement)
-    return knobs
+
+    def _is_sealed(self, rule: Rule) -> bool:
+        return any(conclusion.output in self.sealed for conclusion in rule.conclusions)
+
+    def _miss(self, output: Output) -> float:
+        if output.probability:
+            return 0
+        view = self.rules.scorer.engine.view(lambda circuit: [circuit.results[output.name].raw])
+        errors = view.many(self.sample.columns, len(self.sample))[0] - self.sample.target
+        return float(np.mean(errors**2) ** 0.5)
+
+    def _moments(self, factor: Product) -> tuple[float, float]:
+        value = self.rules.scorer.engine.circuit.scope.formula(factor)
+        usable = ~(value.skipped | value.undefined)
+        numbers, known = ArrayProgram([where(usable, value.number, 0), indicator(usable)])(
+            self.sample.columns
+        )
+        numbers = numbers[(known > 0) & np.isfinite(numbers)]
+        if not len(numbers):
+            return 0, 0
+        return float(numbers.mean()), float(numbers.std()) if np.ptp(numbers) else 0

@@ -44,14 +44,20 @@ def read_target(data: Data, target: Any) -> Target:
     """`column`, `column=value`, several columns to average as `a,b,c`, or one number for each row."""
     if isinstance(target, Target):
         return target
+    if (
+        isinstance(target, list | tuple)
+        and len(target) != data.size
+        and all(isinstance(t, str) for t in target)
+    ):
+        target = ",".join(target)
     if not isinstance(target, str):
-        found = Target("the target", data.aligned(target, "target"))
+        found = Target("the target", _numbers(*data.beside(target, "target")))
     elif "=" in target and target not in data.headers:
         name, value = (part.strip() for part in target.split("=", 1))
         found = Target(target, _matches(data, name, value), (data.header(name),))
     else:
         names = [target] if target in data.headers else [name.strip() for name in target.split(",")]
-        columns = np.array([_numbers(data, name) for name in names])
+        columns = np.array([_numbers(data, name, len(names) > 1) for name in names])
         with np.errstate(invalid="ignore"):
             mean = np.nansum(columns, axis=0) / np.isfinite(columns).sum(axis=0)
         found = Target(target, mean, tuple(map(data.header, names)))
@@ -79,7 +85,7 @@ def _matches(data: Data, name: str, value: str) -> Array:
     return np.where(np.isnan(codes), np.nan, codes == 0)
 
 
-def _numbers(data: Data, name: str) -> Array:
+def _numbers(data: Data, name: str, is_one_of_several: bool = False) -> Array:
     numbers = data.read(Input(name))
     if not np.isinf(numbers).any():
         return numbers
@@ -90,10 +96,13 @@ def _numbers(data: Data, name: str) -> Array:
     unknown = (letters < 0) | np.isinf(letters)
     cells = data.cells(name)
     # Labels such as a and b are not taken for ratings.
-    if not unknown.any() and any(len(str(cells[row]).strip()) > 1 for row in np.flatnonzero(letters >= 0)):
+    is_plain = is_one_of_several or any(
+        len(str(cells[row]).strip()) > 1 for row in np.flatnonzero(letters >= 0)
+    )
+    if not unknown.any() and is_plain:
         return np.append(list(RATINGS.values()), np.nan)[np.nan_to_num(letters, nan=-1).astype(np.intp)]
-    if np.isfinite(numbers).sum() > np.isinf(numbers).sum():
-        row = int(np.isinf(numbers).argmax())
+    row = int(np.isinf(numbers).argmax())
+    if np.isfinite(numbers).sum() > np.isinf(numbers).sum() or str(cells[row]).strip().endswith("%"):
         raise DataError(f"In row {row + 1}, {complaint(Input(name), cells[row])}")
     row = int((unknown if unknown.any() else letters >= 0).argmax())
     if (letters >= 0).sum() > unknown.sum() > 0:

@@ -13,8 +13,9 @@ from threadpoolctl import ThreadpoolController
 
 from fuzzyshell.analysis.differences import differences
 from fuzzyshell.errors import UsageError
+from fuzzyshell.graph.primitives import Array
 from fuzzyshell.language import phrase
-from fuzzyshell.learning.cases import Cases, account, chosen_output, read_cases
+from fuzzyshell.learning.cases import Cases, account, chosen_output, outcome_range, read_cases
 from fuzzyshell.learning.data import Data, DataError
 from fuzzyshell.learning.editing import with_note, with_slopes, without_flat_slopes, without_rules
 from fuzzyshell.learning.evaluation import TITLES, Evaluation
@@ -23,8 +24,8 @@ from fuzzyshell.learning.methods import METHODS
 from fuzzyshell.learning.promises import Promises
 from fuzzyshell.learning.pruning import useless_rules
 from fuzzyshell.learning.splits import held_out
-from fuzzyshell.learning.survey import idle_rules
-from fuzzyshell.learning.validation import FOLDS, Schedule, Stage
+from fuzzyshell.learning.survey import SAMPLE_ROWS, idle_rules
+from fuzzyshell.learning.validation import Schedule, Stage
 from fuzzyshell.model import Output, Rule
 from fuzzyshell.rulebase import RuleBase
 
@@ -113,7 +114,7 @@ def learn(
     parts = {"training": cases[~is_test]} | ({"test": cases[is_test]} if is_test.any() else {})
     before = {part: Evaluation(rules, chosen, rows, unused) for part, rows in parts.items()}
     training = _training(rules, chosen, parts["training"], unused)
-    notes = _on_direction(rules, chosen, before["training"], target)
+    notes = _on_direction(rules, chosen, training, target)
 
     schedule = Schedule(METHODS[method], epochs, time.monotonic() + (seconds or np.inf), progress)
     promises, idle = Promises(rules), idle_rules(rules, chosen, training)
@@ -123,6 +124,7 @@ def learn(
     tuned = found.rulebase if found.rulebase and found.rulebase.text != rules.text else rules
     after = {part: Evaluation(tuned, chosen, rows, unused) for part, rows in parts.items()}
     if tuned is not rules:
+        notes += _on_other_outputs(rules, tuned, chosen, training)
         tuned = RuleBase(with_note(tuned.text, _note(data, target, before, after)), rules.name)
     elif found.rulebase:
         notes.append("The written numbers are as good as any that the data suggests, so they are kept.")
@@ -184,37 +186,50 @@ def _training(rules: RuleBase, output: Output, cases: Cases, unused: dict[str, i
         shortage = f"Only {len(cases)} rows are left to train on, and {FEWEST_ROWS} is the least."
         raise DataError(f"{shortage} {account(unused)}".strip())
     if cases.groups is not None and (count := len(np.unique(cases.groups))) < 3:
-        raise DataError(f"The training rows fall in only {count} groups, and validation needs 3.")
+        raise DataError(f"The training rows fall in too few groups: {count}, where validation needs 3.")
     if (
         cases.is_binary
-        and (
-            rarer := int(min(np.sum(cases.target == end) for end in (cases.target.min(), cases.target.max())))
-        )
-        < FOLDS // 2
+        and (rarer := min(int(np.sum(cases.target == end)) for end in outcome_range(output))) < 2
     ):
-        raise DataError(f"Only {rarer} training row has the rarer outcome. That is too few to learn from.")
+        raise DataError(f"The rarer outcome is in {rarer} of the training rows. That is too few.")
     return cases.reweighted()
 
 
-def _on_direction(rules: RuleBase, output: Output, written: Evaluation, target: Any) -> list[str]:
+def _on_direction(rules: RuleBase, output: Output, cases: Cases, target: Any) -> list[str]:
     """Rules that rank the rows backwards usually mean `denied` where `denied=0` was meant."""
-    if (
-        np.ptp(written.predicted) == 0
-        or np.corrcoef(written.predicted, written.actual)[0, 1] > -4 / written.rows**0.5
-    ):
+    if _trend(cases.scored(rules)[output.name].value, cases.target) >= 0:
         return []
     words = f"{output.name} falls where the target rises."
-    if written.is_binary and isinstance(target, str):
-        name, _, value = target.partition("=")
-        other = (
-            f"'{name}={int(value.strip() == '0')}'"
-            if value.strip() in ("", "0", "1")
-            else "the other outcome"
-        )
+    if cases.is_binary and isinstance(target, str):
+        name, _, value = (part.strip() for part in target.partition("="))
+        other = {"": f"'{name}=0'", "1": f"'{name}=0'", "0": f"'{name}=1'"}.get(value, "the other outcome")
         words += f" Did you mean {other} as the target?"
-    if any(each.output == output.name for each in rules.model.requirements):
-        raise DataError(f"{words} The file's `require` lines forbid turning the rules round.")
+    columns = dict(zip(rules.inputs, cases.columns, strict=True))
+    agreement = sum(
+        _trend(columns[each.variable], cases.target) * (1 if each.rises else -1)
+        for each in rules.model.requirements
+        if each.output == output.name and each.variable in columns
+    )
+    if agreement < 0:
+        raise DataError(f"{words} The data runs against the file's `require` lines.")
     return [f"As written, {words}"]
+
+
+def _trend(values: Array, target: Array) -> int:
+    """1 or -1 where the two plainly go together or apart, and otherwise 0."""
+    known = ~np.isnan(values)
+    with np.errstate(all="ignore"):
+        score = np.corrcoef(values[known], target[known])[0, 1] * known.sum() ** 0.5 if known.sum() > 2 else 0
+    return int(score > 4) - int(score < -4)
+
+
+def _on_other_outputs(rules: RuleBase, tuned: RuleBase, output: Output, cases: Cases) -> list[str]:
+    others = [name for name in rules.outputs if name != output.name]
+    before, after = (cases.sample(SAMPLE_ROWS).scored(each) for each in (rules, tuned))
+    moved = [
+        name for name in others if not np.array_equal(before[name].value, after[name].value, equal_nan=True)
+    ]
+    return [f"The values of {name} change too. Mark it `locked` to keep them." for name in moved]
 
 
 def _note(data: Data, target: Any, before: dict[str, Evaluation], after: dict[str, Evaluation]) -> str:

@@ -14,11 +14,12 @@ import numpy as np
 
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.cases import Cases
-from fuzzyshell.learning.methods import Descent
+from fuzzyshell.learning.methods import Descent, Gradient
 from fuzzyshell.learning.problem import Problem
 from fuzzyshell.learning.splits import fold_numbers
 
 STRENGTHS = (100, 30, 10, 3, 1, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, *[1e-8] * 16)
+WEAKEST_FOR_ODDS = 0.01  # where the outcomes can be told apart exactly, points would grow without end
 FOLDS = 5
 PLENTY = 5000  # validation rows, past which more folds would tell nothing new
 MOST_WORK = 2e9  # rows times the square of the knobs, for every fold to get a turn
@@ -63,17 +64,13 @@ class Fold:
         self.epoch = 0
 
     def reaches(self, stage: int) -> bool:
-        """Trains up to that stage, if epochs and time allow."""
+        """Trains up to that stage, if time allows."""
         while len(self.settings) <= stage:
             problem, descent, schedule = self.problem, self.descent, self.schedule
-            left = (schedule.epochs or np.inf) - self.epoch
-            if left <= 0 or (self.settings and time.monotonic() > schedule.deadline):
+            if self.settings and time.monotonic() > schedule.deadline:
                 return False
             strength = STRENGTHS[len(self.settings)]
-            # While the prior is plainly too strong, there is no point in settling at it.
-            recent = [self.written.sum(), *(losses.sum() for losses in self.losses[-2:])][-2:]
-            hurry = 2 if recent[-1] < 0.7 * recent[0] else 1
-            self.epoch += schedule.run(descent, strength, min(descent.STEPS // hurry, left))
+            self._descend(strength)
             self.settings.append(descent.setting)
             self.losses.append(problem.losses(descent.setting, self.held))
             training = self._shown(problem.losses(descent.setting, descent.cases), descent.cases)
@@ -84,6 +81,17 @@ class Fold:
             if schedule.progress:
                 schedule.progress(point)
         return True
+
+    def _descend(self, strength: float) -> None:
+        descent, epochs = self.descent, self.schedule.epochs
+        # While the prior is plainly too strong, there is no point in settling at it.
+        recent = [self.written.sum(), *(losses.sum() for losses in self.losses[-2:])][-2:]
+        most = descent.STEPS // (2 if recent[-1] < 0.7 * recent[0] else 1)
+        if epochs:  # a few must last until the prior is weak
+            most = min(most, -(-epochs // 10), epochs - self.epoch)
+        self.epoch += self.schedule.run(descent, strength, most)
+        if not most and not isinstance(descent, Gradient):
+            descent.setting = descent.refitted(descent.setting, descent.cost)[0]
 
     def _shown(self, losses: Array, cases: Cases) -> float:
         mean = float(np.average(losses, weights=cases.weights))
@@ -124,7 +132,8 @@ def validate(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -> C
 def _best_stage(folds: Sequence[Fold]) -> int:
     best, least, stalled = 0, np.inf, 0
     for stage, strength in enumerate(STRENGTHS):
-        if stalled == 2 or not all(fold.reaches(stage) for fold in folds):
+        is_spent = folds[0].problem.output.probability and strength < WEAKEST_FOR_ODDS
+        if stalled == 2 or is_spent or not all(fold.reaches(stage) for fold in folds):
             break
         loss = float(sum(fold.losses[stage] @ fold.held.weights for fold in folds))
         # While the prior is strong a small gain is to be expected, and no reason to stop.

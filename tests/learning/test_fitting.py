@@ -43,13 +43,13 @@ def test_the_slope_of_the_loss_matches_finite_differences(name):
     teacher, expert = teacher_and_expert(LESSONS[name])
     output = expert.model.output["y"]
     cases, _ = read_cases(expert, Data(taught(teacher, 40)), "t", output)
-    problem = Problem(expert.model, output, find_knobs(expert, output, cases, [], []), 10)
+    problem = Problem(expert.model, output, find_knobs(expert, output, cases), 10)
     setting = np.random.default_rng(0).normal(0, 0.05, len(problem.knobs))
     steps = 1e-5 * np.eye(len(setting))
     expected = [
         (problem.cost(setting + s, cases, 2) - problem.cost(setting - s, cases, 2)) / 2e-5 for s in steps
     ]
-    np.testing.assert_allclose(problem.derivatives(setting, cases, 2, problem.every)[0], expected, 1e-3, 1e-3)
+    np.testing.assert_allclose(problem.derivatives(setting, cases, 2, problem.free)[0], expected, 1e-3, 1e-3)
 
 
 def test_a_probability_is_fitted_as_logistic_regression_would():

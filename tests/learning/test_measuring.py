@@ -111,3 +111,13 @@ def test_a_wrong_target_is_named(target, words):
     with pytest.raises(FuzzyshellError) as caught:
         fuzzyshell.learn(fuzzyshell.loads(CHANCE.text + "\nrequire p rises with x"), table, target)
     assert words in str(caught.value)
+
+
+def test_target_group_and_weight_may_be_arrays_of_any_spelling():
+    table = {"X": [10.0, 20, 30, 40]}
+    found = fuzzyshell.evaluate(
+        NUMBER, table, ["CCC-", "CCC+", "B", "BBB"], group=["a", None, "b", "b"], weight=[1, 1, 1, 0]
+    )
+    assert (found.rows, found.figures["mae"]) == (3, 0)
+    with pytest.raises(FuzzyshellError, match="also an input"):
+        fuzzyshell.evaluate(NUMBER, table, "x")

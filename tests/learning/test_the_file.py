@@ -151,3 +151,41 @@ def test_another_output_keeps_its_conclusions():
     teacher, expert = teacher_and_expert(PLAIN + TSK + "output fee\nalways fee = 3 + 0.5 * x\n")
     rules = fuzzyshell.learn(expert, taught(teacher), "t", output="Y").rulebase
     assert "always fee = 3 + 0.5 * x" in rules.text and rules.model != expert.model
+
+
+@pytest.mark.parametrize("second", ["z is high", "z is not low"])
+def test_a_gap_that_was_there_does_not_spread(second):
+    terms = " from 0 to 10\n low falls from 2 to 7\n high rises from 3 to 8\n"
+    rules = f"if x is low and z is low then y = 20\nif x is high and {second} then y = 80\n"
+    written = fuzzyshell.loads(f"input x{terms}input z{terms}output y\n{rules}")
+    x, z = np.random.default_rng(0).uniform(0, 10, (2, 500))
+    learned = fuzzyshell.learn(written, {"x": x, "z": z, "t": 100.0 * (x + z > 13)}, "t")
+    grid = dict(zip("xz", np.mgrid[0:10:201j, 0:10:201j].reshape(2, -1), strict=True))
+    assert learned.after["test"].figures["rmse"] < 0.9 * learned.before["test"].figures["rmse"]
+    assert set(learned.rulebase.infer_many(grid).errors) <= set(written.infer_many(grid).errors)
+
+
+@pytest.mark.parametrize("line", ["locked\n", ""])
+def test_another_output_keeps_its_values_if_locked_and_is_named_if_not(line):
+    learned = tuned(
+        PARTITION + ROW + f"output fee\n{line}if x is low then fee += 3\n", 100 * (X / 100) ** 3, output="y"
+    )
+    before, after = (
+        rules.infer_many({"x": X})["fee"].value for rules in (learned.original, learned.rulebase)
+    )
+    assert learned.improved and np.array_equal(before, after) == bool(line) != bool(learned.notes)
+
+
+def test_rules_with_the_wrong_sign_are_turned_toward_their_promise():
+    rules = tuned(PARTITION + "starts at 50\nif x is high then y -= 10\nrequire y rises with x\n", X).rulebase
+    assert "y += " in rules.text
+
+
+def test_an_exact_example_stops_only_what_it_depends_on():
+    learned = tuned(f'{PARTITION}{ROW}example "e"\ngiven x = 35\nexpect y = 35\n', X**2 / 100 + 15 * (X > 80))
+    assert run_examples(learned.rulebase)[0].passed and learned.rulebase.infer({"x": 95})["y"].value > 90
+
+
+def test_one_hybrid_epoch_solves_the_conclusions():
+    learned = tuned("input x\noutput y\nalways y = 0 + 0 * x\n", 5 + 3 * X, method="hybrid", epochs=1)
+    assert "y = 5 + 3 * x" in learned.rulebase.text
