@@ -26,7 +26,7 @@ LONGEST_CATEGORY = 200  # characters
 FEW_VALUES = 20
 MOST_CODES = 3  # words that stand for missing in a column of numbers
 
-IDENTIFIERS, TEXT, DATES, CONSTANT = "identifiers", "names or free text", "dates", "the same in every row"
+IDENTIFIERS, TEXT, DATES, CONSTANT = "identifiers", "names or free text", "dates", "empty or constant"
 _DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?[/.-]\d\d?[/.-]\d{4}.*")
 
 

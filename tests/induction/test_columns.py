@@ -71,7 +71,7 @@ def test_identifiers_text_dates_and_constants_are_left_out():
     inputs, notes = surveyed(columns)
     assert list(inputs) == ["x", "amount", "product_id"]
     assert "identifiers: counter, loan_no, CustomerID and email." in notes
-    assert "dates: opened and closed." in notes and "every row: bank and empty." in notes
+    assert "dates: opened and closed." in notes and "constant: bank and empty." in notes
 
 
 def test_types():

@@ -127,6 +127,9 @@ def _is_allowed(premise: Premise, adds: bool, points: dict[Premise, float], rows
     if rows.required_signs(premise) - {adds}:
         return False
     if len(premise) > 1:
+        sides = [(test.factor, negated) for test, negated in premise if test.kind == "ramp"]
+        if len(set(sides)) < len(sides):  # "x is high and x is highest" is no rule to show anyone
+            return False
         ramps = {t for each in (*points, premise) if len(each) > 1 for t, _ in each if t.kind == "ramp"}
         return max(Counter(test.factor for test in ramps).values(), default=0) < MOST_TERMS
     test = premise[0].test

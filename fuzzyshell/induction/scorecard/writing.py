@@ -133,7 +133,7 @@ def _subject(condition: Condition) -> str:
             joiner = "_or_" if isinstance(condition, Or) else "_and_"
             words = [joiner.join(names if len("".join(names)) < 45 else map(shortened, names))]
         case _:
-            words = [names[0], "rule"]
+            words = ["by", names[0]]
     return "_".join(words)
 
 
@@ -154,8 +154,8 @@ def _doubts(model: Model) -> Iterator[str]:
         yield "No column says anything of the target, so every record gets the same result."
     if exact:
         yield (
-            f"Whether two columns are exactly equal, as in {listed(exact)}, may tell only how the records were "
-            "kept. If so, use --no-lets."
+            f"Whether two columns are exactly equal, as in {listed(exact)}, may tell only how the records "
+            "were kept. If so, use --no-lets."
         )
 
 
