@@ -23,7 +23,7 @@ from fuzzyshell.model import Input, Let
 RULES, MOST_RULES = 30, 300
 MOST_CONDITIONS = 6
 SEARCH_ROWS, TUNING_ROWS = 20_000, 250_000
-MOST_INPUTS = 100  # a table of categories counts as one for every five
+FEWEST_INPUTS, MOST_INPUTS = 10, 100  # a table of categories counts as one for every five
 
 
 def fit(task: Task, *, conditions: int = 3, lets: bool = True) -> Draft:
@@ -81,5 +81,8 @@ def _strongest(inputs: tuple[Input, ...], cases: Cases) -> list[int]:
     sizes = np.array([max(1, len(variable.categories) / 5) for variable in inputs])
     if sizes.sum() <= MOST_INPUTS:
         return list(range(len(inputs)))
-    order = np.argsort([-explained(column, cases.target, 12) for column in cases.columns])
+    pairs = zip(inputs, cases.columns, strict=True)
+    shares = np.array([explained(x, cases.target, max(12, len(each.categories) + 2)) for each, x in pairs])
+    # The luckiest of many idle columns would pass for real ones. The unluckiest shows how far luck goes.
+    order = np.argsort(-shares)[: max(FEWEST_INPUTS, np.count_nonzero(shares > -2 * shares.min()))]
     return sorted(order[sizes[order].cumsum() <= MOST_INPUTS].tolist())
