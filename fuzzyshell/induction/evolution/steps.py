@@ -32,7 +32,7 @@ from fuzzyshell.model import (
 )
 
 CANDIDATES = 64  # places where a column may be cut
-CLASSES = 4  # that a numeric target is divided into
+CLASSES = 8  # that a numeric target is divided into
 MOST_STEPS = 7
 
 _OPPOSITES = {">=": "<", "<": ">=", "<=": ">", ">": "<=", "=": "!=", "!=": "="}

@@ -34,11 +34,11 @@ class Writer:
         self._taken.append(name_for(stem, self._taken))
         return self._taken[-1]
 
-    def named(self, formula: Formula, stem: str, label: str | None = None) -> Name:
+    def named(self, formula: Formula, stem: str) -> Name:
         if isinstance(formula, Name):
             return formula
         if formula not in self.lets:
-            self.lets[formula] = Let(self.name(stem), label, formula=formula)
+            self.lets[formula] = Let(self.name(stem), formula=formula)
         return Name(self.lets[formula].name)
 
     def formula(self, tree: Tree) -> Formula:
@@ -47,10 +47,9 @@ class Writer:
                 return Number(tree.level)
             case "step", _:
                 steps = self._staircases[tree.input]
-                height, name = len(steps.tests), steps.source.name
-                if height == 1:
+                if len(steps.tests) == 1:
                     return Degree(steps.tests[0])
-                return self.named(steps.formula, f"{name}_step", f"Step of {name}, 0 to {height}")
+                return self.named(steps.formula, f"{steps.source.name}_step")
             case "if", (test, then, otherwise):
                 return Choose(self.condition(test), self.formula(then), self.formula(otherwise))
         left, right = map(self.formula, tree.branches)

@@ -25,6 +25,7 @@ RULES, CONDITIONS, SLOPES = 6, 4, 15
 MOST_RULES = 128
 MOST_ROWS = 5_000  # to find the clusters in
 WIDTH, SPREAD = 0.8, 0.2  # of a term and of its uncertain center, in deviations of the axis
+SHARED = 10  # how alike the rules' lines are expected to be; see `Pooled`
 NEAR = 0.4  # centers closer than this many deviations share a term
 
 
@@ -54,7 +55,7 @@ def fit(task: Task, *, type2: bool = False, conditions: int = CONDITIONS) -> Dra
     }
     blend = Operators(type_reduction="blend", shares=(Number(0.5), Number(0.5)))
     draft = network(
-        task, terms, cells, [usable[at] for at in sloping], "cluster", blend if type2 else Operators()
+        task, terms, cells, [usable[at] for at in sloping], "cluster", SHARED, blend if type2 else Operators()
     )
     short = f"The rows fall into only {len(cells)} distinct clusters, so there are that many rules."
     return replace(draft, notes=[short] * (len(cells) < wanted))

@@ -16,6 +16,7 @@ from fuzzyshell.learning.data import DataError
 from fuzzyshell.model import Number, Shape, Term
 
 RULES, MOST_RULES = 128, 256  # unless more are asked for, and even then
+SHARED = 2  # how alike the rules' lines are expected to be; see `Pooled`
 
 
 def fit(task: Task, *, terms: int = 2) -> Draft:
@@ -30,7 +31,7 @@ def fit(task: Task, *, terms: int = 2) -> Draft:
         raise UsageError(_too_many(size, limit, len(usable), terms))
     bells = {own[0]: _bells(own[0], count) for own, count in zip(usable, counts, strict=True)}
     cells = list(product(*map(range, counts)))
-    return network(task, bells, cells, [axis for own in usable for axis in own], "cell")
+    return network(task, bells, cells, [axis for own in usable for axis in own], "cell", SHARED)
 
 
 def _too_many(size: int, limit: int, inputs: int, terms: int) -> str:

@@ -40,6 +40,7 @@ def network(
     cells: Sequence[Sequence[int]],
     slopes: Sequence[Axis],
     noun: str,
+    shared: float,
     operators: Operators = Operators(),  # noqa: B008
 ) -> Draft:
     """A cell names a term of each axis in `terms`. Its rule concludes a line along the axes in `slopes`."""
@@ -72,7 +73,7 @@ def network(
         replace(sources[each.name].source, terms=variables[each.name].terms) for each in task.inputs
     )
     lets = tuple(each for each in variables.values() if isinstance(each, Let))
-    model = trained(Model(inputs, (output,), tuple(rules), lets, operators=operators), task)
+    model = trained(Model(inputs, (output,), tuple(rules), lets, operators=operators), task, shared)
     return Draft(
         replace(model, rules=tuple(map(_tidied, model.rules))),
         {axis.variable.name: axis.comment for axis in used},

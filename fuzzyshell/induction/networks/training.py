@@ -22,7 +22,6 @@ from fuzzyshell.learning.validation import Schedule, Stage, validate
 from fuzzyshell.model import Model, Shape, find
 from fuzzyshell.rulebase import RuleBase
 
-SHARED = 10.0  # the variance of the slope that all rules share, over that of one rule's departure from it
 MOST_WORK = 2e9  # rows times the square of the knobs
 MOST_ROWS = 30_000
 
@@ -31,9 +30,10 @@ class Pooled(Problem):
     """The prior lets the rules' lines move together freely, and apart only as far as the rows insist.
 
     So many rules on few rows come out near one regression, and not as many bad ones.
+    `shared` is the variance of a slope that all rules share, over that of one rule's departure from it.
     """
 
-    def __init__(self, model: Model, knobs: Knobs, unit: float) -> None:
+    def __init__(self, model: Model, knobs: Knobs, unit: float, shared: float) -> None:
         super().__init__(model, model.outputs[0], knobs, unit)
         place = {knob.numbers[0].span: at for at, knob in enumerate(knobs.all)}
         alike = defaultdict(list)
@@ -44,7 +44,7 @@ class Pooled(Problem):
                     alike[factor].append(place[number.span])
         self._prior = np.eye(len(knobs))
         for members in alike.values():
-            self._prior[np.ix_(members, members)] -= SHARED / (1 + SHARED * len(members))
+            self._prior[np.ix_(members, members)] -= shared / (1 + shared * len(members))
 
     def misfit(self, setting: Array, cases: Cases, strength: float) -> float:
         return super().misfit(setting, cases, 0) + float(0.5 * strength * setting @ self._prior @ setting)
@@ -58,7 +58,7 @@ class Pooled(Problem):
         return slope + strength * (self._prior @ setting)[along], curvature
 
 
-def trained(model: Model, task: Task) -> Model:
+def trained(model: Model, task: Task, shared: float) -> Model:
     """The task has the model's inputs."""
     rules, clock, stages = RuleBase(write(model)), task.clock, count(1)
     (output,) = rules.model.outputs
@@ -69,7 +69,7 @@ def trained(model: Model, task: Task) -> Model:
     cases = task.cases.sample(
         int(np.clip(MOST_WORK / len(knobs) ** 2, 20 * len(knobs), MOST_ROWS))
     ).reweighted()
-    problem = Pooled(rules.model, knobs, unit_of(rules, output, cases, is_target=True))
+    problem = Pooled(rules.model, knobs, unit_of(rules, output, cases, is_target=True), shared)
 
     class Timed(Newton):
         def step(self) -> bool:
@@ -85,5 +85,6 @@ def trained(model: Model, task: Task) -> Model:
         choice = validate(problem, cases, schedule, task.seed)
         descent = Timed(problem, cases, choice.setting)
         Schedule(Timed).run(descent, choice.strength, 2 * descent.STEPS)
-        values = rounded_values(descent, descent.setting, 0)
+        digits = int(model.is_type2(output.name))  # q and p move by hundredths
+        values = rounded_values(descent, descent.setting, digits)
     return parse(splice(rules.text, knobs.changes(values)))
