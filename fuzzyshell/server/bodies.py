@@ -3,8 +3,7 @@
 import json
 from typing import Any, NoReturn
 
-from fuzzyshell.errors import FuzzyshellError, UsageError
-from fuzzyshell.files import decode
+from fuzzyshell.errors import FuzzyshellError
 from fuzzyshell.tables.json_records import Record, keep_repeats
 
 MOST_RECORDS = 100_000
@@ -46,9 +45,9 @@ def many_records(body: bytes) -> list[Record]:
 
 def _parsed(body: bytes) -> Any:
     try:
-        return _DECODER.decode(decode(body, "The body"))
-    except UsageError as error:
-        raise Refusal(400, str(error)) from None
+        return _DECODER.decode(body.decode(json.detect_encoding(body)))
+    except UnicodeError:
+        raise Refusal(400, "The body is not text in UTF-8. Send it so, and uncompressed.") from None
     except json.JSONDecodeError as error:
         place, reason = f"line {error.lineno:,}, column {error.colno:,}", error.msg.removesuffix(" at")
         raise Refusal(400, f"The body is not JSON. At {place}: {reason.removesuffix(' starting')}.") from None

@@ -15,6 +15,8 @@ SECONDS_IDLE = 75  # longer than the usual proxy keeps a connection, so that the
 
 def listen(host: str, port: int) -> socket.socket:
     """Port 0 takes any that is free."""
+    if not host.strip():  # an unset shell variable, which a socket would take for every address
+        raise UsageError("--host is empty. Give an address, or leave it out for this machine alone.")
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=2048)

@@ -145,6 +145,11 @@ def test_no_depth_of_nesting_is_a_server_error(client):
         assert client.post("/infer", content=body).status_code in (400, 422)
 
 
+def test_scoring_takes_only_post(client):
+    answer = client.get("/infer")
+    assert (answer.status_code, answer.headers["allow"]) == (405, "POST")
+
+
 def test_there_is_no_page_that_loads_from_elsewhere(client):
     assert [client.get(path).status_code for path in ("/docs", "/redoc", "/")] == [404, 404, 200]
 
