@@ -23,7 +23,8 @@ MOVES = 40
 # Settles after the first frame by which every one of these parts has changed.
 WATCH = """([event, selectors]) => {
     const read = () => selectors.map((each) => document.querySelector(each)?.outerHTML), before = read();
-    window.answered = new Promise((resolve) => addEventListener(event, ({timeStamp}) => {
+    window.answered = new Promise((resolve, reject) => addEventListener(event, ({timeStamp}) => {
+        setTimeout(() => reject(`Not all of these changed: ${selectors}`), 20000);
         const look = () => read().every((now, at) => now !== before[at])
             ? setTimeout(() => resolve(performance.now() - timeStamp)) : requestAnimationFrame(look);
         requestAnimationFrame(look);
@@ -34,8 +35,8 @@ WATCH = """([event, selectors]) => {
 def slide(page: Page, name: str, parts: list[str]) -> list[float]:
     box, pick, times = field(page, name).locator(".q-slider").bounding_box(), random.Random(0), []
     for move in range(MOVES):
-        page.evaluate(WATCH, ["mousedown", [f'[data-input="{name}"] .reading', *parts]])
-        share = pick.uniform(0.62, 0.7) if move % 2 else pick.uniform(0.25, 0.35)
+        page.evaluate(WATCH, ["pointerdown", [f'[data-input="{name}"] .reading', *parts]])
+        share = pick.uniform(0.2, 0.35) if move % 2 else pick.uniform(0.62, 0.7)
         page.mouse.click(box["x"] + share * box["width"], box["y"] + box["height"] / 2)
         times.append(page.evaluate("answered"))
         page.wait_for_timeout(pick.uniform(50, 500))
@@ -85,7 +86,8 @@ def main() -> None:
             debt = "total_obligations_pct_income"
             report("Mortgage: result, reasons and rules", slide(page, debt, [".value", ".reasons", ".rules"]))
             page.get_by_role("tab", name="Terms").click()
-            page.wait_for_selector(".plot:last-child .main-svg")
+            page.wait_for_selector(".plot .main-svg")
+            page.wait_for_timeout(1000)
             report(
                 "Mortgage: result and term plot",
                 slide(page, debt, [".value", ".plot .layer-above .shapelayer"]),

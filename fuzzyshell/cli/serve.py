@@ -14,7 +14,6 @@ from fuzzyshell.cli.explainers import (
     explainer_for,
 )
 from fuzzyshell.cli.options import RulesArgument
-from fuzzyshell.errors import UsageError
 from fuzzyshell.rulebase import load
 from fuzzyshell.server.app import PATHS, create_app
 from fuzzyshell.server.guard import MOST_BYTES
@@ -41,8 +40,6 @@ def command(
 
     Example: fuzzyshell serve rulebases/mortgage.frules --port 8000
     """
-    if not host.strip():  # an unset shell variable, which a socket would take for every address
-        raise UsageError("--host is empty. Give an address, or leave it out for this machine alone.")
     rulebase = load(rules)
     explainer = explainer_for(rulebase, applicants, reference, output, cutoff)
     app = create_app(rulebase, explainer, hosts=[host, *(allow_host or ())], most_bytes=max_bytes)

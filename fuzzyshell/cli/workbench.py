@@ -35,8 +35,6 @@ def command(
     """
     if find_spec("nicegui") is None:
         raise UsageError(INSTALL)
-    if not host.strip():  # an unset shell variable, which a socket would take for every address
-        raise UsageError("--host is empty. Give an address, or leave it out for this machine alone.")
     document = Document(rules)
     applicants = None if data is None else Data(data, _inputs(document), sheet)
 

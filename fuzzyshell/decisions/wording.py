@@ -24,7 +24,7 @@ def effect(value: float, output: Output) -> str:
 
 
 def signed(value: float, places: int) -> str:
-    return "0" if not value else f"{value:+,.{places}f}" if round(value, places) else f"{value:+.0e}"
+    return "0" if not value else f"{value:+,.{places}f}" if round(value, places) else f"{value:+.1g}"
 
 
 def degree(ends: tuple[float, float]) -> str:

@@ -18,21 +18,21 @@ from fuzzyshell.learning.data import Data
 from fuzzyshell.model import Input
 from fuzzyshell.records import Encoded, RecordError
 from fuzzyshell.reporting.figures import Responses, Terms
+from fuzzyshell.reporting.figures.terms import extent
 from fuzzyshell.rulebase import RuleBase
+from fuzzyshell.workbench.sketches import Outlines, Union, outlines, sketch
 
 Entries = dict[str, str]  # the form as it was typed, by input; a blank is missing
-
-SKETCH_POINTS = 151
 
 
 @dataclass(frozen=True)
 class Slide:
-    """A slider's stretch, and the outline of each term over it, from 0 to 100 both ways."""
+    """A slider's stretch, and the outline of each term over it."""
 
     low: float
     high: float
     step: float
-    outlines: tuple[tuple[str, str], ...]  # upper, and lower from right to left
+    outlines: Outlines
 
 
 class Answer(NamedTuple):
@@ -60,6 +60,9 @@ class Bench:
             self.misfit, self.responses = str(error), Responses(rules, output)
         self.explainer, self.output = self.responses.explainer, self.responses.output
         self.slides = {each.name: self._slide(each) for each in self.model.inputs if not each.categories}
+        lets = [each for each in self.model.lets if each.terms]
+        self.sketches = {each.name: sketch(self.terms, each.name, *extent(each, each.terms)) for each in lets}
+        self._union = Union(self.terms, self.output) if Union.suits(self.model, self.output) else None
         self.defaults = self._defaults()
         if explanation := self.answer(self.defaults).explanation:
             explanation.to_dict(remedies=False)  # compiles what the first move of a slider would wait for
@@ -76,6 +79,12 @@ class Bench:
             return Answer(decision, self.explainer.explain(decision))
         except RecordError:
             return Answer(decision, None)
+
+    def union(self, answer: Answer) -> Outlines | None:
+        if self._union is None:
+            return None
+        steps = answer.explanation.trace.fired(self.output.name) if answer.explanation else []
+        return outlines(*self._union(steps))
 
     def entries(self, record: Mapping[str, object]) -> Entries:
         return {name: _typed(record.get(name)) for name in self.rules.inputs}
@@ -116,19 +125,8 @@ class Bench:
         low, high = scale.rounded(np.array(outward), step).tolist()
         if variable.range and low % step and high - low > 20 * step:  # so that the stops are round numbers
             low = scale.rounded(np.array([math.ceil(low / step - 1e-9) * step]), step).item()
-        lower, upper = self.terms.degrees(variable.name, np.linspace(low, high, SKETCH_POINTS))
-        places = np.linspace(0, 100, SKETCH_POINTS)
-        outlines = tuple(
-            (_points(places, top), _points(places[::-1], bottom[::-1]))
-            for top, bottom in zip(upper, lower, strict=True)
-        )
-        return Slide(low, high, step, outlines)
+        return Slide(low, high, step, sketch(self.terms, variable.name, low, high).outlines)
 
 
 def _typed(value: object) -> str:
     return "" if value is None else str(value).removesuffix(".0" if isinstance(value, float) else "")
-
-
-def _points(places: np.ndarray, degrees: np.ndarray) -> str:
-    heights = 100 - 100 * np.nan_to_num(degrees)
-    return " ".join(f"{x:.1f},{y:.0f}" for x, y in zip(places.tolist(), heights.tolist(), strict=True))

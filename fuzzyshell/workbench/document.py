@@ -32,7 +32,7 @@ class Version:
         *lines, last = text.split("\n")
         counts = Counter(self._ends or "\n")
         ends = [counts.most_common(1)[0][0]] * len(lines)
-        if len(counts) > 1:
+        if len(counts) > 1 and "\r" not in counts:  # a lone CR could pair up with the next line's LF
             matcher = SequenceMatcher(None, self.text.split("\n")[:-1], lines)
             for old, new, size in matcher.get_matching_blocks():
                 ends[new : new + size] = self._ends[old : old + size]

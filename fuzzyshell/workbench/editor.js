@@ -27,8 +27,8 @@ function highlighting(kinds) {
 }
 
 function completion(context) {
-  const typed = context.matchBefore(/[\p{L}_][\p{L}\p{M}\p{N}_]*/u);
-  if (!context.explicit) return null;
+  if (!context.explicit) return null; // unasked, it would take the Enter that was meant to end the line
+  const typed = context.matchBefore(new RegExp(WORD.source, "u"));
   const found = [...context.state.doc.toString().matchAll(TOKEN)].filter((m) => m.index !== typed?.from);
   const words = new Set(found.map((match) => match.groups.word).filter(Boolean));
   return { from: typed?.from ?? context.pos, options: [...words].map((label) => ({ label })), validFor: /^\S*$/ };
@@ -86,6 +86,7 @@ export default {
         extensions: [
           CM.basicSetup,
           CM.EditorView.lineWrapping,
+          CM.EditorView.scrollMargins.of(() => ({ bottom: 50 })), // room for a message under the last line
           CM.indentUnit.of("    "),
           CM.keymap.of([CM.indentWithTab]),
           CM.EditorState.languageData.of(() => [{ commentTokens: { line: "#" }, autocomplete: completion }]),

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from nicegui import events, ui
 
@@ -15,10 +16,11 @@ from fuzzyshell.language import Diagnostic
 from fuzzyshell.language.grammar import terminals
 
 _HEADS = ("rulebase", "input", "let", "output", "rule", "policy", "require", "example")
-_LIBRARIES = (ui.codemirror, ui.plotly)  # naming them puts their scripts in the page's import map
 
 
 class Editor(ui.element, component="editor.js", default_classes="editor"):
+    LIBRARY = ui.codemirror  # naming it puts its script in the page's import map
+
     def __init__(self, on_text: Callable[[str], None], on_save: Callable[[], object]) -> None:
         super().__init__()
         words = filter(str.isalpha, terminals())
@@ -31,7 +33,9 @@ class Editor(ui.element, component="editor.js", default_classes="editor"):
 
     async def swap(self, expected: str, text: str) -> bool:
         """Replaces the text, in a step that can be undone, unless it is no longer as expected."""
-        return bool(await self.run_method("swap", expected, text, timeout=60))
+        with suppress(TimeoutError):  # the tab is asleep or gone
+            return bool(await self.run_method("swap", expected, text, timeout=30))
+        return False
 
     def annotate(self, findings: Sequence[Diagnostic]) -> None:
         placed = [each for each in findings if each.span.line]

@@ -10,7 +10,7 @@ from nicegui.elements.mixins.value_element import ValueElement
 
 from fuzzyshell.model import Input
 from fuzzyshell.workbench.bench import Answer, Bench, Entries, Slide
-from fuzzyshell.workbench.fragments import Fragment
+from fuzzyshell.workbench.fragments import Fragment, Island
 from fuzzyshell.workbench.session import Session
 
 BLANK = "(blank)"
@@ -34,7 +34,7 @@ class Field:
 
     def __init__(self, variable: Input, slide: Slide | None, on_entry: Callable[[str], None]) -> None:
         self.variable, self.slide, self._on_entry, self._is_filling = variable, slide, on_entry, False
-        with ui.element().classes("field") as self.element:
+        with Island("field") as self.element:
             self.element.props["data-input"] = variable.name
             with ui.element().classes("top"):
                 self.caption = Fragment("name")
@@ -49,9 +49,11 @@ class Field:
                 self.box.on_value_change(self._typed)
             if slide:
                 if slide.outlines:
-                    Fragment("sketch").show("sketch", slide)
+                    Fragment("sketch").show("sketch", slide.outlines)
                 self.slider = Slider(slide, variable.title).on_value_change(self._slid)
             self.reading = Fragment("reading")
+            if slide:
+                self.reading.props["data-ends"] = f"{slide.low:,.10g} to {slide.high:,.10g}"
 
     def fill(self, entry: str, decided: float) -> None:
         self._is_filling = True
@@ -89,9 +91,11 @@ class Form:
             self._row = ui.number(placeholder="row", precision=0, min=1, on_change=self._fetch)
             self._row.props('dense outlined aria-label="Row of the data"').classes("row-number")
         with ui.element().classes("scroll"):
-            self._list, self._lets = ui.element(), Fragment()
+            self._list = ui.element()
+            with Island():
+                self._lets = Fragment()
 
-    def build(self, bench: Bench) -> None:
+    def build(self, bench: Bench, has_new_data: bool) -> None:
         """Fields that have not changed stay, and so keep the focus and the scroll."""
         old, self.fields, entries = self.fields, {}, self.session.entries
         encoded = bench.rules.decide(entries).encoded
@@ -110,6 +114,8 @@ class Form:
             if self._list.default_slot.children[at] is not field.element:
                 field.element.move(target_index=at)
         self._row.visible, self._examples.visible = bool(bench.rows), bool(bench.model.examples)
+        if has_new_data:
+            self._row.value = None
         self._row.max = bench.rows.size if bench.rows else 1
         with self._menu.clear():
             for at, example in enumerate(bench.model.examples[:100]):
@@ -128,7 +134,7 @@ class Form:
         faults, readings = {each.field: each.message for each in answer.decision.faults}, answer.readings
         for name, field in self.fields.items():
             field.reading.show("reading", field.variable, readings.get(name), faults.get(name))
-        self._lets.show("lets", bench.model, readings)
+        self._lets.show("lets", bench, readings)
 
     def _entered(self, name: str, entry: str) -> None:
         bench = self.session.bench

@@ -26,6 +26,14 @@ _TEMPLATES.globals.update(
 _MACROS = _TEMPLATES.get_template("fragments.html").module
 
 
+class Island(ui.element, component="island.js"):
+    """A div that is a component. Vue redraws from the nearest component down, so a change stays in here."""
+
+    def __init__(self, classes: str = "") -> None:
+        super().__init__()
+        self.classes(classes)
+
+
 class Fragment(ui.html):
     """Its HTML comes from the macros of fragments.html alone, which escape whatever they are given."""
 
@@ -37,21 +45,22 @@ class Fragment(ui.html):
         self.content = str(getattr(_MACROS, macro)(*arguments)).strip()
 
 
-class Plot(ui.plotly):
+class Plot(ui.element, component="plot.js"):
     """A figure under its title. It is sent again only when it has changed."""
 
+    LIBRARY = ui.plotly  # naming it puts its script in the page's import map
+
     def __init__(self, title: str, figure: Figure) -> None:
-        with ui.element("figure").classes("plot"):
+        with Island("plot"):
             ui.label(title).classes("caption")
-            super().__init__(figure | {"config": CONFIG})
+            super().__init__()
+        self.props.update(figure=figure, config=CONFIG)
         self.style(f"height: {figure['layout']['height']}px")
 
     def draw(self, figure: Figure) -> bool:
-        if is_new := figure | {"config": CONFIG} != self.figure:
-            self.update_figure(figure | {"config": CONFIG})
+        if is_new := figure != self.props["figure"]:
+            self.props["figure"] = figure
         return is_new
 
     def reveal(self) -> None:
-        self.client.run_javascript(
-            f"getHtmlElement({self.id})?.parentNode.scrollIntoView({{block: 'nearest'}})"
-        )
+        self.run_method("reveal")

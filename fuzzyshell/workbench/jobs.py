@@ -7,6 +7,7 @@ import multiprocessing
 import os
 import signal
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
@@ -52,9 +53,13 @@ async def apart(work: Callable[..., T], *arguments: Any, progress: Callable[[Any
     """
     ours, theirs = _PROCESSES.Pipe()
     process = _PROCESSES.Process(target=_serve, args=(theirs,), daemon=True)
-    with theirs:
-        process.start()
+
+    def start() -> None:
+        with theirs:
+            process.start()
+
     try:
+        await asyncio.to_thread(start)  # the first one waits for the imports
         await asyncio.to_thread(ours.send, (work, arguments, progress is not None))
         while True:
             kind, message = await asyncio.to_thread(ours.recv)
@@ -64,19 +69,21 @@ async def apart(work: Callable[..., T], *arguments: Any, progress: Callable[[Any
                 raise FuzzyshellError(message)
             if progress:
                 progress(message)
-    except (EOFError, OSError):
-        raise FuzzyshellError("The work stopped short, perhaps for want of memory.") from None
+    except (EOFError, OSError) as error:
+        raise FuzzyshellError(f"The work stopped short: {str(error) or 'memory may have run out'}.") from None
     finally:
-        process.kill()
+        if process.pid:
+            process.kill()
 
 
 def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's to answer
     if hasattr(os, "nice"):
         os.nice(5)
-    work, arguments, has_progress = pipe.recv()
-    options = {"progress": lambda stage: pipe.send(("progress", stage))} if has_progress else {}
-    try:
-        pipe.send(("done", work(*arguments, **options)))
-    except Exception as error:  # for the page: a traceback in the terminal could quote the data
-        pipe.send(("failed", str(error) if isinstance(error, FuzzyshellError) else repr(error)))
+    with suppress(EOFError, OSError):  # nobody is waiting any more
+        work, arguments, has_progress = pipe.recv()
+        options = {"progress": lambda stage: pipe.send(("progress", stage))} if has_progress else {}
+        try:
+            pipe.send(("done", work(*arguments, **options)))
+        except Exception as error:  # for the page: a traceback in the terminal could quote the data
+            pipe.send(("failed", str(error) if isinstance(error, FuzzyshellError) else repr(error)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import json
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,7 +16,7 @@ from fuzzyshell.workbench.bench import Answer, Bench
 from fuzzyshell.workbench.document import ChangedOnDiskError, Version
 from fuzzyshell.workbench.editor import Editor
 from fuzzyshell.workbench.form import Form
-from fuzzyshell.workbench.fragments import Fragment
+from fuzzyshell.workbench.fragments import Fragment, Island
 from fuzzyshell.workbench.jobs import Latest
 from fuzzyshell.workbench.session import Session
 from fuzzyshell.workbench.tuner import Tuner
@@ -47,11 +48,13 @@ class Page:
         with ui.element().classes("workbench").on("click", self._clicked, js_handler=_CLICK) as self.root:
             self._build_header()
             with ui.splitter(value=38, limits=(15, 60)) as splitter:
-                with splitter.before, ui.element().classes("pane text"):
+                with splitter.before, Island("pane text"):
                     self.editor = Editor(self._edited, self._save)
-                    self._verdict, self._list = Fragment("verdict"), Fragment("findings")
+                    with ui.element("details"):
+                        with ui.element("summary"):
+                            self._verdict = Fragment("verdict")
+                        self._list = Fragment("findings")
                 with splitter.after, ui.element().classes("trial"):
-                    self._stale = Fragment("stale-notice")
                     with ui.element().classes("pane form") as self._form_pane:
                         self.form = Form(session, self._following.request)
                     with ui.element().classes("pane results") as self._results_pane:
@@ -97,7 +100,7 @@ class Page:
             self._title.text = bench.model.title or ""
             self._output.set_options({o.name: o.title for o in bench.model.outputs}, value=bench.output.name)
             self._output.visible = len(bench.model.outputs) > 1
-            self.form.build(bench)
+            self.form.build(bench, has_new_data=old is None or old.data is not bench.data)
             if self.view and old and old.outline == bench.outline:
                 self.view.bench = bench
                 self._following.request()
@@ -107,10 +110,11 @@ class Page:
             self.tuner.refresh()
 
     def _build_header(self) -> None:
-        with ui.element("header"):
+        with Island("header"):
             ui.label("fuzzyshell").classes("brand")
             self._title = ui.label().classes("title")
             ui.label(self.document.name).classes("muted file")
+            self._stale = Fragment("stale-notice")
             self._conflict = ui.button("Changed on disk", icon="warning", on_click=self._compare)
             self._conflict.props("flat dense no-caps color=negative").set_visibility(False)
             self._state = ui.label()
@@ -118,14 +122,15 @@ class Page:
         self._dialog = ui.dialog()
 
     def _build_results(self) -> None:
-        self._result = Fragment("result")
+        with Island("result"):
+            self._result = Fragment()
         with ui.element().classes("heading"):
             with ui.tabs(on_change=self._switch).props("dense no-caps align=left") as tabs:
                 for name in VIEWS:
                     ui.tab(name)
             tabs.value = self.session.choices.tab
             self._output = ui.select({}, on_change=self._choose).props("dense outlined aria-label=Output")
-        self._tab = ui.element().classes("scroll")
+        self._tab = Island("scroll")
 
     def _build_view(self) -> None:
         assert self.bench is not None
@@ -140,10 +145,13 @@ class Page:
     async def _follow(self) -> None:
         assert self.bench is not None and self.view is not None
         self.answer = self.bench.answer(self.session.entries)
-        self._result.show("result", self.bench.output, self.answer.decision)
+        self._result.show("result", self.bench.output, self.answer.decision, self.bench.union(self.answer))
         self.form.show(self.bench, self.answer)
         self.view.follow(self.answer)
         self._settling.request()
+        await asyncio.sleep(
+            0.005
+        )  # for the moves that came meanwhile to arrive, so that a drag builds no queue
 
     async def _settle(self) -> None:
         assert self.view is not None and self.answer is not None

@@ -112,8 +112,8 @@ class Session:
             self.bench = await asyncio.to_thread(self._prepared, text)
         except RuleBaseError as error:
             findings = error.diagnostics
-        except FuzzyshellError as error:
-            findings = [Diagnostic("unusable", str(error), NOWHERE)]
+        except Exception as error:  # or the results of an older text would pass for this one's
+            findings = [Diagnostic("unusable", f"This text cannot be scored. {error}", NOWHERE)]
         if text == self.document.text:
             # What check last found stays on show until it has run again, or the page would flicker.
             if findings or self.has_errors:
