@@ -76,4 +76,4 @@ def test_the_pooled_slope_is_that_of_the_pooled_cost():
     expected = [
         (problem.misfit(setting + s, cases, 3) - problem.misfit(setting - s, cases, 3)) / 2e-6 for s in steps
     ]
-    assert problem.derivatives(setting, cases, 3, problem.every)[0] == pytest.approx(expected, abs=1e-5)
+    assert problem.derivatives(setting, cases, 3, problem.free)[0] == pytest.approx(expected, abs=1e-5)
