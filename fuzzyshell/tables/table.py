@@ -55,8 +55,10 @@ class Table(ABC):
 def distinct(names: Sequence[str]) -> list[str]:
     """A repeated name gets a trailing space. It still matches the same input, and so is not overlooked."""
     seen: dict[str, None] = {}
-    for name in names:
+    latest: dict[str, str] = {}  # so that thousands of blank headers need not each start from none
+    for given in names:
+        name = latest.get(given, given)
         while name in seen or name == "*" or name[:1] + name[-1:] == "^$":  # patterns, to polars
             name += " "
-        seen[name] = None
+        seen[name], latest[given] = None, name
     return list(seen)
