@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +15,7 @@ from fuzzyshell.graph.primitives import Array
 
 NEAREST_SHARE, FEWEST_NEAREST = 0.1, 25  # of the applicants who pass the cut-off
 FARTHEST = 0.4  # from best to worst. At its worst in the reference, an input could never be a reason.
-TRIALS, SWEEPS = 2000, 3
+TRIALS, SWEEPS, WIDENINGS = 2000, 3, 4
 
 
 class NoReferenceError(FuzzyshellError):
@@ -41,9 +43,12 @@ def from_data(
     if _passes(subject, middle[:, None], goal)[0]:
         return middle, f"the median of the {many} {who}"
     # Each median is ordinary, but together they fall in a gap or short of the band.
-    offsets = (near - middle[:, None]) / np.array([scale.width for scale in scales])[:, None]
-    nearest = np.nan_to_num(abs(offsets).clip(0, 1), nan=1).sum(axis=0).argmin()
-    return near[:, nearest], f"the most typical of the {many} {who}"
+    return _nearest(near, middle, scales), f"the most typical of the {many} {who}"
+
+
+def _nearest(points: Array, middle: Array, scales: Sequence[Scale]) -> Array:
+    offsets = (points - middle[:, None]) / np.array([scale.width for scale in scales])[:, None]
+    return points[:, np.nan_to_num(abs(offsets).clip(0, 1), nan=1).sum(axis=0).argmin()]
 
 
 def _middle(scale: Scale, values: Array) -> float:
@@ -60,26 +65,20 @@ def from_rules(
     subject: Subject, scales: Sequence[Scale], seeds: Array, cutoff: int | None
 ) -> tuple[Array, str]:
     """A sound applicant: the best categories, and each number part of the way from its best to its worst."""
-    choices = [scale.choices() for scale in scales]
-    middle = np.array([each[0] for each in choices])
-    random = np.random.default_rng(0)
-    drawn = np.array([random.choice(each, TRIALS) for each in choices]).reshape(-1, TRIALS)
-    trials = np.hstack([middle[:, None], drawn, seeds])
-    standing = subject.standing(trials)
-    usable = standing.is_plain if standing.is_plain.any() else ~np.isnan(standing.value)
-    if not usable.any():
-        raise NoReferenceError(
-            f"No ordinary record gives {subject.output.name} a value, so there is nothing to compare with. "
-            "Add an example to the rule base, or give data."
-        )
     if not subject.is_directed:
-        widths = np.array([scale.width for scale in scales])[:, None]
-        distance = np.nan_to_num(abs(trials - middle[:, None]) / widths, nan=1).sum(axis=0)
-        return trials[:, np.where(usable, distance, np.inf).argmin()], "a record in the middle of the terms"
+        middle = np.array([scale.choices()[0] for scale in scales])
+        return _nearest(
+            _trials(subject, scales, seeds), middle, scales
+        ), "a record in the middle of the terms"
 
-    start = trials[:, np.where(usable, standing.merit, -np.inf).argmax()]
-    best, worst = _extremes(subject, choices, start, middle)
-    reached = int(subject.standing(best[:, None]).rank[0])
+    found = wider = _extremes(subject, scales, seeds)
+    # Against a reference that is itself turned down, an applicant could be left with no reason at all.
+    for _ in range(WIDENINGS if any(each.range is None for each in subject.model.inputs) else 1):
+        if found.rank < (len(subject.bands) - 1 if cutoff is None else cutoff):
+            with suppress(NoReferenceError):
+                wider = _extremes(subject, [scale.widened() for scale in wider.scales], seeds)
+            found = wider if wider.rank > found.rank else found
+    scales, best, worst, reached = found
     if cutoff is not None and reached < cutoff:
         raise FuzzyshellError(
             f'No ordinary record reaches "{subject.bands[cutoff]}". Choose another cut-off.'
@@ -97,19 +96,42 @@ def from_rules(
             path[at] = np.where(np.isin(values, scale.allowed(values)), values, best[at])
     passing = _passes(subject, path, goal)
     band = f' who reaches "{subject.bands[goal]}"' if subject.bands else ""
-    return path[
-        :, passing.argmax()
-    ] if passing.any() else best, f"a sound applicant{band}, made up from the rules"
+    point = path[:, passing.argmax()] if passing.any() else best
+    return point, f"a sound applicant{band}, made up from the rules"
 
 
-def _extremes(subject: Subject, choices: Sequence[Array], start: Array, middle: Array) -> tuple[Array, Array]:
-    """Each input's best and worst choice, with the others at their best."""
-    if not choices:
-        return start, start
-    ends = np.cumsum([len(each) for each in choices])[:-1]
-    around = np.hstack([varied(middle, {at: each}) for at, each in enumerate(choices)])
+def _trials(subject: Subject, scales: Sequence[Scale], seeds: Array) -> Array:
+    """Ordinary records with a value. If any owe nothing to a default or a policy, only those."""
+    random = np.random.default_rng(0)
+    drawn = [[each[0], *random.choice(each, TRIALS)] for each in map(Scale.choices, scales)]
+    trials = np.hstack([np.reshape(drawn, (len(scales), TRIALS + 1)), seeds])
+    standing = subject.standing(trials)
+    usable = standing.is_plain if standing.is_plain.any() else ~np.isnan(standing.value)
+    if not usable.any():
+        raise NoReferenceError(
+            f"No ordinary record gives {subject.output.name} a value, so there is nothing to compare with. "
+            "Add an example to the rule base, or give data."
+        )
+    return trials[:, usable]
+
+
+class Extremes(NamedTuple):
+    """Each input's best and worst choice with the others at their best, and the band that the best reach."""
+
+    scales: Sequence[Scale]
+    best: Array
+    worst: Array
+    rank: int
+
+
+def _extremes(subject: Subject, scales: Sequence[Scale], seeds: Array) -> Extremes:
+    trials, choices = _trials(subject, scales, seeds), [scale.choices() for scale in scales]
+    start = trials[:, subject.standing(trials).merit.argmax()]
+    middle = np.array([each[0] for each in choices])
     # What a strong applicant can shrug off still tells on a middling one, and that breaks ties.
-    middling = np.split(np.nan_to_num(subject.standing(around).merit), ends)
+    middling = [
+        np.nan_to_num(subject.standing(varied(middle, {at: each})).merit) for at, each in enumerate(choices)
+    ]
     best, worst = start.copy(), start.copy()
     for _ in range(SWEEPS):
         before = best.copy()
@@ -122,7 +144,7 @@ def _extremes(subject: Subject, choices: Sequence[Array], start: Array, middle: 
                 worst[at] = values[np.nanargmin(merit)]
         if np.array_equal(before, best):
             break
-    return best, worst
+    return Extremes(scales, best, worst, int(subject.standing(best[:, None]).rank[0]))
 
 
 def _passes(subject: Subject, points: Array, goal: int) -> Array:

@@ -20,6 +20,7 @@ from fuzzyshell.model import Input, variables_in
 
 MOST_REMEDIES = 3
 MOST_PAIRED, COARSE, MOST_REFINED = 20, 14, 4  # inputs, values of each, and pairs that get a closer look
+FINE_STEPS = 200  # across the ordinary values, where a change is small
 # Distances are in widths of an input's ordinary values.
 OTHER_CATEGORY, SECOND_CHANGE, FILLING_IN = 1.0, 0.05, 0.1
 
@@ -66,6 +67,13 @@ def remedies(
     subject: Subject, scales: Sequence[Scale], decision: Decision, keep: Collection[str]
 ) -> list[Remedy]:
     """The nearest first. An output with no direction gets some for the band on either side."""
+    found = _remedies(subject, scales, decision, keep)
+    return found or _remedies(subject, [scale.widened() for scale in scales], decision, keep)
+
+
+def _remedies(
+    subject: Subject, scales: Sequence[Scale], decision: Decision, keep: Collection[str]
+) -> list[Remedy]:
     model, band = subject.model, decision[subject.output.name].band
     if band is None:
         return []
@@ -105,17 +113,19 @@ def _moves(scale: Scale, value: float) -> Moves:
         start, extra = stand_in if isinstance(stand_in, float | int) else scale.choices()[0], FILLING_IN
         start = min(max(start, scale.low), scale.high)
     width, low, high = scale.width, scale.low - scale.width / 2, scale.high + scale.width / 2
-    if (
-        scale.is_guessed and start
-    ):  # with nothing better to go by, a change is judged against the value itself
+    # With nothing better to go by, a change is judged against the value itself.
+    if scale.is_guessed and start:
         width = abs(start)
         low, high = sorted((start / 10, start * 3))
-    step = scale.step(width, value)
-    near = start + step * np.arange(-20, 21)
-    on_the_way = np.linspace(min(low, start), max(high, start), 40)
+    step, fine = scale.step(width, value), scale.step(width, value, FINE_STEPS)
+    multiples = step * np.arange(math.floor(low / step), math.ceil(high / step) + 1)
+    near = step * (round(start / step) + np.arange(-20, 21))
+    on_the_way = np.linspace(min(low, scale.low, start), max(high, scale.high, start), 40)
     beside_marks = np.add.outer(scale.marks, [-step, 0, step]).ravel()
-    wanted = np.concatenate([np.arange(low, high + step, step), near, on_the_way, beside_marks])
-    values = scale.allowed(scale.rounded(wanted, step))
+    coarse = scale.rounded(np.concatenate([multiples, near, on_the_way, beside_marks]), step)
+    # A whole step would overshoot for a record that only just falls short.
+    nearest = scale.rounded(fine * (round(start / fine) + np.arange(-15, 16)), fine)
+    values = scale.allowed(np.append(coarse, nearest))
     if variable.range is None and min(scale.low, start) >= 0:
         values = values[values >= 0]
     values = values[values != value]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Input, Shape, find
 
 STEPS = 40  # across the ordinary values, or somewhat more, to make the step round
+WIDER = 30  # times, for an input with no range
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +31,10 @@ class Scale:
     def width(self) -> float:
         return self.high - self.low
 
-    def step(self, width: float, value: float = 0) -> float:
+    def step(self, width: float, value: float = 0, steps: int = STEPS) -> float:
         """1, 2 or 5 times a power of ten. What looks like a count moves by whole numbers."""
-        power = 10.0 ** math.floor(math.log10(width / STEPS))
-        step = max(each * power for each in (1, 2, 5) if each == 1 or each * power <= width / STEPS * 1.001)
+        power = 10.0 ** math.floor(math.log10(width / steps))
+        step = max(each * power for each in (1, 2, 5) if each == 1 or each * power <= width / steps * 1.001)
         is_count = not value % 1 > 0 and (width >= 4 or (width >= 2 and not (self.marks % 1).any()))
         return max(step, 1) if (is_count if self.is_whole is None else self.is_whole) else step
 
@@ -47,6 +48,14 @@ class Scale:
         low, high = self.variable.range or (-math.inf, math.inf)
         codes = [code for code in self.variable.missing_codes if not isinstance(code, str)]
         return np.unique(values[(values >= low) & (values <= high) & ~np.isin(values, codes)])
+
+    def widened(self) -> Scale:
+        """For when ordinary values will not do: the whole range, or with none, much more than before."""
+        if self.variable.categories:
+            return self
+        low = self.low - WIDER * self.width if self.low < 0 else 0.0
+        low, high = self.variable.range or (low, self.high + WIDER * self.width)
+        return replace(self, low=low, high=high, is_guessed=False)
 
     def choices(self) -> Array:
         """A few ordinary values, the most ordinary first."""
@@ -65,13 +74,15 @@ def scales(space: Space, examples: Array, data: Array | None = None) -> list[Sca
             found.append(Scale(variable, 0, 1, np.empty(0)))
             continue
         marks = _corners(variable)
-        marks = marks if len(marks) > 1 else space.inputs[at].landmarks
+        landmarks = space.inputs[at].landmarks
+        marks = marks if len(marks) > 1 else landmarks
         seen, given = _known(np.empty(0) if data is None else data[at]), _known(examples[at])
         ends = np.quantile(seen, [0.05, 0.95]) if len(seen) else seen
         told = _ends(ends) or _ends(marks)
         low, high = told or _ends(np.append(marks, given)) or _guess(variable, np.append(marks, given))
         is_whole = not (seen % 1).any() if len(seen) else False if (given % 1).any() else None
-        found.append(Scale(variable, low, high, marks, is_whole, told is None))
+        thresholds = np.setdiff1d(landmarks, space.scope.landmarks(variable.terms))
+        found.append(Scale(variable, low, high, np.union1d(marks, thresholds), is_whole, told is None))
     return found
 
 

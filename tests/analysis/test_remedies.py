@@ -73,3 +73,36 @@ def test_without_a_direction_both_neighbouring_bands_are_tried(direction, bands)
         'band "High" otherwise\nalways y = a'
     )
     assert [remedy.band for remedy in explain(rules, {"a": 5}).remedies] == bands
+
+
+def test_no_round_value_is_passed_over():
+    rules = loads(
+        "input income from 1 to 1e6\ninput loan from 0 to 1e6\nlet multiple = loan / income\n"
+        f"high rises from 3 to 5\n{BANDS}starts at 60\nif multiple is high then y -= 40"
+    )
+    found = explain(rules, {"income": 40_000, "loan": 900_000}, keep=["income"])
+    assert changes(found) == [{"loan": 140_000}]
+
+
+def test_a_near_miss_gets_a_small_change():
+    rules = loads(f"input a from 0 to 1000\nhigh rises from 0 to 1000\n{BANDS}if a is high then y += 99")
+    assert changes(explain(rules, {"a": 502})) == [{"a": 510}]
+
+
+def test_a_policy_far_from_the_terms_is_lifted_at_its_threshold():
+    rules = loads(
+        f"input a from 0 to 1e6\nlow falls from 20_000 to 30_000\n{BANDS}starts at 60\n"
+        'if a is low then y -= 10\npolicy least\nif a < 123_400 then y is "No"'
+    )
+    explanation = explain(rules, {"a": 25_000})
+    assert changes(explanation) == [{"a": 123_400}] and explanation.reference.band == "Yes"
+
+
+@pytest.mark.parametrize("declared", ["from 0 to 1000", ""])
+def test_a_band_beyond_ordinary_values_still_gives_a_reason_and_a_remedy(declared):
+    explanation = explain(
+        loads(f"input a {declared}\n{BANDS}always y = a / 18"), {"a": 100 if declared else 400}
+    )
+    assert explanation.reference.band == "Yes"
+    assert [reason.label for reason in explanation.reasons] == ["a"]
+    assert changes(explanation) == [{"a": 900}]
