@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzyshell.analysis.explanation import Explanation
-from fuzzyshell.analysis.trace import Reading, decoded
+from fuzzyshell.analysis.points import decoded
+from fuzzyshell.analysis.trace import Reading
 from fuzzyshell.decisions import Decision
 from fuzzyshell.errors import FuzzyshellError
 from fuzzyshell.learning.data import Data

@@ -213,7 +213,7 @@ class Page:
             ui.label(f"{self.document.name} has changed on disk").classes("title")
             ui.label("Saving would overwrite this, so your text is not saved:")
             Fragment().show("lines", changed_lines(self.document.saved.text, newer.text))
-            ui.label("If you load it, undo (Ctrl+Z) brings your own text back.").classes("muted")
+            ui.label("If you load it, Ctrl+Z in the editor brings your own text back.").classes("muted")
             with ui.element().classes("controls"):
                 ui.button("Keep editing", on_click=self._dialog.close).props("flat no-caps")
                 ui.button("Download my text", on_click=self._download).props("flat no-caps")

@@ -31,6 +31,7 @@ class Tuner:
         if self.data:
             self._build_options()
         self._obstacle, self._run = Fragment(), ui.element().classes("run")
+        self._run.client.run_javascript("import('nicegui-plotly')")  # or a short run is over before it loads
         self.refresh()
 
     def refresh(self) -> None:
