@@ -47,11 +47,12 @@ _FUZZYLITE_MARKS = (
 _EXACT_REDUCTIONS = ("karnikmendel", "karnik-mendel", "km", "ekm", "iasc", "eiasc", "eods")
 _KEYS = {
     "system": "Name Type Version NumInputs NumOutputs NumRules AndMethod OrMethod ImpMethod AggMethod "
-    "DefuzzMethod "
-    "TypeReductionMethod TypeRedMethod outputType DisableStructuralChecks",
+    "DefuzzMethod TypeReductionMethod TypeRedMethod outputType DisableStructuralChecks",
     "input": "Name Range NumMFs Enabled LockRange",
     "output": "Name Range NumMFs Enabled LockRange Default LockPrevious LockValid CrispInterval",
 }
+# A name may hold a comment's mark, and an apostrophe too, so its closing quote is told by what follows.
+_COMMENT = re.compile(r"('.{0,200}?'(?=\s*(?:[:,;%#]|//|$)))|(?:[%#]|//).*")
 _TERM = re.compile(r"'(?P<name>.*)'\s*:\s*'(?P<kind>[^']*)'\s*,(?P<lists>.*)")
 _RULE = re.compile(r"(?P<inputs>[^,(:]*),(?P<outputs>[^,(:]*)\((?P<weight>[^)]*)\)\s*:(?P<joiner>.*)")
 
@@ -86,8 +87,8 @@ def _sections(text: str) -> dict[str, _Section]:
     sections: dict[str, _Section] = {}
     name = ""
     for line, written in enumerate(text.split("\n"), 1):
-        written = re.sub(r"(?:[%#]|//)[^']*$", "", written).strip().rstrip(";")
-        if not written or written.startswith(("%", "#", "//")):
+        written = _COMMENT.sub(r"\1", written).strip().rstrip(";")
+        if not written:
             continue
         if head := re.fullmatch(r"(?i)\[ ?(System|Rules|(?:In|Out)put ?\d{1,6}) ?\]", written):
             name = head[1].lower().replace(" ", "")
@@ -205,11 +206,8 @@ class _Reader:
         with section.entry(key) as value:
             if not (parts := _TERM.fullmatch(value)):
                 raise Refusal(f"Write a term as {key}='NAME':'SHAPE',[NUMBERS].")
-            name, kind, span = (
-                parts["name"].strip(),
-                parts["kind"].lower(),
-                on(section.entries[key.lower()][0]),
-            )
+            name, kind = parts["name"].strip(), parts["kind"].lower()
+            span = on(section.entries[key.lower()][0])
             first, *lower = re.split(r"\]\s*,\s*\[?", parts["lists"])
             if kind == "function":
                 return Term(name, fll.form(kind, [first.strip(" []")], []), span=span)
@@ -284,14 +282,10 @@ class _Reader:
             index, code = divmod(round(min(abs(number(word)), 1e9) * 100), 100)
             if index > len(port.terms):
                 raise Refusal(f"{port.name} has no term {word}: it has {len(port.terms)}.")
-            if index or (self.fuzzylite and code == _ANY):
-                anything = self.fuzzylite and code == _ANY
-                yield (
-                    port,
-                    "any" if anything else port.terms[index - 1].name,
-                    word[0] == "-",
-                    0 if anything else code,
-                )
+            if self.fuzzylite and code == _ANY:
+                yield port, "any", word[0] == "-", 0
+            elif index:
+                yield port, port.terms[index - 1].name, word[0] == "-", code
 
     def _hedges(self, code: int) -> tuple[str, ...]:
         if not self.fuzzylite:

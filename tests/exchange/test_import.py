@@ -334,3 +334,10 @@ def test_the_command(tmp_path, capsys):
     assert run(capsys, source, "-o", source)[0] == 2 and source.read_text() == FIS
     source.write_text(FIS[:-20])
     assert run(capsys, source, "-o", target)[0] == 1 and target.read_text() == written
+
+
+@pytest.mark.parametrize("comment", ["% the user's", "# 'quoted', too", "// it's: 'so'"])
+def test_a_comment_in_a_fis_file_may_hold_quotes_and_a_name_a_comments_mark(comment):
+    text = changed(FIS, "'u'", "'lender's share (%)'").replace("\n", f" {comment}\n")
+    assert import_text(text).inputs == ["lender's share (%)", "v w"]
+    assert value(text) == value(FIS)

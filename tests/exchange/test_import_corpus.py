@@ -38,7 +38,11 @@ def assert_gives(rules, columns):
         np.testing.assert_allclose(batch[output.name].value, wanted, err_msg=output.name, **limits)
 
 
-@pytest.mark.parametrize("table", TABLES, ids=lambda table: table.name.split(".")[0])
+@pytest.mark.parametrize(
+    "table",
+    [pytest.param(each, marks=[pytest.mark.slow] * ("all_terms" in each.name)) for each in TABLES],
+    ids=lambda table: table.name.split(".")[0],
+)
 def test_gives_the_expected_values_under_the_original_names(table):
     rules, columns = fuzzyshell.import_file(model_beside(table)), expected(table)
     assert [v.column or v.name for v in rules.model.inputs] + rules.outputs == list(columns)
