@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fuzzyshell.analysis.space import Axis, Space, Test, beyond, truth_test
+from fuzzyshell.analysis.points import Test, truth_test
+from fuzzyshell.analysis.space import Axis, Space, beyond
 from fuzzyshell.graph.intervals import Interval, bounds, exactly
 from fuzzyshell.graph.nodes import FALSE, Node, constant, walk
 from fuzzyshell.graph.primitives import Array

@@ -35,9 +35,8 @@ def check(rules: RuleBase | PathLike, data: Any = None, *, seconds: float | None
     space = Space(rules.model, rules.scorer.engine)
     with np.errstate(all="ignore"):
         found = [*unused(rules.model), *_failed_examples(rules), *_searched(space, Budget(seconds)), *found]
-    once = {
-        (finding.span, finding.message): finding for finding in found
-    }  # a rule may conclude on many outputs
+    # A rule that concludes on several outputs may be reported for each.
+    once = {(finding.span, finding.message): finding for finding in found}
     return sorted(once.values(), key=lambda finding: finding.span)
 
 

@@ -12,8 +12,9 @@ from collections.abc import Hashable
 
 import numpy as np
 
+from fuzzyshell.analysis.points import program
 from fuzzyshell.analysis.signs import Way
-from fuzzyshell.analysis.space import Space, beyond, program
+from fuzzyshell.analysis.space import Space, beyond
 from fuzzyshell.fuzzy.logarithms import FAINT
 from fuzzyshell.fuzzy.mamdani import UPPER, Implication, Mamdani
 from fuzzyshell.fuzzy.shapes import SHAPES
@@ -76,11 +77,8 @@ def _sums(space: Space, output: Output) -> list[Node] | None:
     rules = space.circuit.results[output.name].contributions
     weights, values = [rule.weight[0] for rule in rules], [rule.value[0] for rule in rules]
     if model.kind(output.name) == "mamdani":
-        if (operators.implication, operators.aggregation, operators.defuzzification) != (
-            "product",
-            "sum",
-            "centroid",
-        ):
+        choices = operators.implication, operators.aggregation, operators.defuzzification
+        if choices != ("product", "sum", "centroid"):
             return None
         # This centroid is the average of the sets' own centroids, weighted by their areas too.
         assert output.range is not None

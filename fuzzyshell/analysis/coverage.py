@@ -10,8 +10,9 @@ import numpy as np
 from fuzzyshell.analysis.boxes import Budget, satisfy, search
 from fuzzyshell.analysis.findings import Finding, called, figures, unfinished, written
 from fuzzyshell.analysis.gaps import gaps_in, uncovered
-from fuzzyshell.analysis.space import LEAST, Space, Test, program, truth_test
-from fuzzyshell.engine import Check, Circuit
+from fuzzyshell.analysis.points import Test, program, truth_test, varied
+from fuzzyshell.analysis.space import LEAST, Space
+from fuzzyshell.engine import Check
 from fuzzyshell.graph.nodes import FALSE, Node, equal
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.language import spell
@@ -19,6 +20,7 @@ from fuzzyshell.language.diagnostics import listing
 from fuzzyshell.model import Input, Let, Output, Policy, Rule
 
 CLIMBERS, STEPS_TRIED = 4, 48
+CORNERS = 16  # of the region that a message describes, at which it is tried
 _REFUSALS = {
     "undecided": "cannot be decided without a value that may be missing, and then refuses the record. "
     "Say what a blank means, with 'counts as' or 'is known'.",
@@ -45,15 +47,17 @@ def gap_findings(space: Space, output: Output, budget: Budget) -> Iterator[Findi
 
 
 def _whereabouts(space: Space, output: Output, point: Array, is_gap: Test) -> str:
-    """What matters about a record in a gap: the inputs that lead out of it when moved, and by how much."""
+    """A region around a record in a gap. Each input in turn goes as far as it can, given those before it."""
+    corners, random = np.repeat(point[:, None], CORNERS, axis=1), np.random.default_rng(0)
     model, record, clauses = space.model, space.record(point), []
     indirect = {at for sources in space.derived.values() for at in sources}
     for at, axis in enumerate(space.inputs):
         places = np.union1d(axis.places, point[at]) if point[at] == point[at] else axis.places
-        line = np.repeat(point[:, None], len(places), axis=1)
-        line[at] = places
-        name, outside = model.inputs[at].name, places[~is_gap(line) & space.is_valid(line)]
+        lines = np.hstack([varied(corner, {at: places}) for corner in corners.T])
+        leaves = (~is_gap(lines) & space.is_valid(lines)).reshape(CORNERS, -1).any(axis=0)
+        name, outside = model.inputs[at].name, places[leaves & (places != point[at])]
         if not len(outside):
+            corners[at, 1:] = random.choice(places, CORNERS - 1)
             continue
         low = places[places > outside[outside < point[at]].max(initial=-np.inf)].min()
         high = places[places < outside[outside > point[at]].min(initial=np.inf)].max()
@@ -61,6 +65,7 @@ def _whereabouts(space: Space, output: Output, point: Array, is_gap: Test) -> st
             clauses.append(f"{name} is {written(record[name])}")
         else:
             clauses.append(f"{name} is {_stretch(low, high, places)}")
+            corners[at, 1:] = random.choice([low, high], CORNERS - 1)
     if not clauses:
         return "with this record"
     lets = [name for name in model.reads[output.name] if not isinstance(model.variable[name], Input)]
@@ -107,23 +112,16 @@ def refusals(space: Space, budget: Budget) -> Iterator[Finding]:
 
 def _failure(space: Space, check: Check) -> Node:
     """Leaves out overflow, which any formula of unbounded inputs can come to."""
-    return (
-        space.scope.formula(check.subject.formula).undefined
-        if isinstance(check.subject, Let)
-        else check.fails
-    )
+    if isinstance(check.subject, Let):
+        return space.scope.formula(check.subject.formula).undefined
+    return check.fails
 
 
 def unreached_bands(space: Space, output: Output, budget: Budget) -> Iterator[Finding]:
     name = output.name
-
-    def select(circuit: Circuit) -> list[Node]:
-        value = circuit.results[name].value
-        return [circuit.band(name, value), circuit.shown(name, value)]
-
     if not output.bands:
         return
-    run = space.view(select)
+    run = space.outcomes(name)
     pooled = run(space.pool)
     reached = set(pooled[0].tolist())
     ends = list(pairwise([*(band.start for band in output.bands), np.inf]))
@@ -143,7 +141,7 @@ def unreached_bands(space: Space, output: Output, budget: Budget) -> Iterator[Fi
         point = _climbed(space, lambda points: nearness(run(points)), nearness(pooled), budget)
         if index in reached:
             continue
-        goal = equal(select(space.circuit)[0], index)
+        goal = equal(space.circuit.band(name, space.circuit.results[name].value), index)
         points, is_proved = satisfy(space, goal, budget.share(0.3), lambda points: nearness(run(points)) == 0)
         if points is None:
             yield _unreached(space, output, index, point, run, is_proved)
@@ -163,8 +161,17 @@ def _unreached(
     if np.isnan(nearest):
         return Finding("unreachable-band", message, band.span, "warning")
     point = space.tidied(point, lambda points: np.isclose(run(points)[1], nearest, rtol=1e-5))
-    message += f" The nearest that {output.name} was found to come is {figures(nearest, band.start)[0]}."
-    if space.model.kind(output.name) == "mamdani" and output.operators.defuzzification == "centroid":
+    end = output.bands[index + 1].start if index + 1 < len(output.bands) else np.inf
+    is_capped = band.start <= nearest < end and any(p.limits(output.name) for p in space.model.policies)
+    if is_capped:
+        message += f" {output.name} can be {figures(nearest)[0]}, but a policy then caps the band."
+    else:
+        message += f" The nearest that {output.name} was found to come is {figures(nearest, band.start)[0]}."
+    if (
+        not is_capped
+        and space.model.kind(output.name) == "mamdani"
+        and output.operators.defuzzification == "centroid"
+    ):
         message += " A centroid stays well inside the range: move the band's edge or the outer sets."
     return Finding("unreachable-band", message, band.span, "warning", (space.record(point),))
 

@@ -27,6 +27,7 @@ from fuzzyshell.model import (
     Table,
     Term,
     Variable,
+    variables_in,
 )
 
 P = TypeVar("P", bound=Part)
@@ -257,6 +258,7 @@ _RULE_KEYS: tuple[Callable[[Any], Hashable], ...] = (
     lambda rule: rule.label,
     lambda rule: re.sub(r"(?<![\w.])[-+]?\.?\d[\d_.]*(e-?\d+)?", "0", phrase(rule)),  # but for its numbers
     lambda rule: (rule.condition,),
+    lambda rule: (replace(rule, condition=None), frozenset(variables_in(rule.condition))),
 )
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzyshell.analysis.space import LEAST, Space, has_kernel, program, shortened
+from fuzzyshell.analysis.points import program, varied
+from fuzzyshell.analysis.space import DIGITS, LEAST, Space, has_kernel, shortened
 from fuzzyshell.graph.nodes import NAN, walk, where
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Requirement
@@ -72,10 +73,13 @@ class Lines:
         """The same dip, or at least half of it, in round numbers."""
         depth = np.subtract(*self._sign * self._values(np.column_stack([before, after])))
 
+        def measured(points: Array) -> Array:
+            flat = points.reshape(len(points), -1)
+            return np.reshape([self._sign * self._values(flat), *self._order(flat)], (2, *points.shape[1:]))
+
         def passes(lows: Array, highs: Array) -> Array:
-            high, low = self._sign * self._values(lows), self._sign * self._values(highs)
-            is_ordered = self._order(lows)[0] < self._order(highs)[0]
-            return self._is_dip(high, low) & (high - low >= depth / 2) & is_ordered
+            (high, start), (low, end) = measured(lows), measured(highs)
+            return self._is_dip(high, low) & (high - low >= depth / 2) & (start < end)
 
         def moved(points: Array, place: float | Array) -> Array:
             points = points.copy()
@@ -83,12 +87,20 @@ class Lines:
             return points
 
         before = self.space.tidied(before, lambda p: passes(p, moved(p, after[self.at])), keep=[self.at])
-        starts, ends = np.meshgrid(shortened(before[self.at]), shortened(after[self.at]))
-        by_length = np.argsort(np.add.outer(*[np.arange(len(starts))] * 2).ravel(), kind="stable")
-        points = np.repeat(before[:, None], starts.size, axis=1)
-        lows, highs = moved(points, starts.ravel()[by_length]), moved(points, ends.ravel()[by_length])
-        best = passes(lows, highs).argmax()
-        return lows[:, best], highs[:, best]
+        lows, highs = (varied(before, {self.at: self._rounder(each[self.at])}) for each in (before, after))
+        starts, ends = np.nonzero(passes(lows[:, :, None], highs[:, None, :]))
+        if not len(starts):
+            return before, moved(before, after[self.at])
+        best = (starts + ends).argmin()
+        return lows[:, starts[best]], highs[:, ends[best]]
+
+    def _rounder(self, place: float) -> Array:
+        """Numbers near it, the shortest first. Just past a threshold, only a step away from it will do."""
+        axis, plain = self.space.inputs[self.at], place if abs(place) > LEAST else 0
+        steps = 10.0 ** (np.floor(np.log10(abs(plain) or 1)) - np.arange(DIGITS))
+        options = np.array(shortened(plain))[:, None] + np.outer(steps, [0, 1, -1])
+        short = [] if axis.is_discrete else [float(f"{each:.15g}") for each in options.ravel()]
+        return np.clip([*short, place], axis.low, axis.high)
 
     def _is_dip(self, high: Array, low: Array) -> Array:
         return high - low > self._tolerance * np.maximum(abs(high), self.scale)
@@ -106,11 +118,8 @@ class Lines:
                 targets = self._some(derived.landmarks)
                 starts = np.repeat(points, len(targets), axis=1)
                 by = np.full(starts.shape[1], self.at)
-                marks.append(
-                    self.space.steered(starts, derived, np.tile(targets, count), by)[self.at].reshape(
-                        count, -1
-                    )
-                )
+                steered = self.space.steered(starts, derived, np.tile(targets, count), by)
+                marks.append(steered[self.at].reshape(count, -1))
         knots = np.sort(np.hstack([points[self.at, :, None], *marks]))
         # Within a hair of a threshold, rounding can carry a derived number to and fro across it.
         hairs = np.maximum(HAIR * abs(knots), LEAST)
@@ -122,6 +131,6 @@ class Lines:
         return np.sort(np.hstack([knots, knots - hairs, knots + hairs, *between]).clip(axis.low, axis.high))
 
     def _some(self, places: Array) -> Array:
-        return (
-            places if len(places) <= MOST_PLACES else self._random.choice(places, MOST_PLACES, replace=False)
-        )
+        if len(places) <= MOST_PLACES:
+            return places
+        return self._random.choice(places, MOST_PLACES, replace=False)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from fuzzyshell.analysis.points import decoded, record_at
 from fuzzyshell.analysis.reasons import Reason, Reasons, Reference
 from fuzzyshell.analysis.references import NoReferenceError, from_data, from_rules
 from fuzzyshell.analysis.remedies import Remedy, remedies
@@ -15,7 +16,7 @@ from fuzzyshell.analysis.scales import Scale, scales
 from fuzzyshell.analysis.shapley import Shapley
 from fuzzyshell.analysis.space import Space
 from fuzzyshell.analysis.standing import Subject, named
-from fuzzyshell.analysis.trace import Trace, Tracer, decoded
+from fuzzyshell.analysis.trace import Trace, Tracer
 from fuzzyshell.decisions import Decision
 from fuzzyshell.errors import FuzzyshellError, UsageError
 from fuzzyshell.graph.primitives import Array
@@ -94,8 +95,7 @@ class Explainer:
     @cached_property
     def reference(self) -> Reference:
         point, source = self._reference
-        inputs = self.rulebase.model.inputs
-        record = {each.name: decoded(each, value) for each, value in zip(inputs, point, strict=True)}
+        record = record_at(self.rulebase.model, point)
         standing = self.subject.standing(point[:, None])
         band = self.subject.bands[int(standing.rank[0])] if self.subject.bands else None
         values = zip(self.subject.factors, self.subject.factor_values(point[:, None])[:, 0], strict=True)

@@ -8,12 +8,12 @@ import numpy as np
 
 from fuzzyshell.analysis.boxes import Budget
 from fuzzyshell.analysis.findings import Finding, called, figures, unfinished
-from fuzzyshell.analysis.space import Record, Space, program
-from fuzzyshell.engine import Circuit
+from fuzzyshell.analysis.points import Record, program
+from fuzzyshell.analysis.space import Space
 from fuzzyshell.graph.nodes import Node, indicator
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.language.diagnostics import listing
-from fuzzyshell.model import Input, Model, Output, Policy, Rule, variables_in
+from fuzzyshell.model import Input, Model, Output
 
 ROUNDING = 1e-6
 
@@ -27,17 +27,13 @@ def helpful_blanks(space: Space, budget: Budget) -> Iterator[Finding]:
         if judges and not budget.left:
             yield unfinished(f"whether leaving out {variable.name}, or a later input, helps", variable.span)
             return
-        found = (judge.finding(variable) for judge in judges)
-        yield from [each for each in [next(filter(None, found), None)] if each]
+        if finding := next(filter(None, (judge.finding(variable) for judge in judges)), None):
+            yield finding
 
 
 class _Blanks:
     def __init__(self, space: Space, output: Output) -> None:
-        def select(circuit: Circuit) -> list[Node]:
-            value = circuit.results[output.name].value
-            return [circuit.band(output.name, value), circuit.shown(output.name, value)]
-
-        self.space, self.output, self.run = space, output, space.view(select)
+        self.space, self.output, self.run = space, output, space.outcomes(output.name)
         self.pooled = self.run(space.pool)
 
     def finding(self, variable: Input) -> Finding | None:
@@ -93,14 +89,8 @@ def protected_uses(space: Space, budget: Budget) -> Iterator[Finding]:
         for rule in result.contributions:
             value = [] if model.kind(name) == "mamdani" else [rule.weight[1] * rule.value[1]]
             effects.setdefault(id(rule.rule), []).extend([rule.weight[1], *value])
-    logic: tuple[Rule | Policy, ...] = (*model.rules, *model.policies)
-    for part in logic:
-        formulas = tuple(map(model.concluded_formula, part.conclusions)) if isinstance(part, Rule) else ()
-        routes = {
-            path[-1]: path
-            for name in variables_in((part.condition, formulas))
-            for path in paths.get(name, ())
-        }
+    for part in model.logic:
+        routes = {path[-1]: path for name in model.read_by(part) for path in paths.get(name, ())}
         for name, path in routes.items():
             through = f", through {listing(path[:-1], 'and')}" * (len(path) > 1)
             message = f"{called(part, start=True)} depends on {name}, which is protected{through}."

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from fuzzyshell.analysis.space import Record
+from fuzzyshell.analysis.points import Given, Record
 from fuzzyshell.language import Diagnostic, spell
 from fuzzyshell.language.spelling import category, identifier
 from fuzzyshell.model import Policy, Rule, Span
@@ -35,7 +35,7 @@ class Finding(Diagnostic):
         return super().to_dict() | {"records": list(self.records)}
 
 
-def _wrapped(lead: str, facts: Iterable[tuple[str, float | str | None]]) -> str:
+def _wrapped(lead: str, facts: Iterable[tuple[str, Given]]) -> str:
     text = ", ".join(f"{identifier(name)} = {written(value)}".replace(" ", _GLUE) for name, value in facts)
     wrapper = textwrap.TextWrapper(
         100, f"{'':8}{lead} ", " " * 12, break_long_words=False, break_on_hyphens=False
@@ -43,7 +43,7 @@ def _wrapped(lead: str, facts: Iterable[tuple[str, float | str | None]]) -> str:
     return wrapper.fill(text).replace(_GLUE, " ")
 
 
-def written(value: float | str | None) -> str:
+def written(value: Given) -> str:
     if value is None:
         return "missing"
     return category(value) if isinstance(value, str) else spell(value)
@@ -63,11 +63,8 @@ def called(rule: Rule | Policy, start: bool = False) -> str:
     kind = type(rule).__name__
     if start:
         return f"{kind} '{rule.name}'" if rule.name else f"This {kind.lower()}"
-    return (
-        f"{kind.lower()} '{rule.name}' on line {rule.span.line}"
-        if rule.name
-        else f"the {kind.lower()} on line {rule.span.line}"
-    )
+    which = f"{kind.lower()} '{rule.name}'" if rule.name else f"the {kind.lower()}"
+    return f"{which} on line {rule.span.line}"
 
 
 def unfinished(question: str, span: Span = NOWHERE) -> Finding:

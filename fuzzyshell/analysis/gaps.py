@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzyshell.analysis.boxes import Budget, search
-from fuzzyshell.analysis.space import Record, Space, program, truth_test
+from fuzzyshell.analysis.points import Record, program, truth_test
+from fuzzyshell.analysis.space import Space
 from fuzzyshell.fuzzy.mamdani.outlines import Outline
 from fuzzyshell.graph.nodes import FALSE, TRUE, Node, all_of, any_of, walk
 from fuzzyshell.graph.primitives import Array

@@ -11,10 +11,11 @@ import numpy as np
 
 from fuzzyshell.analysis.boxes import Budget, satisfy
 from fuzzyshell.analysis.dips import MOST_LINES, Dips, Lines
+from fuzzyshell.analysis.points import Record
 from fuzzyshell.analysis.proofs import by_intervals, by_signs, by_steps, freed
-from fuzzyshell.analysis.space import Record, Space
+from fuzzyshell.analysis.space import Space
 from fuzzyshell.graph.primitives import Array
-from fuzzyshell.model import Model, Requirement, variables_in
+from fuzzyshell.model import Model, Requirement
 
 MOST_PAIRS = 64
 MOST_AIMED = 48  # rules that get a record of their own to search from
@@ -53,9 +54,8 @@ def verdict_in(space: Space, requirement: Requirement, budget: Budget) -> Verdic
     # Real records show a dip best, so a `let` is moved by an input that does nothing else, if it has one.
     read = free.model.sources(requirement.output)
     handles = [each for each in space.model.sources(name) - read if each in space.model.position]
-    searches = [Lines(space, requirement, each) for each in sorted(handles)] or [
-        Lines(free, requirement, name)
-    ]
+    searches = [Lines(space, requirement, each) for each in sorted(handles)]
+    searches = searches or [Lines(free, requirement, name)]
 
     def refutation(choose: Callable[[Lines], Array]) -> Verdict | None:
         for lines in searches:
@@ -100,13 +100,12 @@ def _aimed(space: Space, requirement: Requirement, budget: Budget) -> Array:
         rule
         for name, result in space.circuit.results.items()
         for rule in result.contributions
-        if name in needed and not moving.isdisjoint(variables_in((rule.rule.condition, rule.conclusion)))
+        if name in needed and not moving.isdisjoint(model.read_by(rule.rule, rule.conclusion))
     ]
     for index in np.random.default_rng(0).permutation(len(rules))[:MOST_AIMED]:
-        if (
-            budget.left
-            and (found := satisfy(space, space.firing(rules[index]), budget.share(0.5)).points) is not None
-        ):
+        if not budget.left:
+            break
+        if (found := satisfy(space, space.firing(rules[index]), budget.share(0.5)).points) is not None:
             points.append(found[:, :4])
     return np.hstack(points)
 

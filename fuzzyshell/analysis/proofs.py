@@ -21,7 +21,7 @@ from fuzzyshell.graph.intervals import bounds, exactly
 from fuzzyshell.graph.nodes import FALSE, ONE, Node, apply, is_fixed, substitute, total, walk, where
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.graph.slopes import seams, slope
-from fuzzyshell.model import Input, Model, Output, Requirement, Shape, variables_in
+from fuzzyshell.model import Input, Model, Output, Requirement, Shape
 
 METHODS = ("signs", "corners", "intervals")  # from the simplest
 NODES_A_SECOND = 5_000  # a larger graph would spend the time on its first few boxes
@@ -120,15 +120,15 @@ def _step(signs: Signs, output: Output, way: Way, budget: Budget) -> set[str]:
         return _together(signs, output, rules, way, budget)
     groups: dict[frozenset[str], list[Contribution]] = defaultdict(list)
     for rule in rules:
-        if not signs.ways.keys().isdisjoint(read := _read(signs.model, rule)):
+        if not signs.ways.keys().isdisjoint(read := signs.model.read_by(rule.rule, rule.conclusion)):
             groups[frozenset(read)].append(rule)
-    total = replace(output, probability=False, outside="allow", default=None)
+    bare = replace(output, probability=False, outside="allow", default=None)
     methods: set[str] = set()
     for group in groups.values():
         if any(signs.points(rule) not in way for rule in group):
-            if not (needed := _together(signs, total, group, way, budget.share(0.5))):
+            if not (needed := _together(signs, bare, group, way, budget.share(0.5))):
                 moving = [rule for group in groups.values() for rule in group]
-                return _together(signs, total, moving, way, budget) if len(groups) > 1 else set()
+                return _together(signs, bare, moving, way, budget) if len(groups) > 1 else set()
             methods |= needed
     return methods
 
@@ -136,7 +136,8 @@ def _step(signs: Signs, output: Output, way: Way, budget: Budget) -> set[str]:
 def _together(
     signs: Signs, output: Output, rules: Sequence[Contribution], way: Way, budget: Budget
 ) -> set[str]:
-    names = list(dict.fromkeys(name for rule in rules for name in _read(signs.model, rule)))
+    read = (signs.model.read_by(rule.rule, rule.conclusion) for rule in rules)
+    names = list(dict.fromkeys(chain(*read)))
     moving = {name: signs.ways[name] for name in names if signs.ways.get(name)}
     if Way.ANY in moving.values():
         return set()
@@ -154,10 +155,6 @@ def _together(
         else:
             return set()
     return methods
-
-
-def _read(model: Model, rule: Contribution) -> list[str]:
-    return variables_in((rule.rule.condition, model.concluded_formula(rule.conclusion)))
 
 
 def _with_tight_averages(space: Space, root: Node) -> Node:

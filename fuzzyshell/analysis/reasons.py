@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from fuzzyshell.analysis.factors import protected_inputs
+from fuzzyshell.analysis.points import Given, decoded
 from fuzzyshell.analysis.shapley import Shares
 from fuzzyshell.analysis.standing import Subject
-from fuzzyshell.analysis.trace import Given, decoded
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Input, Let, Policy, Variable
 

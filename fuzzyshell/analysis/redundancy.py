@@ -11,7 +11,8 @@ import numpy as np
 
 from fuzzyshell.analysis.boxes import Budget, satisfy
 from fuzzyshell.analysis.findings import Finding, called, unfinished
-from fuzzyshell.analysis.space import Record, Space, program, truth_test
+from fuzzyshell.analysis.points import Record, program, truth_test
+from fuzzyshell.analysis.space import Space
 from fuzzyshell.engine.inference import Contribution
 from fuzzyshell.graph.nodes import ZERO, Node, is_fixed
 from fuzzyshell.graph.primitives import Array
@@ -118,8 +119,7 @@ class Witnesses:
         for rule, goal in self.goals:
             by_rule[id(rule)].append(goal)
         unsettled = []
-        logic: tuple[Rule | Policy, ...] = (*self.space.model.rules, *self.space.model.policies)
-        for rule in logic:
+        for rule in self.space.model.logic:
             if self.dead.issuperset(goals := by_rule[id(rule)]):
                 verb = "fire" if isinstance(rule, Rule) else "hold"
                 message = f"{called(rule, start=True)} can never {verb}: {self._cause(rule, budget)}."

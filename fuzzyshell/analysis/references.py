@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fuzzyshell.analysis.points import varied
 from fuzzyshell.analysis.scales import Scale
-from fuzzyshell.analysis.standing import Subject, varied
+from fuzzyshell.analysis.standing import Subject
 from fuzzyshell.errors import FuzzyshellError
 from fuzzyshell.graph.primitives import Array
 

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fuzzyshell.analysis.factors import protected_inputs
+from fuzzyshell.analysis.points import Given, decoded, record_at, varied
 from fuzzyshell.analysis.scales import Scale
-from fuzzyshell.analysis.standing import Subject, varied
-from fuzzyshell.analysis.trace import Given, decoded
+from fuzzyshell.analysis.standing import Subject
 from fuzzyshell.decisions import Decision
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Input, variables_in
@@ -95,10 +95,7 @@ def _remedies(
 
 def _policed(subject: Subject) -> set[str]:
     model = subject.model
-    policies = [
-        each for each in model.policies if any(cap.output == subject.output.name for cap in each.caps)
-    ]
-    read = variables_in(tuple(policy.condition for policy in policies))
+    read = variables_in(tuple(each.condition for each in model.policies if each.limits(subject.output.name)))
     return {source for name in read for source in (name, *model.sources(name))}
 
 
@@ -196,12 +193,11 @@ def _thinned(moves: Moves) -> Moves:
 def _scored(subject: Subject, point: Array, found: Found) -> Remedy:
     """Scored afresh from the values as they are shown."""
     inputs = subject.model.inputs
-    record = {each.name: decoded(each, value) for each, value in zip(inputs, point, strict=True)}
+    record = record_at(subject.model, point)
     changes = tuple(
         Change(inputs[at], record[inputs[at].name], decoded(inputs[at], value))
         for at, value in found.values.items()
     )
-    outcome = subject.rulebase.decide(record | {each.input.name: each.new for each in changes})[
-        subject.output.name
-    ]
+    decision = subject.rulebase.decide(record | {each.input.name: each.new for each in changes})
+    outcome = decision[subject.output.name]
     return Remedy(changes, outcome.value, outcome.band, float(found.distance))

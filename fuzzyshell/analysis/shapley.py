@@ -21,7 +21,7 @@ from fuzzyshell.fuzzy.averages import points
 from fuzzyshell.graph.grids import GridProgram
 from fuzzyshell.graph.nodes import NAN, ZERO, Node, any_of, walk, where
 from fuzzyshell.graph.primitives import Array
-from fuzzyshell.model import Model, Variable, variables_in
+from fuzzyshell.model import Model, Variable
 
 Columns = dict[int, Array]  # by the input's position
 
@@ -199,9 +199,7 @@ def _points(name: str, indices: Sequence[int], type2: bool, circuit: Circuit) ->
     model = circuit.model
     rules = [circuit.results[name].contributions[index] for index in indices]
     total = points(ZERO, [rule.weight for rule in rules], [rule.value for rule in rules], type2).value
-    read = variables_in(
-        tuple((each.rule.condition, model.concluded_formula(each.conclusion)) for each in rules)
-    )
+    read = [name for each in rules for name in model.read_by(each.rule, each.conclusion)]
     return [where(any_of(rule.undefined for rule in rules) | _fails(circuit, read), NAN, total)]
 
 

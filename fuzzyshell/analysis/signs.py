@@ -13,7 +13,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from fuzzyshell.analysis.space import Space, beyond, program
+from fuzzyshell.analysis.points import program
+from fuzzyshell.analysis.space import Space, beyond
 from fuzzyshell.engine.inference import Contribution
 from fuzzyshell.fuzzy.shapes import SHAPES
 from fuzzyshell.graph.nodes import FALSE, Node, column, constant, is_finite, is_fixed
@@ -98,9 +99,9 @@ class Signs:
     def points(self, rule: Contribution) -> Way:
         """Of what a scorecard's rule adds."""
         degree, value = self._sides(rule)
-        return value | (
-            degree * (self._sign(rule.value[0]) | self._sign(rule.value[1])) if degree else degree
-        )
+        if not degree:
+            return value
+        return value | degree * (self._sign(rule.value[0]) | self._sign(rule.value[1]))
 
     def _sides(self, rule: Contribution) -> tuple[Way, Way]:
         """Of a rule's degree, and of the number that it concludes."""
@@ -123,10 +124,8 @@ class Signs:
         is_blended = output.operators.type_reduction == "blend" and self.model.is_type2(output.name)
         if self.model.kind(output.name) != "tsk" or may_default or is_blended:
             return Way.ANY
-        lows, highs = zip(
-            *((self.space.reach(low)[0], self.space.reach(high)[1]) for *_, (low, high), _ in rules),
-            strict=True,
-        )
+        lows = [self.space.reach(rule.value[0])[0] for rule in rules]
+        highs = [self.space.reach(rule.value[1])[1] for rule in rules]
         least, most = min(lows), max(highs)
         for degree, low, high in zip(degrees, lows, highs, strict=True):
             way |= degree * Way.of(low - most, high - least)

@@ -1,7 +1,4 @@
-"""All the records that a rule base takes, and the places among them where something changes.
-
-Records are encoded as in `fuzzyshell.records`. A matrix of points has a row for each input.
-"""
+"""All the records that a rule base takes, and the places among them where something changes."""
 
 from __future__ import annotations
 
@@ -11,22 +8,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
+from fuzzyshell.analysis.points import Record, Test, program, record_at, truth_test, varied
 from fuzzyshell.engine import Circuit, Engine
 from fuzzyshell.engine.inference import Contribution
 from fuzzyshell.fuzzy.mamdani.outlines import PLACE, Outline
-from fuzzyshell.graph.arrays import ArrayProgram
 from fuzzyshell.graph.intervals import Interval, bounds
 from fuzzyshell.graph.nodes import ONE, TRUE, ZERO, Node, any_of, apply, equal, is_fixed, walk
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Comparison, Follows, Input, Let, Model, Number, Variable, find
 
-Record = dict[str, float | str | None]
-Test = Callable[[Array], Array]  # from points to whether each one passes
 POOL = 2000
+DIGITS = 17  # tell any two floats apart
 MOST_SLOW = 48  # points to steer at once by a number that needs an integral
 LEAST = 1e-60  # the neighbour of 0; anything smaller would be lost in a product
 
@@ -78,18 +73,8 @@ def beyond(values: Array, side: int) -> Array:
     return np.where(values == 0, side * LEAST, np.nextafter(values, side * np.inf))
 
 
-def program(nodes: Sequence[Node]) -> Callable[[Array], list[Array]]:
-    run = ArrayProgram(nodes)
-    return lambda points: run(list(points) or [np.empty(points.shape[1])])
-
-
 def has_kernel(node: Node) -> bool:
     return any(each.op == "kernel" for each in walk([node]))
-
-
-def truth_test(truth: Node) -> Test:
-    run = program([truth])
-    return lambda points: run(points)[0]
 
 
 class Space:
@@ -124,6 +109,15 @@ class Space:
 
         run, is_valid = self.view(select), self.is_valid
         return lambda points: np.where(is_valid(points), run(points)[0], np.nan)
+
+    def outcomes(self, name: str) -> Callable[[Array], list[Array]]:
+        """An output's band, after the policies, and its value; -1 and NaN where there is none."""
+
+        def select(circuit: Circuit) -> list[Node]:
+            value = circuit.results[name].value
+            return [circuit.band(name, value), circuit.shown(name, value)]
+
+        return self.view(select)
 
     @cached_property
     def coded(self) -> Node:
@@ -299,27 +293,30 @@ class Space:
 
     def tidied(self, point: Array, passes: Test, keep: Sequence[int] = ()) -> Array:
         """A point that still passes, with numbers as ordinary and as short as can be."""
+        # All at once first, for inputs that pass only while they stay equal.
+        together = np.repeat(point[:, None], DIGITS, axis=1)
+        for at, axis in enumerate(self.inputs):
+            if not (at in keep or axis.is_discrete):
+                together[at] = np.clip(shortened(point[at]), axis.low, axis.high)
+        if (passing := passes(together)).any():
+            point = together[:, passing.argmax()]
         for at, axis in enumerate(self.inputs):
             if at not in keep:
                 options = np.array([*shortened(axis.typical)[1:3], *shortened(point[at])])
                 if axis.is_discrete or np.ptp(axis.knots) > 3:  # it may well be a count
                     options = np.append(options.round() + 0.0, [] if axis.is_discrete else options)
-                options = options.clip(axis.low, axis.high)
-                trials = np.repeat(point[:, None], len(options), axis=1)
-                trials[at] = options
+                trials = varied(point, {at: options.clip(axis.low, axis.high)})
                 if (passing := passes(trials)).any():
                     point = trials[:, passing.argmax()]
         return point
 
     def record(self, point: Sequence[float] | Array) -> Record:
-        return {
-            each.name: _decoded(each, value) for each, value in zip(self.model.inputs, point, strict=True)
-        }
+        return record_at(self.model, point)
 
 
 def shortened(value: float) -> list[float]:
     """The value to 1 significant digit, then to 2, and so on."""
-    return [float(f"{value:.{digits}e}") + 0.0 for digits in range(17)]
+    return [float(f"{value:.{digits}e}") + 0.0 for digits in range(DIGITS)]
 
 
 def _ranks(bits: Array) -> Array:
@@ -332,16 +329,3 @@ def _ends(variable: Input) -> tuple[float, float]:
         has_others = variable.outside == "allow" and not variable.yes_no
         return -1.0 if has_others else 0.0, len(variable.categories) - 1.0
     return variable.range if variable.range and variable.outside != "allow" else (-math.inf, math.inf)
-
-
-def _decoded(variable: Input, value: Any) -> float | str | None:
-    if math.isnan(value):
-        return None
-    if not variable.categories:
-        return int(value) if float(value).is_integer() and abs(value) < 1e15 else float(value)
-    if value >= 0:
-        return variable.categories[int(value)]
-    unlisted = "unlisted"
-    while unlisted in map(str.casefold, variable.categories):
-        unlisted += "_"
-    return unlisted

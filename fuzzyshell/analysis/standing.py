@@ -1,4 +1,4 @@
-"""How records stand on the one output that is being explained. Points have a row for each input."""
+"""How records stand on the one output that is being explained."""
 
 from __future__ import annotations
 
@@ -61,7 +61,7 @@ class Subject:
     def _select(self, circuit: Circuit) -> list[Node]:
         name = self.output.name
         result = circuit.results[name]
-        held = any_of(holds for policy, holds in circuit.policies for c in policy.caps if c.output == name)
+        held = any_of(holds for policy, holds in circuit.policies if policy.limits(name))
         return [
             circuit.shown(name, result.value),
             circuit.shown(name, result.raw if self.is_scorecard else result.value),
@@ -69,14 +69,6 @@ class Subject:
             held | result.defaulted,
             circuit.faulty,
         ]
-
-
-def varied(point: Array, changes: dict[int, Array]) -> Array:
-    """Copies of the point, with these inputs' values in place of its own."""
-    points = np.repeat(point[:, None], len(next(iter(changes.values()))), axis=1)
-    for at, values in changes.items():
-        points[at] = values
-    return points
 
 
 def named(kind: str, word: str, names: Sequence[str]) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -10,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from fuzzyshell.analysis.points import Given, decoded
 from fuzzyshell.decisions import Decision
 from fuzzyshell.engine import Circuit
 from fuzzyshell.fuzzy.averages import middle, points
@@ -19,10 +19,9 @@ from fuzzyshell.graph.arrays import ArrayProgram
 from fuzzyshell.graph.nodes import NAN, ZERO, Node, any_of, column, indicator, where
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.language import phrase
-from fuzzyshell.model import Conclusion, Input, Is, Output, Policy, Rule, Variable, find
+from fuzzyshell.model import Conclusion, Is, Output, Policy, Rule, Variable, find
 from fuzzyshell.rulebase import RuleBase
 
-Given = float | str | None
 Degree = tuple[float, float]  # the two ends differ only with type-2 terms
 
 SLICES = 64  # between neighbouring corners of an output's sets
@@ -96,14 +95,6 @@ def _heading(rule: Rule | Policy) -> dict[str, Any]:
 
 def _number_or_ends(degree: Degree) -> float | list[float]:
     return degree[0] if degree[0] == degree[1] else list(degree)
-
-
-def decoded(variable: Variable, value: float) -> Given:
-    if math.isnan(value):
-        return None
-    if isinstance(variable, Input) and variable.categories:
-        return variable.categories[int(value)] if value >= 0 else "(unlisted)"
-    return int(value) if float(value).is_integer() and abs(value) < 1e15 else float(value)
 
 
 class Tracer:

@@ -71,7 +71,7 @@ class Usage:
 
 
 def usage(rules: RuleBase, data: Any, sheet: str | None = None) -> Usage:
-    logic: tuple[Rule | Policy, ...] = (*rules.model.rules, *rules.model.policies)
+    logic = rules.model.logic
     view = rules.scorer.engine.view(_strengths)
     counts, sums = np.zeros(len(logic), int), np.zeros(len(logic))
     size, errors, step = 0, dict[int, str](), CELLS // max(len(logic), 1)

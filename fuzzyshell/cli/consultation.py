@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from fuzzyshell.analysis.explanation import Explainer, Explanation
+from fuzzyshell.analysis.points import Given, decoded
 from fuzzyshell.analysis.standing import named
-from fuzzyshell.analysis.trace import Given, decoded
 from fuzzyshell.decisions import Decision, Outcome
 from fuzzyshell.errors import FuzzyshellError, UsageError
 from fuzzyshell.files import read_text, write_text

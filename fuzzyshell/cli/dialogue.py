@@ -163,15 +163,8 @@ class Dialogue:
 
     def _readers(self, names: Collection[str]) -> list[Rule | Policy]:
         model = self.consultation.model
-        found: list[Rule | Policy] = [
-            p for p in model.policies if set(variables_in(p.condition)) & set(names)
-        ]
-        for rule in model.rules:
-            if set(names) & set(
-                variables_in((rule.condition, *map(model.concluded_formula, rule.conclusions)))
-            ):
-                found.append(rule)
-        return found
+        found = [part for part in model.logic if not set(names).isdisjoint(model.read_by(part))]
+        return sorted(found, key=lambda part: isinstance(part, Rule))  # policies first
 
     def how(self, name: str) -> None:
         explanation, model = self.consultation.explanation(), self.consultation.model
@@ -204,8 +197,7 @@ class Dialogue:
 
     def names(self) -> list[str]:
         model = self.consultation.model
-        logic: tuple[Rule | Policy, ...] = (*model.rules, *model.policies)
-        return [*model.variable, *(each.name for each in logic if each.name)]
+        return [*model.variable, *(each.name for each in model.logic if each.name)]
 
     def set(self, text: str) -> None:
         before = self._decision()

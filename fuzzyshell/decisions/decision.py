@@ -61,7 +61,7 @@ class Outcome:
         """The policies that held, and so cap the band."""
         policies = self._decision.scorer.model.policies
         held = compress(policies, self._decision._details()[-len(policies) :] if policies else ())
-        return [policy.title for policy in held if any(cap.output == self.name for cap in policy.caps)]
+        return [policy.title for policy in held if policy.limits(self.name)]
 
     def to_dict(self) -> dict[str, Any]:
         interval, bands = self.interval, self.interval_bands

@@ -119,17 +119,10 @@ class _Export:
             with system.attempt(variable.span.line, f"the input {variable.name}"):
                 self._input(variable)
         for let in model.lets:
-            system.refusals.append(
-                Refusal(f"Cannot export 'let {let.name}'. The format has no derived numbers.", let.span.line)
-            )
+            system.refuse(let.span.line, f"'let {let.name}'", "The format has no derived numbers.")
         for policy in model.policies:
-            system.refusals.append(
-                Refusal(
-                    f"Cannot export the policy '{policy.name or policy.title}'. The format has no "
-                    "knock-outs.",
-                    policy.span.line,
-                )
-            )
+            subject = f"the policy '{policy.name or policy.title}'"
+            system.refuse(policy.span.line, subject, "The format has no knock-outs.")
         self._rules()
         for output in model.outputs:
             with system.attempt(output.span.line, f"the output {output.name}"):

@@ -26,9 +26,9 @@ def write(system: System) -> Iterator[str]:
 
     def only(role: str, choices: Iterable[str | None], otherwise: str) -> str:
         used = list(dict.fromkeys(filter(None, choices)))
-        with system.attempt(system.outputs[-1].line, "these outputs together"):
-            if used[1:]:
-                raise Refusal(f"A .fis file has one {role}, and they use {' and '.join(used)}.")
+        if used[1:]:
+            reason = f"A .fis file has one {role}, and they use {' and '.join(used)}."
+            system.refuse(system.outputs[-1].line, "these outputs together", reason)
         return used[0] if used else otherwise
 
     method = only("way to defuzzify", (port.method for port in system.outputs), "centroid")
@@ -83,9 +83,9 @@ def _list(numbers: Iterable[float]) -> str:
 
 
 def _port(system: System, port: Port, type2: bool) -> Iterator[str]:
-    with system.attempt(port.line, f"the output {port.name}"):
-        if port.default is not None:
-            raise Refusal("The format has no 'default'. Remove it, or export to fll or fcl.")
+    if port.default is not None:
+        reason = "The format has no 'default'. Remove it, or export to fll or fcl."
+        system.refuse(port.line, f"the output {port.name}", reason)
     if port.method and port.method != "weighted_sum":
         system.note("When no rule fires, MATLAB gives the middle of the output's range.")
     yield from (
@@ -105,12 +105,11 @@ def _term(system: System, port: Port, term: Term, type2: bool) -> str:
             "The format has no '±'. Its lower function is the upper one, scaled and with its feet moved in."
         )
     if isinstance(form, Level):
-        if (linear := formulas.coefficients(form.formula)) is None:
+        if (numbers := formulas.as_linear(form.formula, [each.name for each in system.inputs])) is None:
             raise Refusal(
                 f"The format has constant and linear conclusions, and '{phrase(form.formula)}' is neither."
             )
-        keys = [None] if set(linear) == {None} else [*(each.name for each in system.inputs), None]
-        return f"'{'linear' if keys[1:] else 'constant'}',{_list(linear.get(key, 0) for key in keys)}"
+        return f"'{'linear' if numbers[1:] else 'constant'}',{_list(numbers)}"
     bounds = [form.upper, form.lower] if isinstance(form, Between) else [form, form]
     upper, lower = (_closed(bound, port) for bound in bounds if isinstance(bound, Shape | Follows))
     if upper.height:

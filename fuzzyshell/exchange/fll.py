@@ -212,13 +212,9 @@ def spelled(term: Term, inputs: Sequence[str]) -> str:
     if term.is_type2 or not isinstance(form, Level | Shape | Follows):
         raise Refusal("The format has no type-2 terms.")
     if isinstance(form, Level):
-        linear = formulas.coefficients(form.formula)
-        if linear is None:
+        if (numbers := formulas.as_linear(form.formula, inputs)) is None:
             return f"Function {formulas.written(form.formula)}"
-        keys = [None] if set(linear) == {None} else [*inputs, None]
-        return " ".join(
-            ["Linear" if keys[1:] else "Constant", *(decimal(linear.get(key, 0)) for key in keys)]
-        )
+        return " ".join(["Linear" if numbers[1:] else "Constant", *map(decimal, numbers)])
     if named := shapes.spelled("fll", form):
         return " ".join([named[0], *map(decimal, named[1] + [shapes.height_of(form)] * bool(form.height))])
     if corners := shapes.points(form):
@@ -244,6 +240,5 @@ def logic(rule: ForeignRule, also: str, hedges: Sequence[str]) -> str:
 
     weight = rule.consequents[0].weight
     conclusions = f" {also} ".join(f"{each.output} is {each.term}" for each in rule.consequents)
-    return f"if {words(rule.condition, False)} then {conclusions}" + f" with {decimal(weight)}" * (
-        weight != 1
-    )
+    weighted = "" if weight == 1 else f" with {decimal(weight)}"
+    return f"if {words(rule.condition, False)} then {conclusions}{weighted}"

@@ -178,6 +178,13 @@ def coefficients(formula: Formula) -> dict[str | None, float] | None:
     return None
 
 
+def as_linear(formula: Formula, inputs: Sequence[str]) -> list[float] | None:
+    """The numbers that `linear` takes; for a constant, just that one."""
+    if (found := coefficients(formula)) is None:
+        return None
+    return [found[None]] if set(found) == {None} else [found.get(key, 0) for key in (*inputs, None)]
+
+
 def decimal(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")
 

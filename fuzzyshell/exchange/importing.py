@@ -27,6 +27,7 @@ _FORMATS = (
     (fcl.read, (".fcl",), r"FUNCTION_BLOCK\b"),
     (fll.read, (".fll",), r"(Engine|InputVariable)[ \t]*:"),
 )
+_UNFIRED = {"MATLAB": "gives the middle of the range", "scikit-fuzzy": "leaves it out"}
 
 
 class Imported(RuleBase):
@@ -123,9 +124,7 @@ def _differences(system: System, model: Model) -> Iterator[str]:
         return listing((port.name for port in ports), "and")
 
     if silent := names(port for port in outputs if port.default is None and not port.remembers):
-        instead = {"MATLAB": "gives the middle of the range", "scikit-fuzzy": "leaves it out"}.get(
-            tool, "gives NaN"
-        )
+        instead = _UNFIRED.get(tool, "gives NaN")
         yield (
             f"When no rule fires, there is no value for {silent}, and the record says so. {tool} "
             f"{instead}. Add 'default X' to an output to choose a value."
@@ -145,13 +144,8 @@ def _differences(system: System, model: Model) -> Iterator[str]:
             f"Defuzzification is exact here. {tool} samples the output's range, so its values differ a "
             "little, and by more for maxima."
         )
-    if (
-        any(
-            port.method in ("smallest_of_maxima", "largest_of_maxima") and port.range and port.range[0] < 0
-            for port in outputs
-        )
-        and tool == "MATLAB"
-    ):
+    by_an_end = [port for port in outputs if port.method in ("smallest_of_maxima", "largest_of_maxima")]
+    if tool == "MATLAB" and any(port.range and port.range[0] < 0 for port in by_an_end):
         yield (
             "The smallest and largest of maxima are the leftmost and rightmost. Some MATLAB releases go "
             "by absolute value."

@@ -157,7 +157,10 @@ class System:
         try:
             yield
         except Refusal as refusal:
-            self.refusals.append(Refusal(f"Cannot export {subject}. {refusal}", line))
+            self.refuse(line, subject, str(refusal))
+
+    def refuse(self, line: int, subject: str, reason: str) -> None:
+        self.refusals.append(Refusal(f"Cannot export {subject}. {reason}", line))
 
     def note(self, sentence: str) -> None:
         if sentence not in self.notes:

@@ -66,6 +66,9 @@ class Policy(Part):
     def title(self) -> str:
         return self.label or self.name or f"the policy on line {self.span.line}"
 
+    def limits(self, output: str) -> bool:
+        return any(cap.output == output for cap in self.caps)
+
 
 @dataclass(frozen=True)
 class Requirement(Part):
@@ -118,6 +121,10 @@ class Model(Part):
     def output(self) -> dict[str, Output]:
         return {output.name: output for output in self.outputs}
 
+    @property
+    def logic(self) -> tuple[Rule | Policy, ...]:
+        return (*self.rules, *self.policies)
+
     @cached_property
     def conclusions(self) -> dict[str, list[tuple[Rule, Conclusion]]]:
         """What the rules conclude on each output."""
@@ -138,6 +145,12 @@ class Model(Part):
             return conclusion.formula
         form = self.output[conclusion.output].term[conclusion.term].form
         return form.formula if isinstance(form, Level) else None
+
+    def read_by(self, part: Rule | Policy, conclusion: Conclusion | None = None) -> list[str]:
+        """The variables in its condition, and in the formulas of that conclusion or else of all."""
+        own = part.conclusions if isinstance(part, Rule) else ()
+        formulas = map(self.concluded_formula, [conclusion] if conclusion else own)
+        return variables_in((part.condition, *formulas))
 
     def kind_of(self, conclusion: Conclusion) -> Kind:
         if isinstance(conclusion, ConcludesFormula) and conclusion.operator != "=":

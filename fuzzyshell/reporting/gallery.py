@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzyshell.analysis.trace import Given, decoded
+from fuzzyshell.analysis.points import Given, decoded
 from fuzzyshell.errors import FuzzyshellError
 from fuzzyshell.model import Model, Output, variables_in
 from fuzzyshell.reporting.dossier import Dossier

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fuzzyshell.analysis.points import Given, decoded
 from fuzzyshell.analysis.standing import named
-from fuzzyshell.analysis.trace import Given, decoded
 from fuzzyshell.engine.circuit import band_edge
 from fuzzyshell.errors import FuzzyshellError, UsageError
 from fuzzyshell.graph.primitives import Array

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -52,7 +53,7 @@ def test_the_shipped_rule_bases_have_no_errors(path):
         (["ratio < 12.34", "ratio > 12.34"], "ratio is 12.34"),
         (["x * z != 123.5"], "when x is"),
         (["x is low", "x is high", "ratio != 8"], "x is 50 and z is 6.25"),
-        (["kind is a", "kind is b"], "kind is unlisted"),
+        (["kind is a", "kind is b"], 'kind is "(unlisted)"'),
         (["rate > 1", "rate <= 1"], "rate is missing"),
     ],
 )
@@ -258,3 +259,36 @@ def test_with_data():
     assert (
         messages[1].startswith("Row 6 would be refused. x is missing") and "none of the rows" in messages[2]
     )
+
+
+def test_all_of_the_region_that_a_message_describes_is_a_gap():
+    terms = "from 0 to 10\nlow falls from 0 to 2\nlower falls from 0 to 1\nhigh rises from 8 to 10\n"
+    rules, findings = found(
+        "output y\nif a is low or b is lower then y = 1\nif a is high and b is high then y = 2",
+        "gap",
+        head=f"input a {terms}input b {terms}",
+    )
+    for gap in findings:
+        ends = {"a": [0, 10], "b": [0, 10]}
+        for name, words in re.findall(
+            r"\b([ab]) is (between \S+ and \d+|from \d+ up|up to \d+|\d+)", gap.message
+        ):
+            numbers = [float(each) for each in re.findall(r"\d+", words)]
+            ends[name] = [0] * words.startswith("up") + numbers + [10] * words.endswith("up")
+        assert all(rules.decide({"a": a, "b": b}).error for a in ends["a"] for b in ends["b"]), gap.message
+    assert findings
+
+
+def test_records_are_round_where_they_can_be():
+    _, findings = found("output y\nif x < z then y = 1\nif x > z then y = 2", "gap")
+    assert findings and all(each.records[0]["x"] % 1 == 0 for each in findings)
+    _, (dip,) = found(
+        "output y\nalways y += x\nif x = 3.3 then y -= 1\nrequire y rises with x", "promise-refuted"
+    )
+    assert [record["x"] for record in dip.records] == [3, 3.3]
+
+
+def test_a_band_that_only_a_policy_keeps_out_of_reach():
+    bands = 'output y from 0 to 100\nhigher is better\nband "No" below 50\nband "Yes" otherwise\n'
+    _, (finding,) = found(f'{bands}always y = x\npolicy cap\nif x > 40 then y is "No"', "unreachable-band")
+    assert "a policy then caps the band" in finding.message

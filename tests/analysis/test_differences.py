@@ -118,3 +118,8 @@ def test_examples(given, expectation, failure):
 def test_a_far_tail_exercises_no_rule():
     rules = fuzzyshell.loads(TEXT)
     assert [each.span.line for each in unexercised(rules, run_examples(rules))] == [15, 16, 17]
+
+
+def test_an_unnamed_rule_with_a_reworded_condition_is_one_change():
+    (change,) = words(TEXT.replace("x is usual and kind is sound", "kind is sound and x is very usual"))
+    assert "now applies" in change

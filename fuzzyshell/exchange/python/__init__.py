@@ -86,7 +86,7 @@ def write_python(model: Model) -> str:
     outputs = {
         output.name: {
             "bands": [band.name for band in output.bands],
-            "policies": [p.title for p in model.policies if any(c.output == output.name for c in p.caps)],
+            "policies": [p.title for p in model.policies if p.limits(output.name)],
         }
         for output in model.outputs
     }
@@ -233,7 +233,7 @@ def _outcome(circuit: Circuit, name: str) -> dict[str, Node | Sequence[Node]]:
         outcome["interval_bands"] = [circuit.band(name, end) for end in result.interval]
     if result.defaulted is not FALSE:
         outcome["defaulted"] = result.defaulted & ~circuit.refused
-    if held := [holds for policy, holds in circuit.policies if any(c.output == name for c in policy.caps)]:
+    if held := [holds for policy, holds in circuit.policies if policy.limits(name)]:
         outcome["policies"] = [holds & ~circuit.refused for holds in held]
     return outcome
 

@@ -20,10 +20,6 @@ class Bundle:
         self._imports: dict[str, set[str]] = defaultdict(set)
 
     @property
-    def names(self) -> set[str]:
-        return {*self._given, *self._homes}
-
-    @property
     def imports(self) -> list[str]:
         plain = [f"import {name}" for name in sorted(self._imports[""])]
         named = [(module, names) for module, names in sorted(self._imports.items()) if module]

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fuzzyshell.analysis.explanation import Explainer
+from fuzzyshell.analysis.points import varied
 from fuzzyshell.analysis.space import Space
-from fuzzyshell.analysis.standing import named, varied
+from fuzzyshell.analysis.standing import named
 from fuzzyshell.decisions import Decision, Outcomes
 from fuzzyshell.engine.circuit import band_edge
 from fuzzyshell.errors import FuzzyshellError
