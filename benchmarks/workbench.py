@@ -95,7 +95,7 @@ def main() -> None:
         rules.write_text(scattered(1000, "scorecard").replace("to 10\nband", "to 10\nhigher is better\nband"))
         with workbench(rules) as served:
             open_checked(page, served.url)
-            report("1,000 rules: result, reasons and rules", slide(page, "x0", [".rules"]))
+            report("1,000 rules: result and rules", slide(page, "x0", [".rules"]))
             print(f"{'1,000 rules: a typo is marked':<52} after {mistake(page):5.0f} ms")
             retype(page, "is lwo", "is low")
             report("1,000 rules: a keystroke", keystrokes(page))

@@ -14,6 +14,7 @@ from fuzzyshell.workbench.fragments import Fragment, Plot
 from fuzzyshell.workbench.session import Choices
 
 FIRST_CURVES, MOST_PLOTS = 4, 40
+MOST_LIVE_RULES = 300  # with more, the reasons take so long that a slider would stutter
 
 
 class View:
@@ -50,16 +51,23 @@ class Why(View):
         if answer.explanation is None:
             self.reasons.content = self.rules.content = self.remedies.content = ""
             return
-        self.reasons.show("reasons", answer.explanation)
+        if len(self.bench.model.rules) <= MOST_LIVE_RULES:
+            self._show(self.reasons, "reasons", answer)
+        else:
+            self.reasons.classes("stale")
         self.rules.show("rules", answer.explanation)
         self.remedies.classes("stale")
 
     async def settle(self, answer: Answer) -> None:
         if explanation := answer.explanation:
-            await asyncio.to_thread(lambda: explanation.remedies)
+            await asyncio.to_thread(lambda: (explanation.reference, explanation.remedies))
             if answer is self.latest:
-                self.remedies.show("remedies", explanation)
-                self.remedies.classes(remove="stale")
+                self._show(self.reasons, "reasons", answer)
+                self._show(self.remedies, "remedies", answer)
+
+    def _show(self, fragment: Fragment, macro: str, answer: Answer) -> None:
+        fragment.show(macro, answer.explanation)
+        fragment.classes(remove="stale")
 
 
 class Gallery:

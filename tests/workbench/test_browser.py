@@ -292,3 +292,4 @@ def test_no_keystroke_is_lost_in_a_long_file(page, start):
     page.keyboard.press("Control+s")
     until(lambda: served.rules.read_text() == rules.replace("y from 0 to 10", f"y from 0 to 10{typed}"))
     expect(page.locator(".rules")).to_contain_text("of 1,000 rules fired")
+    expect(page.locator(".reasons:not(.stale)")).to_contain_text("higher is better")
