@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 
 from fuzzyshell.errors import UsageError, did_you_mean
-from fuzzyshell.graph.primitives import Array
 from fuzzyshell.induction.columns import survey
 from fuzzyshell.induction.giveaways import giveaways
 from fuzzyshell.induction.outputs import declare_output
