@@ -16,7 +16,7 @@ from fuzzyshell.graph.nodes import FALSE, Node, constant, walk
 from fuzzyshell.graph.primitives import Array
 
 MEMORY = 96 << 20
-MOST_AT_ONCE = 2048
+FEWEST_AT_ONCE, MOST_AT_ONCE = 256, 2048
 MOST_WAITING = 200_000
 FEWEST_PROBES = 32
 HUGE = 1e100  # no record goes so far, and beyond it formulas overflow
@@ -123,7 +123,13 @@ def branch_and_bound(
                 return Search(found, False)
             if not budget.left or waiting.size > MOST_WAITING:
                 return Search(None, False)
-            waiting += boxes.halves(doubt, along)
+            boxes = boxes.halves(doubt, along)
+            # A few boxes take as long to judge as many. For slopes, the doubt is the same in every box.
+            while along is not None and 0 < boxes.size < FEWEST_AT_ONCE:
+                if (finer := boxes.halves(doubt, along)).size <= boxes.size:
+                    break
+                boxes = finer
+            waiting += boxes
     return Search(None, True)
 
 
@@ -166,15 +172,21 @@ def satisfy(space: Space, goal: Node, budget: Budget, passes: Test | None = None
     if space.may_underflow and any(node in space.averages for node in order):
         order = walk([goal := goal | space.circuit.faint])
 
+    # No box of two inputs settles `a < b` along their diagonal, but one of their difference does.
+    twins = {node: space.by_difference[node] for node in order if node in space.by_difference}
+    twin_order = walk(twins.values())
+    order = walk([*twins.values(), goal]) if twins else order
+
     # A box may be endless, but the numbers in it are finite.
     finite = {node: exactly(True) for node in order if node.op == "less" and node.args[1] is constant(np.inf)}
 
     def judge(boxes: Boxes) -> tuple[Boxes, Array]:
-        known = bounds(order, boxes.limits | finite)
+        settled = bounds(twin_order, limits := boxes.limits | finite)
+        known = bounds(order, limits | {node: settled[twin] for node, twin in twins.items()})
         is_open = known[goal].high & ((boxes.low < HUGE) & (boxes.high > -HUGE)).all(axis=0)
         for axis in boxes.axes:
             is_open = is_open & (known[axis.node].low <= known[axis.node].high)
-        return boxes[is_open], _blame(order, boxes, known)[:, is_open]
+        return boxes[is_open], _blame(goal, order, boxes, known, twins)[:, is_open]
 
     def probe(points: Array) -> Array | None:
         passing = passes(points)
@@ -183,20 +195,23 @@ def satisfy(space: Space, goal: Node, budget: Budget, passes: Test | None = None
     return branch_and_bound(space, order, judge, probe, budget)
 
 
-def _blame(order: Sequence[Node], boxes: Boxes, known: dict[Node, Interval]) -> Array:
+def _blame(
+    goal: Node, order: Sequence[Node], boxes: Boxes, known: dict[Node, Interval], twins: dict[Node, Node]
+) -> Array:
     """Doubt flows from the goal down to the axes. An `and` with one part left in doubt counts for most."""
-    blame: dict[Node, Any] = defaultdict(float, {order[-1]: np.ones(boxes.size)})
+    blame: dict[Node, Any] = defaultdict(float, {goal: np.ones(boxes.size)})
     axes = {axis.node: axis for axis in boxes.axes}
     for node in reversed(order):
         share = blame[node] if node in axes else blame.pop(node, 0.0)
         if node.op == "is_missing" or not node.args:
             continue
-        doubts = [known[arg].is_open for arg in node.args]
+        args = (twins[node],) if node in twins else node.args
+        doubts = [known[arg].is_open for arg in args]
         if node in axes:  # splitting a derived number itself settles more than splitting its inputs
             share = share * 1e-3
         elif node.op == "and":
             share = np.where(doubts[0] & doubts[1], share / 4, share)
-        for arg, doubt in zip(node.args, doubts, strict=True):
+        for arg, doubt in zip(args, doubts, strict=True):
             if arg.varies:
                 blame[arg] = blame[arg] + share * doubt
     return np.array([blame[node] + np.zeros(boxes.size) for node in axes]).reshape(-1, boxes.size)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from math import isfinite
 from statistics import median
@@ -17,10 +18,11 @@ from fuzzyshell.analysis.dips import Lines
 from fuzzyshell.analysis.signs import Signs, Way
 from fuzzyshell.analysis.space import Space, has_kernel
 from fuzzyshell.engine.inference import Contribution
+from fuzzyshell.fuzzy.operators import disjoin
 from fuzzyshell.graph.intervals import bounds, exactly
 from fuzzyshell.graph.nodes import FALSE, ONE, Node, apply, is_fixed, substitute, total, walk, where
 from fuzzyshell.graph.primitives import Array
-from fuzzyshell.graph.slopes import seams, slope
+from fuzzyshell.graph.slopes import Relay, seams, slope
 from fuzzyshell.model import Input, Model, Output, Requirement, Shape
 
 METHODS = ("signs", "corners", "intervals")  # from the simplest
@@ -64,12 +66,13 @@ def by_intervals(space: Space, requirement: Requirement, budget: Budget) -> Sear
     if has_kernel(value) or along not in slopes:
         return Search(None, along not in slopes)
     lines, seamless = Lines(space, requirement, requirement.variable), _seamless(space)
-
+    relay = Relay(value, _heights(space, requirement.output))
+    slope_in = partial(slope, slopes, along) if relay.is_bypassed(along) else partial(relay.slope, along)
     present = {apply("is_missing", along): exactly(False)}
 
     def judge(boxes: Boxes) -> tuple[Boxes, Array]:
         known = bounds(order, boxes.limits | present)
-        found = slope(slopes, along, known, seamless)
+        found = slope_in(known, seamless)
         width = (boxes.high - boxes.low)[[axis.node for axis in boxes.axes].index(along)]
         fall = width * (-found.low if requirement.rises else found.high)
         boxes = boxes[(fall > ROUNDING * lines.scale) | known[faint].high]
@@ -155,6 +158,15 @@ def _together(
         else:
             return set()
     return methods
+
+
+def _heights(space: Space, name: str) -> list[Node]:
+    """How far each set of a Mamdani output is concluded, under `max`."""
+    shared: dict[Node, list[Node]] = defaultdict(list)
+    if space.model.kind(name) == "mamdani":
+        for rule in space.circuit.results[name].contributions:
+            shared[rule.value[0]].append(rule.weight[0])
+    return [disjoin("max", sorted(weights, key=lambda node: node.rank)) for weights in shared.values()]
 
 
 def _with_tight_averages(space: Space, root: Node) -> Node:

@@ -70,7 +70,9 @@ class Axis:
 
 
 def beyond(values: Array, side: int) -> Array:
-    return np.where(values == 0, side * LEAST, np.nextafter(values, side * np.inf))
+    """Each value's neighbour on that side. Between 0 and LEAST there is taken to be nothing."""
+    plain = np.where(values == -side * LEAST, 0.0, np.nextafter(values, side * np.inf))
+    return np.where(values == 0, side * LEAST, plain)
 
 
 def has_kernel(node: Node) -> bool:
@@ -217,16 +219,29 @@ class Space:
             if variable.terms and (name in tested or name not in model.output):
                 node = scope.values[name].number
                 marks[raw.get(node, node)].update(self._corners(variable))
-        parts = (model.rules, model.lets, model.policies, tuple(each.terms for each in model.outputs))
-        for comparison in dict.fromkeys(find(Comparison, parts)):
-            for a, b in pairwise(scope.formula(side).number for side in comparison.sides):
-                a, b = (b, a) if is_fixed(a) else (a, b)
-                node, mark = (a, b.value) if is_fixed(b) else (a - b, 0.0)
-                marks[raw.get(node, node)].add(mark)
+        for a, b in self._compared:
+            node, mark = (a, b.value) if is_fixed(b) else (a - b, 0.0)
+            marks[raw.get(node, node)].add(mark)
         for variable in model.inputs:
             if variable.range and variable.outside == "allow":
                 marks[self.circuit.columns[variable.name]].update(variable.range)
         return marks
+
+    @cached_property
+    def _compared(self) -> list[tuple[Node, Node]]:
+        """The two sides of each comparison, in the order in which they first stand. A fixed one is last."""
+        parts = (self.model.logic, self.model.lets, tuple(each.terms for each in self.model.outputs))
+        pairs: dict[frozenset[Node], tuple[Node, Node]] = {}
+        for comparison in dict.fromkeys(find(Comparison, parts)):
+            for a, b in pairwise(self.scope.formula(side).number for side in comparison.sides):
+                pairs.setdefault(frozenset((a, b)), (b, a) if is_fixed(a) else (a, b))
+        return list(pairs.values())
+
+    @cached_property
+    def by_difference(self) -> dict[Node, Node]:
+        """For each comparison of two numbers that vary, the same test of their difference: an axis."""
+        tests = Node.__lt__, Node.__le__, Node.__gt__, Node.__ge__, equal
+        return {test(a, b): test(a - b, 0) for a, b in self._compared if not is_fixed(b) for test in tests}
 
     def _corners(self, variable: Variable) -> list[float]:
         found = list(self.scope.landmarks(variable.terms))

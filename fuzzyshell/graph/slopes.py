@@ -41,6 +41,33 @@ def slope(
     return slopes.get(order[-1], FLAT)
 
 
+class Relay:
+    """The slope of a root that an input reaches only through a few nodes, taken through each in turn.
+
+    Doubt about how fast such a node moves then counts once, and not in every place that reads it.
+    """
+
+    def __init__(self, root: Node, through: Collection[Node]) -> None:
+        reached = {root}
+        for node in reversed(order := walk([root])):
+            if node in reached and node not in through:
+                reached.update(node.args)
+        self._below = {node: walk([node]) for node in through if node in reached}
+        self._above = [node for node in order if node in reached and node not in through]
+
+    def is_bypassed(self, along: Node) -> bool:
+        return not self._above or along in self._above
+
+    def slope(self, along: Node, known: dict[Node, Interval], seamless: Collection[Node]) -> Interval:
+        with np.errstate(all="ignore"):
+            steps = [
+                slope(self._above, node, known, ()) * slope(below, along, known, seamless)
+                for node, below in self._below.items()
+                if along in below
+            ]
+            return _total([FLAT, *steps])
+
+
 def _chained(node: Node, slopes: list[Interval], known: dict[Node, Interval]) -> Interval:
     values = [known[arg] for arg in node.args]
     match node.op:

@@ -292,3 +292,20 @@ def test_a_band_that_only_a_policy_keeps_out_of_reach():
     bands = 'output y from 0 to 100\nhigher is better\nband "No" below 50\nband "Yes" otherwise\n'
     _, (finding,) = found(f'{bands}always y = x\npolicy cap\nif x > 40 then y is "No"', "unreachable-band")
     assert "a policy then caps the band" in finding.message
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "if s is missing or s < 0 then y = 1\nif s >= 0 then y = 2",
+        "always y = 1\nif s != 0 then y = 1 / s",
+        "always y = choose(x > z, 1 / (x - z), 0)",
+        "if x < z then y = 1\nif x >= z then y = 2",
+        "if z > x then y = 1\nif x > z then y = 2\nif z = x then y = 3",
+        'always y = 1\npolicy guarded\nif s is known and s < x then y is "No"',
+    ],
+)
+def test_thresholds_at_0_and_between_two_inputs_are_settled(rules):
+    bands = 'output y\nhigher is better\nband "No" below 1.5\nband "Yes" otherwise\n'
+    findings = fuzzyshell.check(fuzzyshell.loads(f"{HEAD}input s\noptional, skips rules\n{bands}{rules}"))
+    assert not {each.code for each in findings} & {"unfinished", "gap", "undefined", "undecided"}

@@ -172,7 +172,7 @@ def test_tails_too_faint_for_a_float_still_count():
     assert verify(rules.model, rules.model.requirements[0]).status == "refuted"
 
 
-@pytest.mark.parametrize("seeds", [range(40), pytest.param(range(40, 500), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [range(25), pytest.param(range(25, 500), marks=pytest.mark.slow)])
 def test_verdicts_on_random_rule_bases_are_sound(seeds, monkeypatch):
     seen = Counter()
     for seed in seeds:
@@ -192,3 +192,39 @@ def test_verdicts_on_random_rule_bases_are_sound(seeds, monkeypatch):
                     assert not proofs.by_steps(space, promise, Budget(0.01)), seed
                     assert not proofs.by_intervals(space, promise, Budget(0.01)).is_complete, seed
     assert seen["signs"] and seen["corners"] and seen["search"]
+
+
+def two_input_mamdani(sets, rules):
+    terms = "from 0 to 10\nlow falls from 0 to 10\nhigh rises from 0 to 10\n"
+    head = f"input x {terms}input z {terms}output y from 0 to 100\n"
+    return fuzzyshell.loads(f"{head}{sets}\n{rules}\nrequire y rises with x")
+
+
+def test_a_centroid_under_min_and_max_is_proved_across_ties():
+    rules = two_input_mamdani(
+        "poor falls from 0 to 50\ngood rises from 50 to 100",
+        "if x is low or z is low then y is poor\nif x is high and z is high then y is good",
+    )
+    assert verify(rules.model, rules.model.requirements[0], 2).status == "proved"
+
+
+@pytest.mark.parametrize("seeds", [range(12), pytest.param(range(12, 100), marks=pytest.mark.slow)])
+def test_proofs_about_centroids_hold_on_a_grid(seeds, monkeypatch):
+    monkeypatch.setattr(dips.Lines, "dips", lambda *_: None)
+    z, x = np.meshgrid(np.linspace(0, 10, 41), np.linspace(0, 10, 201), indexing="ij")
+    seen = set()
+    for seed in seeds:
+        random = np.random.default_rng(seed)
+        a, b, c = np.sort(random.choice(60, 3, replace=False))
+        first, second = random.choice(["and", "or"], 2)
+        rules = two_input_mamdani(
+            f"poor peaks at {b} from {a} to {c}\ngood rises from {random.integers(20, 90)} to 100",
+            f"if x is low {first} z is low then y is poor\nif x is high {second} z is high then y is good",
+        )
+        values = rules.infer_many({"x": x.ravel(), "z": z.ravel()})["y"].value.reshape(x.shape)
+        has_dip = (np.fmax.accumulate(values, axis=1) - values > 1e-8).any()
+        is_proved = proofs.by_intervals(
+            Space(rules.model), rules.model.requirements[0], Budget(0.1)
+        ).is_complete
+        seen.add((bool(has_dip), is_proved))
+    assert (True, True) not in seen and {(True, False), (False, True)} <= seen
