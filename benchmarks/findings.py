@@ -1,7 +1,11 @@
 """What the benchmark programs share: figures beside their targets, and the command line."""
 
 import argparse
+import json
 import os
+import subprocess
+import sys
+import sysconfig
 import timeit
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,10 +15,22 @@ from threadpoolctl import threadpool_limits
 ROOT = Path(__file__).parent.parent
 DATA = ROOT.parent / "shared" / "data"
 REPEATS = 3
+COMMAND = Path(sysconfig.get_path("scripts")) / "fuzzyshell"
 ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS", "POLARS_MAX_THREADS"],
     "1",
 )
+
+
+# A child's peak memory starts from its parent's, so a small parent does the measuring.
+STOPWATCH = """
+import json, os, resource, subprocess, sys, time
+os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+start = time.perf_counter()
+output = subprocess.run(sys.argv[1:], check=True, stdout=subprocess.PIPE, text=True).stdout
+seconds = time.perf_counter() - start
+print(json.dumps([seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024, output]))
+"""
 
 
 @dataclass(frozen=True)
@@ -39,6 +55,12 @@ def at_most(what: str, ratio: float, target: float) -> Finding:
 
 def best_time(work) -> float:
     return min(timeit.repeat(work, number=1, repeat=REPEATS))
+
+
+def run(*command, repeats: int = REPEATS) -> tuple[float, int, str]:
+    """The seconds, peak bytes and output of the quickest of several runs, on one core."""
+    watched = [sys.executable, "-c", STOPWATCH, *map(str, command)]
+    return min(tuple(json.loads(subprocess.check_output(watched))) for _ in range(repeats))
 
 
 def main(lines: dict, description: str) -> int:

@@ -7,9 +7,7 @@ The exit status is 1 if a target is missed or two tools disagree. Needs the `ben
 """
 
 import json
-import subprocess
 import sys
-import sysconfig
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -19,21 +17,11 @@ import numpy as np
 
 import fuzzyshell
 from benchmarks import exact, peers
-from benchmarks.findings import REPEATS, Finding, at_least, at_most, best_time, main
+from benchmarks.findings import COMMAND, Finding, at_least, at_most, best_time, main, run
 from benchmarks.workloads import HIGH, LOW, WORKLOADS, mamdani
 
 CHECKED_ROWS = 300
-COMMAND = Path(sysconfig.get_path("scripts")) / "fuzzyshell"
 
-# A child's peak memory starts from its parent's, so a small parent does the measuring.
-STOPWATCH = """
-import json, os, resource, subprocess, sys, time
-os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-start = time.perf_counter()
-output = subprocess.run(sys.argv[1:], check=True, stdout=subprocess.PIPE, text=True).stdout
-seconds = time.perf_counter() - start
-print(json.dumps([seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024, output]))
-"""
 
 # The same work without the scoring: a full-precision number and an empty error on every row.
 POLARS_COPY = """
@@ -50,12 +38,6 @@ def error(who: str, answers, truth, limit: float) -> Finding:
     """The worst error as a share of 100, the span of the Mamdani output. A NaN fails."""
     worst = np.max(abs(np.asarray(answers) - truth)) / (HIGH - LOW)
     return Finding(f"{who}, worst error", f"{worst:.1e}", f"under {limit:.0e}", bool(worst < limit))
-
-
-def run(*command) -> tuple[float, int, str]:
-    """The seconds, peak bytes and output of the quickest of several runs, on one core."""
-    watched = [sys.executable, "-c", STOPWATCH, *map(str, command)]
-    return min(tuple(json.loads(subprocess.check_output(watched))) for _ in range(REPEATS))
 
 
 def head(columns: dict[str, np.ndarray], rows: int) -> dict[str, np.ndarray]:

@@ -1,0 +1,73 @@
+"""Time every command as a whole process, on a small input and on a large one.
+
+    python -m benchmarks.commands [small] [large] [--scale 0.1]
+
+Small is the mortgage rule base with its sample. Large is 1,000 rules on 50 inputs, with 100,000 rows.
+"""
+
+import json
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import chdir
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import fuzzyshell
+from benchmarks.findings import COMMAND, ROOT, Finding, main, run
+from benchmarks.shapes import scorecard, table_for
+
+COMMANDS = [
+    "infer r.frules one.json",
+    "infer r.frules d.csv -o out.csv",
+    "infer r.frules d.csv -o out.csv --reasons",
+    "infer r.frules d.parquet -o out.parquet",
+    "infer r.frules d.jsonl -o out.jsonl",
+    "explain r.frules one.json",
+    "check r.frules",
+    "check r.frules --data d.csv",
+    "fmt r.frules",
+    "evaluate r.frules d.csv --target TARGET",
+    "learn r.frules d.csv --target TARGET -o tuned.frules",
+    "diff r.frules tuned.frules --data d.csv",
+    "induce d.csv --target TARGET -o induced.frules",
+    "select d.csv --target TARGET",
+    "export r.frules --to sql --table loans",
+    "export r.frules --to python",
+    "report r.frules d.csv --target TARGET -o report.html",
+]
+
+
+def timed(text: str, table: pl.DataFrame, target: str, more: list[str]) -> Iterator[Finding]:
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        Path("r.frules").write_text(text, encoding="utf-8")
+        Path("one.json").write_text(json.dumps(table.row(0, named=True)))
+        table.write_csv("d.csv")
+        table.write_parquet("d.parquet")
+        table.write_ndjson("d.jsonl")
+        for command in COMMANDS + more:
+            seconds, peak, _ = run(COMMAND, *command.replace("TARGET", target).split(), repeats=1)
+            yield Finding(command.ljust(54), f"{seconds:.2f} s {peak / 1e6:6,.0f} MB")
+
+
+def small(scale: float) -> Iterator[Finding]:
+    text = (ROOT / "rulebases" / "mortgage.frules").read_text(encoding="utf-8")
+    table = pl.read_csv(ROOT / "rulebases" / "samples" / "boston_1990.csv", infer_schema_length=None)
+    more = ["test r.frules", "infer r.frules d.csv -o out.xlsx", "compare r.frules d.csv --target TARGET"]
+    yield from timed(text, table, "denied=0", more)
+
+
+def large(scale: float) -> Iterator[Finding]:
+    rules = fuzzyshell.loads(scorecard(1000, 50))
+    columns = {name: column.round(2) for name, column in table_for(rules, int(100_000 * scale)).items()}
+    values = rules.infer_many(columns)["y"].value
+    columns["t"] = 1.3 * values + np.random.default_rng(0).normal(0, values.std() / 2, len(values))
+    yield from timed(rules.text, pl.DataFrame(columns), "t", [])
+
+
+LINES = {"small": ("31 rules, 1,989 rows", small), "large": ("1,000 rules, 100,000 rows", large)}
+
+if __name__ == "__main__":
+    sys.exit(main(LINES, __doc__))
