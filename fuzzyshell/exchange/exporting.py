@@ -36,6 +36,7 @@ from fuzzyshell.model import (
     Input,
     Is,
     Level,
+    Model,
     Name,
     Not,
     Number,
@@ -100,14 +101,7 @@ class _Export:
         self.reserved = _RESERVED[format].split()
         system.title = self._name(model.title or Path(rules.name).stem, Names(*self.reserved))
         # In a FuzzyLite function, x is the term's argument.
-        curved = any(
-            formulas.coefficients(f) is None
-            for o in model.outputs
-            for _, c in model.conclusions[o.name]
-            if (f := model.concluded_formula(c))
-        )
-        curved |= any(shapes.spelled("fll", form) is None for form in find(Follows, model))
-        names = Names(*self.reserved, *["x"] * curved)
+        names = Names(*self.reserved, *["x"] * (format != "fis" and _needs_functions(model)))
         self.ports: dict[str, Port] = {}
         self.term_names: dict[str, Names] = {}
         self.terms: dict[tuple[str, object], str] = {}
@@ -329,6 +323,12 @@ class _Export:
                 system.note("fuzzylite 6 takes the mean of only the first stretch of maxima.")
         if self.format == "fcl" and system.tool == "FuzzyLite":
             system.note("Generated for FuzzyLite. For jFuzzyLogic, export with --dialect jfuzzylogic.")
+
+
+def _needs_functions(model: Model) -> bool:
+    concluded = (model.concluded_formula(each) for rule in model.rules for each in rule.conclusions)
+    is_curved = any(formulas.coefficients(formula) is None for formula in concluded if formula)
+    return is_curved or any(shapes.spelled("fll", form) is None for form in find(Follows, model))
 
 
 def _complement(form: Shape | Follows) -> Shape | Follows:

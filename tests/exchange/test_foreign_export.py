@@ -251,3 +251,9 @@ def test_octave_gives_our_values(case, tmp_path):
     np.testing.assert_allclose(
         theirs, scores(rules, rows), rtol=1e-9, atol=5e-3 if "risk" in rules.outputs else 1e-12
     )
+
+
+def test_a_refused_formula_is_quoted_under_its_own_names():
+    rules = fuzzyshell.loads("input x from 0 to 1\noutput y\nalways y = x ^ 2")
+    with pytest.raises(fuzzyshell.RuleBaseError, match=r"'x\^2' is neither"):
+        fuzzyshell.export(rules, "fis")
