@@ -38,7 +38,7 @@ def predictions(name: str, inputs: Sequence[Input], train: Cases, test: Cases, s
     x, new = features(inputs, train, test, clipped=name in ("regression", "svm", "network"))
     weights, seed = train.weights / train.weights.mean(), seed % 2**32
     if name == "svm" and len(x) > MOST_KERNEL_ROWS:
-        kernel = Nystroem(gamma=1 / x.shape[1], n_components=500, random_state=seed).fit(x)
+        kernel = Nystroem(gamma=1 / x.shape[1], n_components=300, random_state=seed).fit(x)
         x, new = kernel.transform(x), kernel.transform(new)
     model = _model(name, train, seed)
     mean, deviation = (0, 1) if train.is_binary else (train.target.mean(), train.target.std() or 1)

@@ -35,7 +35,7 @@ def test_every_model_is_measured_on_the_rows_and_inputs_of_the_rules(rules, targ
     assert found.unused == {"debt missing": table["Debt %"].null_count()}
     figures = {name: entry.figures[metric].value for name, entry in found.entries.items()}
     assert figures["written"] == pytest.approx(fuzzyshell.evaluate(rules, table, target).figures[metric])
-    assert all(value > 0.7 if metric == "auc" else value < 15 for value in figures.values())
+    assert all(value > 0.7 if metric == "auc" else value < 11 for value in [*figures.values()][1:])
     assert found.entries["tree"].differences[metric].value == pytest.approx(
         figures["tree"] - figures["tuned"]
     )

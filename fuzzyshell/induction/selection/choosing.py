@@ -16,8 +16,9 @@ from fuzzyshell.induction.selection.regression import Regression
 from fuzzyshell.induction.selection.screens import anova, dummies, inflated
 from fuzzyshell.induction.selection.stepwise import stepwise
 from fuzzyshell.induction.task import Clock, Draft, Task
-from fuzzyshell.induction.wording import listed, p_text
+from fuzzyshell.induction.wording import p_text
 from fuzzyshell.learning.data import DataError
+from fuzzyshell.prose import listed
 
 METHODS = ("stepwise", "anneal", "screen")
 MOST_ROWS, MOST_ANNEALED = 30_000, 10_000
