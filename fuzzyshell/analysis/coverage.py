@@ -16,8 +16,8 @@ from fuzzyshell.engine import Check
 from fuzzyshell.graph.nodes import FALSE, Node, equal
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.language import spell
-from fuzzyshell.language.diagnostics import listing
 from fuzzyshell.model import Input, Let, Output, Policy, Rule
+from fuzzyshell.prose import listing
 
 CLIMBERS, STEPS_TRIED = 4, 48
 CORNERS = 16  # of the region that a message describes, at which it is tried

@@ -12,8 +12,8 @@ from fuzzyshell.analysis.points import Record, program
 from fuzzyshell.analysis.space import Space
 from fuzzyshell.graph.nodes import Node, indicator
 from fuzzyshell.graph.primitives import Array
-from fuzzyshell.language.diagnostics import listing
 from fuzzyshell.model import Input, Model, Output
+from fuzzyshell.prose import listing
 
 ROUNDING = 1e-6
 

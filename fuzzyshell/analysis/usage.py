@@ -16,8 +16,8 @@ from fuzzyshell.decisions import Batch
 from fuzzyshell.engine import Circuit
 from fuzzyshell.fuzzy.averages import middle
 from fuzzyshell.graph.nodes import Node, indicator, maximum, where
-from fuzzyshell.language.diagnostics import listing
 from fuzzyshell.model import Policy, Rule, Span
+from fuzzyshell.prose import listing
 from fuzzyshell.records import Encoded
 from fuzzyshell.rulebase import RuleBase
 

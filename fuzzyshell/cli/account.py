@@ -11,11 +11,11 @@ from fuzzyshell.analysis.explanation import Explanation
 from fuzzyshell.analysis.reasons import worded
 from fuzzyshell.analysis.remedies import Change
 from fuzzyshell.analysis.trace import Reading, Step, Trace
-from fuzzyshell.cli.console import plural
 from fuzzyshell.cli.panel import band_style, outcome_lines
 from fuzzyshell.decisions.wording import degree, effect, figure, signed
 from fuzzyshell.language import phrase
 from fuzzyshell.model import Let, Output, Policy, Rule
+from fuzzyshell.prose import plural
 
 WIDTH = 110
 MOST_RULES = 40

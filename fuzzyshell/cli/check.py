@@ -11,9 +11,10 @@ from rich.text import Text
 
 from fuzzyshell.analysis.checking import check
 from fuzzyshell.analysis.usage import Usage, usage
-from fuzzyshell.cli.console import diagnostic_text, out, plural, print_json
+from fuzzyshell.cli.console import diagnostic_text, out, print_json
 from fuzzyshell.cli.options import DataOption, Report, ReportOption, RulesArgument, SheetOption
 from fuzzyshell.language import Diagnostic, RuleBaseError
+from fuzzyshell.prose import plural
 from fuzzyshell.rulebase import RuleBase, load
 
 MOST_OF_A_KIND = 10

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from rich.table import Table
 
-from fuzzyshell.cli.console import out, plural, print_json, progress
+from fuzzyshell.cli.console import out, print_json, progress
 from fuzzyshell.cli.exits import INTERRUPTED
 from fuzzyshell.cli.measures import (
     GroupOption,
@@ -23,6 +23,7 @@ from fuzzyshell.induction.wording import p_text
 from fuzzyshell.learning.baselines import BASELINES
 from fuzzyshell.learning.data import Data
 from fuzzyshell.learning.evaluation import SHARES, TITLES, figure
+from fuzzyshell.prose import plural
 from fuzzyshell.rulebase import load
 
 

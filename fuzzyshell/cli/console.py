@@ -95,10 +95,6 @@ def complain(message: str) -> None:
     err.print(diagnostic_text(message), soft_wrap=True)
 
 
-def plural(count: int, noun: str, nouns: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
-
-
 @contextmanager
 def progress(description: str, shown: bool = True) -> Iterator[Callable[[float], None]]:
     """Yields a function to call with the fraction done. The bar appears for long work, on a terminal."""

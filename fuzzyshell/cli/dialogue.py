@@ -14,13 +14,14 @@ from fuzzyshell.analysis.reasons import worded
 from fuzzyshell.analysis.standing import named
 from fuzzyshell.cli import account
 from fuzzyshell.cli.account import Page, grid, section
-from fuzzyshell.cli.console import out, plural
+from fuzzyshell.cli.console import out
 from fuzzyshell.cli.consultation import Consultation, unquoted
 from fuzzyshell.cli.options import refuse_to_overwrite
 from fuzzyshell.decisions import Decision
 from fuzzyshell.errors import UsageError, did_you_mean, nearest
 from fuzzyshell.language import phrase
 from fuzzyshell.model import Input, Policy, Rule, variables_in
+from fuzzyshell.prose import plural
 from fuzzyshell.records import RecordError
 from fuzzyshell.rulebase import RuleBase
 

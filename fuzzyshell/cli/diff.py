@@ -6,8 +6,9 @@ import typer
 from rich.text import Text
 
 from fuzzyshell.analysis.comparison import Impact, diff
-from fuzzyshell.cli.console import out, plural, print_json
+from fuzzyshell.cli.console import out, print_json
 from fuzzyshell.cli.options import DataOption, Report, ReportOption, SheetOption
+from fuzzyshell.prose import plural
 
 MOST_ROWS = 20
 _MARKS = {"added": Text("+", "green"), "removed": Text("-", "red"), "changed": Text("~", "yellow")}

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from fuzzyshell.cli.console import out, plural, print_json
+from fuzzyshell.cli.console import out, print_json
 from fuzzyshell.cli.measures import (
     GroupOption,
     OutputOption,
@@ -16,6 +16,7 @@ from fuzzyshell.cli.measures import (
 from fuzzyshell.cli.options import DataArgument, Report, ReportOption, RulesArgument, SheetOption
 from fuzzyshell.learning.data import Data
 from fuzzyshell.learning.evaluation import TITLES, Evaluation, evaluate, figure
+from fuzzyshell.prose import plural
 from fuzzyshell.rulebase import load
 
 

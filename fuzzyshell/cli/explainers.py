@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 import typer
 
-from fuzzyshell.cli.console import plural
 from fuzzyshell.decisions import Decision
 from fuzzyshell.errors import UsageError
+from fuzzyshell.prose import plural
 from fuzzyshell.records import Encoded, RecordError
 from fuzzyshell.rulebase import RuleBase
 from fuzzyshell.tables import open_table

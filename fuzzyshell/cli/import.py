@@ -4,10 +4,11 @@ from typing import Annotated
 
 import typer
 
-from fuzzyshell.cli.console import destination, err, harmless, plural, print_json
+from fuzzyshell.cli.console import destination, err, harmless, print_json
 from fuzzyshell.cli.options import Report, ReportOption, refuse_to_overwrite
 from fuzzyshell.exchange.importing import import_text
 from fuzzyshell.files import decode, read_text
+from fuzzyshell.prose import plural
 
 
 def command(

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fuzzyshell.cli.console import out, plural, print_json, progress
+from fuzzyshell.cli.console import out, print_json, progress
 from fuzzyshell.cli.exits import INTERRUPTED
 from fuzzyshell.cli.measures import (
     GroupOption,
@@ -20,6 +20,7 @@ from fuzzyshell.cli.options import DataArgument, Report, ReportOption, SheetOpti
 from fuzzyshell.files import replacing
 from fuzzyshell.induction.inducing import METHODS, Induced, induce
 from fuzzyshell.learning.data import Data
+from fuzzyshell.prose import plural
 
 
 def _columns(flag: str, help: str) -> Any:

@@ -15,9 +15,10 @@ from rich.console import Group, RenderableType
 from rich.table import Table as Grid
 from rich.text import Text
 
-from fuzzyshell.cli.console import destination, err, harmless, out, plural, progress, show
+from fuzzyshell.cli.console import destination, err, harmless, out, progress, show
 from fuzzyshell.cli.panel import band_style
 from fuzzyshell.decisions.wording import figure
+from fuzzyshell.prose import plural
 from fuzzyshell.rulebase import RuleBase
 from fuzzyshell.tables import Table
 from fuzzyshell.tables.scoring import Scored, score_table

@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
-from fuzzyshell.cli.console import out, plural, print_json
+from fuzzyshell.cli.console import out, print_json
 from fuzzyshell.cli.options import Report, ReportOption
 from fuzzyshell.files import replacing, shipped
+from fuzzyshell.prose import plural
 
 
 def command(

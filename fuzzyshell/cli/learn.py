@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from fuzzyshell.cli.console import err, out, plural, print_json
+from fuzzyshell.cli.console import err, out, print_json
 from fuzzyshell.cli.measures import (
     GroupOption,
     HoldoutOption,
@@ -34,6 +34,7 @@ from fuzzyshell.files import replacing
 from fuzzyshell.learning.data import Data
 from fuzzyshell.learning.tuning import Learned, learn
 from fuzzyshell.learning.validation import Stage
+from fuzzyshell.prose import plural
 from fuzzyshell.rulebase import RuleBase, load
 
 MOST_CHANGES_SHOWN = 60

@@ -7,8 +7,9 @@ import typer
 from rich import box
 from rich.table import Table
 
-from fuzzyshell.cli.console import out, plural
+from fuzzyshell.cli.console import out
 from fuzzyshell.learning.evaluation import TITLES, Evaluation, figure
+from fuzzyshell.prose import plural
 
 TargetOption = Annotated[
     str,

@@ -6,11 +6,11 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from fuzzyshell.cli.console import plural
 from fuzzyshell.decisions import Decision, Firing, Outcome
 from fuzzyshell.decisions.wording import figure
 from fuzzyshell.language import phrase
 from fuzzyshell.model import Input, Output
+from fuzzyshell.prose import plural
 from fuzzyshell.rulebase import RuleBase
 
 MOST_RULES = 6

@@ -5,11 +5,12 @@ from typing import Annotated
 
 import typer
 
-from fuzzyshell.cli.console import destination, err, plural, print_json
+from fuzzyshell.cli.console import destination, err, print_json
 from fuzzyshell.cli.measures import OutputOption, WeightOption
 from fuzzyshell.cli.options import Report, ReportOption, RulesArgument, SheetOption, refuse_to_overwrite
 from fuzzyshell.errors import UsageError
 from fuzzyshell.learning.data import Data
+from fuzzyshell.prose import plural
 from fuzzyshell.reporting.dossier import report
 from fuzzyshell.rulebase import load
 

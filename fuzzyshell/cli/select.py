@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from fuzzyshell.cli.console import out, plural, print_json, progress
+from fuzzyshell.cli.console import out, print_json, progress
 from fuzzyshell.cli.exits import INTERRUPTED
 from fuzzyshell.cli.induce import CategoriesOption, IgnoreOption, InputsOption, ProtectedOption
 from fuzzyshell.cli.measures import (
@@ -24,6 +24,7 @@ from fuzzyshell.induction.selection.choosing import METHODS, Settings
 from fuzzyshell.induction.wording import p_text
 from fuzzyshell.learning.data import Data
 from fuzzyshell.learning.evaluation import TITLES, figure
+from fuzzyshell.prose import plural
 
 
 def command(

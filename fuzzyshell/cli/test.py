@@ -6,10 +6,11 @@ import typer
 from rich.text import Text
 
 from fuzzyshell.analysis.examples import ExampleResult, run_examples, unexercised
-from fuzzyshell.cli.console import out, plural, print_json
+from fuzzyshell.cli.console import out, print_json
 from fuzzyshell.cli.options import Report, ReportOption, RulesArgument
 from fuzzyshell.language import phrase
 from fuzzyshell.model import Policy, Rule
+from fuzzyshell.prose import plural
 from fuzzyshell.rulebase import load
 
 MOST_LISTED = 50

@@ -16,9 +16,9 @@ from fuzzyshell.exchange.system import WEIGHTED, Refusal, System, at, diagnostic
 from fuzzyshell.exchange.translation import Translation
 from fuzzyshell.files import PathLike, read_text
 from fuzzyshell.language import RuleBaseError, limits, write
-from fuzzyshell.language.diagnostics import listing
 from fuzzyshell.language.spelling import identifier
 from fuzzyshell.model import Model, Shape
+from fuzzyshell.prose import listing
 from fuzzyshell.rulebase import RuleBase
 
 # Each format's reader, its file endings, and a line that only its files have.

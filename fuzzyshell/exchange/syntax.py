@@ -10,8 +10,8 @@ from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
 from fuzzyshell.exchange.system import Consequent, ForeignRule, Refusal, at, number
 from fuzzyshell.files import shipped
-from fuzzyshell.language.diagnostics import listing
 from fuzzyshell.model import And, Condition, Is, Not, Or
+from fuzzyshell.prose import listing
 
 Syntax = Any  # a lark tree, whose children are trees, tokens and None
 

@@ -12,10 +12,11 @@ import numpy as np
 
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.induction import headers
-from fuzzyshell.induction.wording import listed, name_for, round_range, typical
+from fuzzyshell.induction.wording import name_for, round_range, typical
 from fuzzyshell.language import spell
 from fuzzyshell.learning.data import Data, DataError
 from fuzzyshell.model import YES_NO, Input
+from fuzzyshell.prose import listed
 from fuzzyshell.records import complaint
 from fuzzyshell.records.cells import BLANKS, CellReader, fold
 from fuzzyshell.records.columns import split

@@ -18,7 +18,6 @@ from fuzzyshell.induction.giveaways import giveaways
 from fuzzyshell.induction.outputs import declare_output
 from fuzzyshell.induction.support import supports
 from fuzzyshell.induction.task import Clock, Draft, Task
-from fuzzyshell.induction.wording import listed
 from fuzzyshell.language import write
 from fuzzyshell.learning.cases import Cases
 from fuzzyshell.learning.data import Data, DataError
@@ -26,6 +25,7 @@ from fuzzyshell.learning.evaluation import Evaluation
 from fuzzyshell.learning.splits import held_out
 from fuzzyshell.learning.targets import read_target
 from fuzzyshell.model import Requirement
+from fuzzyshell.prose import listed
 from fuzzyshell.rulebase import RuleBase
 
 # Each is a module here with a function `fit(task, *, its own options) -> Draft`.

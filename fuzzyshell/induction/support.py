@@ -7,6 +7,7 @@ from fuzzyshell.induction.task import Task
 from fuzzyshell.induction.wording import roundest
 from fuzzyshell.language import spell
 from fuzzyshell.model import Model
+from fuzzyshell.prose import plural
 
 MOST_DEGREES = 10_000_000  # rows times rules; beyond it, a sample of the rows speaks for all
 
@@ -28,7 +29,7 @@ def supports(model: Model, task: Task) -> dict[str, str]:
         if rule.name and rule.condition:
             share, weights = float(degree.mean()), degree * cases.weights
             count = round(share * len(task.cases))
-            comments[rule.name] = f"Support: {count:,} row{'s' * (count != 1)} ({_percent(share)})"
+            comments[rule.name] = f"Support: {plural(count, 'row')} ({_percent(share)})"
             if weights.any():
                 mean = float(np.average(cases.target, weights=weights))
                 level = spell(roundest(mean, cases.target.std() / 100), grouped=False)

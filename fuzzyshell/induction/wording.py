@@ -80,10 +80,5 @@ def typical(values: np.ndarray) -> float:
     return roundest(middle, min(middle - low, high - middle))
 
 
-def listed(words: Sequence[object]) -> str:
-    texts = [str(word) for word in words]
-    return " and ".join([", ".join(texts[:-1]), texts[-1]] if len(texts) > 1 else texts)
-
-
 def p_text(p_value: float) -> str:
     return "<0.001" if p_value < 0.001 else f"{p_value:.3f}"

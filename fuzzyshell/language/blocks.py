@@ -9,11 +9,12 @@ from dataclasses import dataclass, field
 from lark import Token
 
 from fuzzyshell.language import limits
-from fuzzyshell.language.diagnostics import Report, listing
+from fuzzyshell.language.diagnostics import Report
 from fuzzyshell.language.grammar import Stuck, parse_statement
 from fuzzyshell.language.syntax_errors import report_syntax_error
 from fuzzyshell.language.tokens import Syntax, branches, keyword, said, span_of, statements, words_in
 from fuzzyshell.model import Span
+from fuzzyshell.prose import listing
 
 _ANY_VARIABLE = ("input", "let", "output")
 _DECLARE_NOTHING = ("IF", "ALWAYS", "REQUIRE", "GIVEN", "EXPECT")

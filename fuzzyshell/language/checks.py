@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from fuzzyshell.fuzzy.shapes import SHAPES
 from fuzzyshell.language import limits
-from fuzzyshell.language.diagnostics import Report, listing
+from fuzzyshell.language.diagnostics import Report
 from fuzzyshell.language.tokens import key
 from fuzzyshell.model import (
     And,
@@ -28,6 +28,7 @@ from fuzzyshell.model import (
     Term,
     variables_in,
 )
+from fuzzyshell.prose import listing
 
 _CONCLUDES = {
     "mamdani": "concludes a shape",

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -91,15 +90,3 @@ class Report:
 
     def failure(self) -> RuleBaseError:
         return RuleBaseError([found for _, found in sorted(self.diagnostics.items())], self.text, self.name)
-
-
-def listing(items: Iterable[str], last: str = "or", most: int = 12) -> str:
-    """'a, b or c'."""
-    shown = list(items)
-    if len(shown) > most:
-        shown = [*shown[: most - 1], f"{len(shown) - most + 1} more"]
-    return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
-
-
-def quoted(items: Iterable[str], last: str = "or") -> str:
-    return listing((f"'{item}'" for item in items), last)

@@ -10,9 +10,10 @@ from dataclasses import dataclass, field
 from fuzzyshell.errors import did_you_mean
 from fuzzyshell.language import limits
 from fuzzyshell.language.blocks import Block, Outline, article
-from fuzzyshell.language.diagnostics import Report, quoted
+from fuzzyshell.language.diagnostics import Report
 from fuzzyshell.language.tokens import NUMBER, Piece, Syntax, branches, key, leaves, said, span_of, words_in
 from fuzzyshell.model import YES_NO, Choose, Degree, Number
+from fuzzyshell.prose import quoted
 
 NUMERAL = re.compile(rf"[-+]?{NUMBER}".replace("−", ""))
 _YES_NO_SPELLINGS = {"no": ("n", "false", "f", "0"), "yes": ("y", "true", "t", "1")}

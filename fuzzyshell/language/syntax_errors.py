@@ -10,10 +10,11 @@ from lark import Token
 from fuzzyshell.errors import did_you_mean, nearest
 from fuzzyshell.fuzzy.operators import HEDGES
 from fuzzyshell.fuzzy.shapes import SHAPES
-from fuzzyshell.language.diagnostics import Report, listing
+from fuzzyshell.language.diagnostics import Report
 from fuzzyshell.language.grammar import Stuck, terminals
 from fuzzyshell.language.tokens import JOINERS, is_word, span_of
 from fuzzyshell.model import Span
+from fuzzyshell.prose import listing
 
 # A correct line of each kind, by the keyword that gives the kind away.
 _PATTERNS = {

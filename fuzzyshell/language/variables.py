@@ -8,13 +8,13 @@ from typing import Any
 from fuzzyshell.fuzzy.operators import ROLES
 from fuzzyshell.language.bands import build_bands
 from fuzzyshell.language.blocks import Block
-from fuzzyshell.language.diagnostics import quoted
 from fuzzyshell.language.expressions import formula
 from fuzzyshell.language.scope import NUMERAL, Declared, Scope, label_of, suggestion, value_of
 from fuzzyshell.language.spelling import ROLE_FIELDS, spell
 from fuzzyshell.language.terms import Range, build_term, labelled_numbers
 from fuzzyshell.language.tokens import Syntax, branches, key, keyword, leaves, said, span_of
 from fuzzyshell.model import Input, Let, Number, Operators, Output
+from fuzzyshell.prose import quoted
 
 
 def build_input(scope: Scope, variable: Declared) -> Input:

@@ -13,6 +13,7 @@ from fuzzyshell.learning import metrics
 from fuzzyshell.learning.data import Data
 from fuzzyshell.learning.metrics import Estimate
 from fuzzyshell.model import Input
+from fuzzyshell.prose import plural
 from fuzzyshell.records.cells import fold
 from fuzzyshell.reporting.portfolio import SMALL, Portfolio
 
@@ -51,7 +52,7 @@ def groups(portfolio: Portfolio, column: str, passed: Array) -> list[Group]:
     highest = max((counts[2, at] / counts[0, at] for at in np.flatnonzero(counts[0] >= SMALL)), default=0)
     table = [(names[at], counts[:, at]) for at in own]
     if len(rest):
-        table.append((f"({len(rest):,} other group{'s' * (len(rest) > 1)})", counts[:, rest].sum(axis=1)))
+        table.append((f"({plural(len(rest), 'other group')})", counts[:, rest].sum(axis=1)))
     found = []
     for name, each in table:
         rows, refused, approved = each.tolist()

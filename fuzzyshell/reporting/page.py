@@ -19,6 +19,7 @@ from fuzzyshell.decisions.notebook import domain
 from fuzzyshell.language import phrase
 from fuzzyshell.language.spelling import definition
 from fuzzyshell.learning.evaluation import TITLES, figure
+from fuzzyshell.prose import plural
 from fuzzyshell.reporting import gallery, groups, portfolio, stability, words
 from fuzzyshell.reporting.dossier import Dossier
 from fuzzyshell.reporting.figures import CONFIG, Figure, learning_curve, performance, style
@@ -42,7 +43,7 @@ def render(dossier: Dossier) -> str:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.filters |= {"count": "{:,}".format, "percent": "{:.1%}".format, "plural": _plural}
+    environment.filters |= {"count": "{:,}".format, "percent": "{:.1%}".format, "plural": plural}
     environment.filters |= {
         each.__name__: each for each in (domain, phrase, definition, written, words.plain)
     }
@@ -81,10 +82,6 @@ def render(dossier: Dossier) -> str:
         band_colors=style.band_colors,
         **{each.__name__: each for each in (plot, learning_curve, figure, worded, words.alike, zip, id)},
     )
-
-
-def _plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _hash(script: str) -> str:

@@ -16,6 +16,7 @@ import polars as pl
 from fuzzyshell.errors import UsageError
 from fuzzyshell.files import decode
 from fuzzyshell.model import Input
+from fuzzyshell.prose import plural
 from fuzzyshell.records.numerals import Mark
 from fuzzyshell.tables.headers import SAMPLE_ROWS, find_header, is_wordy
 from fuzzyshell.tables.sources import HEAD_BYTES, LONGEST_LINE, Source
@@ -159,7 +160,7 @@ class DelimitedTable(Table):
         mend = (
             f"Put quotes around a cell that holds {self.separator!r}." if cells > width else "Add the rest."
         )
-        return f"Line {line} has {cells} cell{'s' * (cells != 1)}, but the header has {width}. {mend}"
+        return f"Line {line} has {plural(cells, 'cell')}, but the header has {width}. {mend}"
 
 
 def _count(data: bytes, code: int) -> int:

@@ -18,7 +18,7 @@ from fuzzyshell.induction.scorecard.card import Card
 from fuzzyshell.induction.scorecard.factors import Clause, Factor, Premise
 from fuzzyshell.induction.scorecard.terms import Form, named_terms, shape_of
 from fuzzyshell.induction.task import Draft, Task
-from fuzzyshell.induction.wording import listed, name_for, roundest, shortened
+from fuzzyshell.induction.wording import name_for, roundest, shortened
 from fuzzyshell.model import (
     And,
     Band,
@@ -43,6 +43,7 @@ from fuzzyshell.model import (
     find,
     variables_in,
 )
+from fuzzyshell.prose import listed
 
 OPERATORS = Operators(conjunction="product", disjunction="probabilistic_sum")
 PRECISION = 0.02  # of a rule's points
