@@ -29,8 +29,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import fuzzyshell
 from benchmarks import papers
-from benchmarks.findings import DATA, Finding, at_least, main
-from benchmarks.scoring import COMMAND, run
+from benchmarks.findings import COMMAND, DATA, Finding, at_least, main, run
 from fuzzyshell.model import And, Or
 
 BOSTON_LEFT_OUT = [

@@ -27,9 +27,11 @@ STOPWATCH = """
 import json, os, resource, subprocess, sys, time
 os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 start = time.perf_counter()
-output = subprocess.run(sys.argv[1:], check=True, stdout=subprocess.PIPE, text=True).stdout
+output = subprocess.run(sys.argv[1:], capture_output=True, text=True)
+if output.returncode:
+    sys.exit(output.stderr + output.stdout[-2000:])
 seconds = time.perf_counter() - start
-print(json.dumps([seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024, output]))
+print(json.dumps([seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024, output.stdout]))
 """
 
 

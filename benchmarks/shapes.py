@@ -30,7 +30,10 @@ def using(text: str, **choices: str) -> str:
 def scorecard(rules: int, inputs: int, lines: str = "", conclusion: str = "+=") -> str:
     random = np.random.default_rng(0)
     terms = " low falls from 20 to 60\n mid peaks at 50 from 10 to 90\n high rises from 40 to 80\n"
-    text = "".join(f"input x{i} from 0 to 100\n{lines}{terms}" for i in range(inputs)) + "output y\n"
+    text = (
+        "".join(f"input x{i} from 0 to 100\n{lines}{terms}" for i in range(inputs))
+        + "output y\n higher is better\n"
+    )
     for _ in range(rules):
         tests = [f"x{i} is {random.choice(['low', 'mid', 'high'])}" for i in random.choice(inputs, 3, False)]
         text += f"if {' and '.join(tests)} then y {conclusion} {random.normal():.2f}\n"
@@ -41,7 +44,9 @@ def categories(count: int) -> str:
     names = [f"c{index}" for index in range(count)]
     degrees = ", ".join(f"{name}: {index % 10 / 10}" for index, name in enumerate(names))
     inputs = "".join(f"input x{i} one of {', '.join(names)}\n good is {{{degrees}}}\n" for i in range(5))
-    return inputs + "output y\n" + "".join(f"if x{i} is good then y += 1\n" for i in range(5))
+    return (
+        inputs + "output y\n higher is better\n" + "".join(f"if x{i} is good then y += 1\n" for i in range(5))
+    )
 
 
 def chain(depth: int) -> str:
