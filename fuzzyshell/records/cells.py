@@ -11,27 +11,7 @@ from fuzzyshell.records.numerals import Mark, Unreadable, is_two_faced, read_num
 
 MISSING, UNLISTED, UNREADABLE = math.nan, -1.0, math.inf
 
-BLANKS = frozenset(
-    [
-        "",
-        "na",
-        "n/a",
-        "n.a.",
-        "#n/a",
-        "<na>",
-        "nan",
-        "null",
-        "none",
-        "missing",
-        "\\n",
-        "?",
-        ".",
-        "-",
-        "--",
-        "–",
-        "—",
-    ]
-)
+BLANKS = frozenset(["", *r"na n/a n.a. #n/a <na> nan null none missing \n ? . - -- – —".split()])  # noqa: SIM905
 _NO, _YES = ("no", "n", "false", "f", "0"), ("yes", "y", "true", "t", "1")
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # as East Asian keyboards type ASCII
 _NULL_TYPES = ("NoneType", "NAType", "NaTType", "MaskedConstant")  # by name, so as not to import pandas
@@ -58,6 +38,8 @@ def _visible(text: str) -> str:
 class CellReader:
     def __init__(self, variable: Input) -> None:
         self.variable = variable
+        is_open = variable.categories and (not variable.yes_no or variable.outside == "allow")
+        self.other = UNLISTED if is_open else UNREADABLE  # what a word that is not listed comes to
         codes = [str(code) for code in variable.missing_codes]
         listed = [(name, float(index)) for index, name in enumerate(variable.categories)]
         if variable.yes_no:
@@ -68,6 +50,7 @@ class CellReader:
         for word, value in listed:
             with suppress(Unreadable):
                 self.numbers[read_number(word)] = value
+        self.numbers |= {float(code): MISSING for code in codes if fold(code) in ("inf", "-inf")}
 
     def read(self, cell: object, mark: Mark = "") -> float:
         try:
@@ -91,9 +74,9 @@ class CellReader:
 
     @property
     def _wanted(self) -> str:
-        return (
-            "yes or no" if self.variable.yes_no else "a category" if self.variable.categories else "a number"
-        )
+        if self.variable.yes_no:
+            return "yes or no"
+        return "a category" if self.variable.categories else "a number"
 
     def _text(self, text: str, mark: Mark) -> float:
         known = self.words.get(fold(text))
@@ -123,7 +106,7 @@ class CellReader:
         return self._other() if self.variable.categories and not math.isnan(number) else number
 
     def _other(self) -> float:
-        if self.variable.yes_no:
+        if self.other == UNREADABLE:
             raise Unreadable("is not yes or no.")
         return UNLISTED
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyshell.model import Input
-from fuzzyshell.records.cells import UNLISTED, UNREADABLE, CellReader
+from fuzzyshell.records.cells import UNREADABLE, CellReader
 from fuzzyshell.records.keys import RecordError, find_columns, plain_key, spellings
 from fuzzyshell.records.numerals import Mark
 from fuzzyshell.records.reader import RecordReader
@@ -192,7 +192,7 @@ def _read(reader: CellReader, rest: NDArray[Any] | None, text: pl.Series | None,
 
     values = read_text(reader, text, mark)
     if not reader.variable.categories:
-        values = _read_numbers(reader, values)
+        values = _read_numbers(reader, values, from_text=True)
     return values if rest is None else np.where(text.is_null().to_numpy(), _read_array(reader, rest), values)
 
 
@@ -204,12 +204,13 @@ def _read_array(reader: CellReader, array: NDArray[Any]) -> Floats:
     return _read_numbers(reader, array.astype(np.float64, copy=False))
 
 
-def _read_numbers(reader: CellReader, numbers: Floats) -> Floats:
+def _read_numbers(reader: CellReader, numbers: Floats, from_text: bool = False) -> Floats:
+    """From text, an infinity stands for an unreadable cell, and so for no missing code."""
     values = numbers
     if reader.variable.categories:
-        values = np.where(np.isfinite(numbers), UNREADABLE if reader.variable.yes_no else UNLISTED, numbers)
+        values = np.where(np.isfinite(numbers), reader.other, numbers)
     for number, meaning in reader.numbers.items():
-        if (found := numbers == number).any():
+        if not (from_text and number == UNREADABLE) and (found := numbers == number).any():
             values = np.where(found, meaning, values)
     if np.fmin.reduce(values, initial=0.0) == -np.inf:
         values = np.where(values == -np.inf, UNREADABLE, values)

@@ -89,8 +89,9 @@ def _match(inputs: Sequence[Input], keys: Sequence[Hashable]) -> tuple[list[list
 
 
 def _doubled(noun: str, variable: Input, keys: list[Hashable]) -> str:
-    listed = " and ".join(f"'{key}'" for key in keys)
-    return f"The {noun} {listed} match the same input, {variable.name}. Remove or rename one."
+    shown = [f"'{str(key).rstrip()}'" for key in keys]  # a reader tells repeats apart by trailing spaces
+    which = f"{noun} {' and '.join(shown)}" if len(set(shown)) > 1 else f"{len(keys)} {noun} named {shown[0]}"
+    return f"The {which} match the same input, {variable.name}. Remove or rename one."
 
 
 def _misspelt(variable: Input, spare: list[str]) -> Misplaced | None:

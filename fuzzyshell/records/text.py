@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from fuzzyshell.records.cells import CellReader
+from fuzzyshell.records.cells import UNREADABLE, CellReader
 from fuzzyshell.records.numerals import Mark, commonest, mark_shown
 
 _PUNCTUATED = r"^\D{0,8}[\d\s'’_]*[.,][\d.,]*\d(?:[eE][-+]?\d+)?\D{0,8}$"
@@ -61,6 +61,8 @@ def _column_mark(column: pl.Series) -> Mark:
 
 def read_text(reader: CellReader, text: pl.Series, mark: Mark) -> NDArray[np.float64]:
     values = _cast(reader, text, mark)
+    if UNREADABLE in reader.numbers:  # `inf` is a missing code, which only the cell reader can tell
+        values = values.set(values.is_infinite().fill_null(False), None)
     if values.null_count() > text.null_count():
         left = text.filter(values.is_null()).drop_nulls().unique()
         meanings = pl.Series([reader.read(cell, mark) for cell in left], dtype=pl.Float64)
