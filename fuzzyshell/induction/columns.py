@@ -28,6 +28,7 @@ FEW_VALUES = 20
 MOST_CODES = 3  # words that stand for missing in a column of numbers
 
 IDENTIFIERS, TEXT, DATES, CONSTANT = "identifiers", "names or free text", "dates", "empty or constant"
+PROTECTED = "protected attributes, which --protected brings back"
 _DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?[/.-]\d\d?[/.-]\d{4}.*")
 
 
@@ -61,7 +62,7 @@ def survey(
     for header, numbers in zip(candidates, as_numbers, strict=True):
         barred = headers.is_protected(header)
         if barred and not (protected or insisted):
-            left_out.setdefault("protected attributes, which --protected brings back", []).append(header)
+            left_out.setdefault(PROTECTED, []).append(header)
             continue
         # A name that answered to another column would read that one too.
         others = [key for key in keys.values() if key != keys[header]]
@@ -76,10 +77,17 @@ def survey(
         if isinstance(found, str):
             left_out.setdefault(found, []).append(header)
             continue
-        inputs.append(found[0])
-        columns.append(found[1])
-        if codes := found[0].missing_codes:
-            notes.append(f"In {header}, {listed([repr(code) for code in codes])} is read as missing.")
+        variable, column = found
+        if headers.are_protected(variable.categories):
+            if not (protected or insisted):
+                left_out.setdefault(PROTECTED, []).append(header)
+                continue
+            variable = replace(variable, protected=True)
+        inputs.append(variable)
+        columns.append(column)
+        if codes := variable.missing_codes:
+            verb = "are" if len(codes) > 1 else "is"
+            notes.append(f"In {header}, {listed(map(repr, codes))} {verb} read as missing.")
     notes += [f"Left out as {reason}: {listed(names)}." for reason, names in left_out.items()]
     return Survey(tuple(inputs), columns, notes)
 
@@ -93,7 +101,7 @@ def _typed(
     if not as_categories and np.all((known == 0) | (known == 1) | np.isinf(known)):
         flag = replace(variable, categories=YES_NO, yes_no=True)
         if not np.isinf(flags := own.read(flag)).any():
-            return _with_usual_category(flag, flags, rows)
+            return _with_usual_category(replace(flag, outside="allow"), flags, rows)
     distinct = len(np.unique(known))
     if not insisted and distinct > FEW_VALUES and _is_identifier(header, known, distinct):
         return IDENTIFIERS

@@ -13,10 +13,13 @@ from fuzzyshell.model import Input
 EXPLAINED = 0.9  # of the target's variance
 MOST_ROWS = 20_000
 FEWEST_GAPS = 30
+FEWEST_RARE = 5  # rows with the rarer outcome; fewer can lie at the end of any column by chance
 _ADVICE = "If that is known only after the outcome, leave the column out with --ignore."
 
 
 def giveaways(inputs: Sequence[Input], cases: Cases) -> Iterator[str]:
+    if cases.is_binary and min(cases.target.sum(), (1 - cases.target).sum()) < FEWEST_RARE:
+        return
     step = len(cases) // MOST_ROWS + 1
     for variable, column in zip(inputs, cases.columns, strict=True):
         name, gaps = variable.column or variable.name, np.isnan(column)

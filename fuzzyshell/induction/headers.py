@@ -1,4 +1,7 @@
-"""What a column's name says about it."""
+"""What a column's name, or the names of its categories, say about it."""
+
+import re
+from collections.abc import Sequence
 
 from fuzzyshell.induction.wording import words_of
 
@@ -13,14 +16,26 @@ _PROTECTED_PHRASES = (
     "national origin", "native country", "country of birth", "birth country", "country of origin",
     "place of birth", "skin color", "skin colour", "estado civil",
 )  # fmt: skip
-_RUN_TOGETHER = ("gender", "marital", "ethnic", "religio", "nationality", "citizenship", "foreignworker")
+_RUN_TOGETHER = re.compile(
+    "gender|marital|ethnic|religio|nationality|citizenship|foreignworker"
+    "|(applicant|borrower|customer|client)(race|sex)"
+)
+_FLAGS = re.compile("((is|applicant|borrower) )?(black|white|asian|single|woman|foreign|foreigner)( flag)?")
+_GROUPS = """
+    male female married unmarried divorced widowed widow hispanic latino caucasian asian
+    christian catholic protestant muslim jewish hindu buddhist
+""".split()  # noqa: SIM905
 _AGE = {"age", "aged", "birth", "born", "dob", "birthdate", "birthyear"}
 _THINGS_THAT_AGE = """
     account accounts acct line lines trade loan credit file history car vehicle house home housing property
     building business company firm
 """.split()  # noqa: SIM905
 _IDENTIFIER = {"id", "uuid", "guid", "identifier", "ssn", "iban", "unnamed"}
-_SERIAL = {"no", "nr", "num", "number", "key", "ref", "reference", "index", "idx", "row", "code", "serial"}
+_RUN_TOGETHER_ID = re.compile(
+    "(loan|account|applicant|application|borrower|client|cust|customer|member|user)id"
+)
+_SERIAL = "no nr num number key ref reference index idx row code serial phone telephone passport".split()  # noqa: SIM905
+_AMOUNTS = ("paid", "bid", "liquid")  # which only happen to end in "id"
 _BAD = """
     default defaulted defaults bad denied deny declined rejected bankrupt bankruptcy delinquent delinquency
     fraud failed late arrears loss charged chargeoff
@@ -34,8 +49,15 @@ def is_protected(header: object) -> bool:
     return (
         any(word in _PROTECTED for word in words)
         or any(f" {phrase} " in f" {' '.join(words)} " for phrase in _PROTECTED_PHRASES)
-        or any(stem in word for word in words for stem in _RUN_TOGETHER)
+        or any(map(_RUN_TOGETHER.search, words))
+        or bool(_FLAGS.fullmatch(" ".join(words)))
     )
+
+
+def are_protected(categories: Sequence[str]) -> bool:
+    """Whether enough of them name such groups to show what the column is, whatever it is called."""
+    naming = sum(any(word in _GROUPS for word in words_of(category)) for category in categories)
+    return 3 * naming >= len(categories) > 0
 
 
 def is_age(header: object) -> bool:
@@ -44,12 +66,12 @@ def is_age(header: object) -> bool:
 
 
 def says_identifier(header: object) -> bool:
-    return not _IDENTIFIER.isdisjoint(words_of(header))
+    return any(word in _IDENTIFIER or _RUN_TOGETHER_ID.fullmatch(word) for word in words_of(header))
 
 
 def hints_at_identifier(header: object) -> bool:
-    words = words_of(header)
-    return bool(words) and (words[-1] in _SERIAL or words[-1].endswith("id"))
+    last = "".join(words_of(header)[-1:])
+    return last in _SERIAL or (last.endswith("id") and not last.endswith(_AMOUNTS))
 
 
 def is_good(text: object) -> bool | None:

@@ -25,7 +25,7 @@ from fuzzyshell.learning.evaluation import Evaluation
 from fuzzyshell.learning.splits import held_out
 from fuzzyshell.learning.targets import read_target
 from fuzzyshell.model import Requirement
-from fuzzyshell.prose import listed
+from fuzzyshell.prose import listed, plural
 from fuzzyshell.rulebase import RuleBase
 
 # Each is a module here with a function `fit(task, *, its own options) -> Draft`.
@@ -37,6 +37,7 @@ METHODS = {
 }
 KEEP_DIRECTIONS = {"scorecard"}
 FEWEST_ROWS = 10
+LARGEST_TARGET = 1e100  # its squares must still add up
 
 Names = str | Sequence[str]  # several columns, or their names with commas between
 
@@ -135,9 +136,8 @@ def induce(
         draft = fit(narrow, **options)
     notes += draft.notes
     if clock.interrupted or clock.ran_out:
-        notes.append(
-            f"{'Interrupted' if clock.interrupted else 'Time ran out'}: these are the best rules so far."
-        )
+        cause = "Interrupted" if clock.interrupted else "Time ran out"
+        notes.append(f"{cause}: these are the best rules so far.")
     source = f"{len(task.cases):,} rows" + (f" of {data.name}" if data.name else "")
     origin = f"Induced from {source} by the {method} method, with seed {seed}."
     return Induced(written(draft, task, [origin, *notes]), notes, replace(prepared, task=task))
@@ -165,16 +165,14 @@ def prepare(
     no_target = np.isnan(wanted.values)
     no_weight = ~(weights > 0) & ~no_target
     unused = {f"no value for {wanted.name}": int(no_target.sum()), "no weight": int(no_weight.sum())}
+    for row in np.flatnonzero(abs(wanted.values) > LARGEST_TARGET)[:1]:
+        place = f"In row {row + 1:,}, {wanted.name} is {wanted.values[row]:g}"
+        raise DataError(f"{place}, beyond the limit of {LARGEST_TARGET:g}. Correct it, or use a larger unit.")
     cases = Cases([], wanted.values, weights, data.groups(group), np.arange(data.size), wanted.is_binary)
     cases = cases[~(no_target | no_weight)]
     tested = held_out(cases.target, holdout, cases.groups, seed) if len(cases) else np.zeros(0, bool)
     train, test = cases[~tested], cases[np.flatnonzero(tested)]
-    if len(train) < FEWEST_ROWS:
-        raise DataError(f"There are {len(train)} rows to learn from, and it takes at least {FEWEST_ROWS}.")
-    if train.target.min() == train.target.max():
-        raise DataError(
-            f"{wanted.name} is {train.target[0] + 0:g} in every row. Choose a target that varies."
-        )
+    _require_something_to_learn(wanted.name, train, len(test))
 
     roles = [name for name in (group, weight) if isinstance(name, str)]
     spoken_for = {*wanted.headers, *_headers(data, roles), *_headers(data, ignore)}
@@ -196,6 +194,18 @@ def prepare(
     return Prepared(Task(found.inputs, train, output, seed=seed), test, notes, reasons)
 
 
+def _require_something_to_learn(target: str, train: Cases, tested: int) -> None:
+    if len(train) < FEWEST_ROWS:
+        mend = (
+            f" --holdout 0 adds the {plural(tested, 'test row')}."
+            if len(train) + tested >= FEWEST_ROWS
+            else ""
+        )
+        raise DataError(f"It takes at least {FEWEST_ROWS} rows to learn from, not {len(train)}.{mend}")
+    if train.target.min() == train.target.max():
+        raise DataError(f"{target} is {train.target[0] + 0:g} in every row. Choose a target that varies.")
+
+
 def written(draft: Draft, task: Task, remarks: Sequence[str] = ()) -> RuleBase:
     model, output = draft.model, task.output.name
     read = model.sources(output)
@@ -212,9 +222,7 @@ def written(draft: Draft, task: Task, remarks: Sequence[str] = ()) -> RuleBase:
 
 def method_named(name: str, options: Mapping[str, Any]) -> Callable[..., Draft]:
     if name not in METHODS:
-        raise UsageError(
-            f"The methods are {listed(list(METHODS))}, not '{name}'.{did_you_mean(name, METHODS)}"
-        )
+        raise UsageError(f"The methods are {listed(METHODS)}, not '{name}'.{did_you_mean(name, METHODS)}")
     fit = import_module(f"fuzzyshell.induction.{METHODS[name]}").fit
     for option in options.keys() - inspect.signature(fit).parameters.keys():
         raise UsageError(f"The {name} method has no option '{option}'.")

@@ -190,3 +190,55 @@ def test_the_command(tmp_path, capsys):
     assert status and "Did you mean 'race'" in said.err
     assert run("-o", data)[0] == 2
     assert (rules.read_text(), data.read_text()) == before
+
+
+def test_groups_are_protected_under_short_headers_and_by_their_categories():
+    columns = {"black": cycle(0, 1), "is_single": cycle(0, 1, 1), "applicantrace": cycle(1, 2, 3)}
+    columns |= {"A1": cycle("Male", "Female"), "status": cycle("Married", "Single", "Divorced")}
+    innocent = {"single_payment": cycle(0, 1), "colour": cycle("black", "white")}
+    innocent |= {"employer": cycle("Catholic school", "Bank", "Farm", "Shop")}
+    inputs, notes = surveyed(columns | innocent)
+    assert list(inputs) == ["x", *innocent] and "black, is_single, applicantrace, A1 and status." in notes
+    inputs, _ = surveyed(columns | innocent, protected=True)
+    assert [name for name, each in inputs.items() if each.protected] == list(columns)
+
+
+def test_an_amount_paid_is_no_identifier_but_a_phone_number_is():
+    spread = np.random.default_rng(1).permutation(100_000)[:ROWS]
+    columns = {"amount_paid": spread, "prepaid": spread, "phone": spread, "loanid": np.arange(ROWS) // 2}
+    assert list(surveyed(columns)[0]) == ["x", "amount_paid", "prepaid"]
+
+
+def test_one_rare_row_at_the_end_of_a_column_is_no_giveaway():
+    assert not surveyed({"bad": X.min() == X}, holdout=0)[1]
+
+
+def test_infinities_that_are_read_as_missing_are_missing_later_too():
+    ratio = X.copy()
+    ratio[:2] = np.inf, -np.inf
+    rules = fuzzyshell.induce({"ratio": ratio, "bad": BAD}, "bad").rulebase
+    blank = rules.infer({})["bad_chance"].value
+    for cells in (ratio[:2], ["inf", "-inf"], [np.inf, "-inf"]):
+        assert rules.infer_many({"ratio": cells})["bad_chance"].value == pytest.approx([blank] * 2)
+        assert [rules.infer({"ratio": cell})["bad_chance"].value for cell in list(cells)] == [blank] * 2
+    assert rules.infer({"ratio": float("inf")})["bad_chance"].value == blank
+    assert rules.infer_many({"ratio": ["abc", "1e999x"]}).is_faulty.all()
+
+
+def test_a_target_too_large_to_square_is_refused_with_its_row():
+    with pytest.raises(DataError, match=r"In row 8, y is 1e\+200"):
+        fuzzyshell.induce({"x": X, "y": np.where(np.arange(ROWS) == 7, 1e200, X)}, "y")
+
+
+def test_too_few_rows_point_to_the_holdout_only_where_that_helps():
+    for rows, helps in ((10, True), (6, False)):
+        with pytest.raises(DataError, match="at least 10 rows") as refused:
+            fuzzyshell.induce({"x": X[:rows], "bad": cycle(0, 1)[:rows]}, "bad")
+        assert ("--holdout 0" in str(refused.value)) == helps
+
+
+def test_a_count_that_was_only_ever_0_or_1_scores_a_later_2():
+    late = np.arange(200) % 2
+    rules = fuzzyshell.induce({"late": late, "bad": late ^ (np.arange(200) % 9 == 0)}, "bad").rulebase
+    assert rules.model.inputs[0].yes_no
+    assert not rules.infer_many({"late": [0, 1, 2]}).errors and rules.decide({"late": "maybe"}).error is None

@@ -16,6 +16,7 @@ from fuzzyshell.induction.scorecard.card import Card, Rows
 from fuzzyshell.induction.scorecard.factors import Clause, Factor
 from fuzzyshell.induction.scorecard.factors import Test as Check
 from fuzzyshell.induction.scorecard.pruning import pruned
+from fuzzyshell.induction.scorecard.terms import shape_of
 from fuzzyshell.language import format_text
 from fuzzyshell.learning.data import Data
 from fuzzyshell.model import And, Or, variables_in
@@ -292,3 +293,17 @@ def test_pruning_drops_the_rule_that_refitting_misses_least():
 def test_home_equity_loans(shared):
     found = fuzzyshell.induce(shared / "data" / "home_equity_hmeq.csv", "defaulted=1")
     assert found.test.figures["auc"] > 0.915
+
+
+@pytest.mark.parametrize(
+    ("levels", "word"),
+    [
+        ((0.01, 0, 1, 0.99), "high"),
+        ((0.97, 1, 0, 0.05), "low"),
+        ((0.02, 0, 1, 0.5), "middling"),
+        ((1, 0.3, 0, 0.75), "extreme"),
+        ((0.4, 0, 1, 0.5), "uneven"),
+    ],
+)
+def test_a_ripple_does_not_change_the_word_for_a_term(levels, word):
+    assert shape_of(range(4), levels).word == word

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fuzzyshell.graph.primitives import Array
 from fuzzyshell.induction.scorecard.factors import Factor
 from fuzzyshell.induction.wording import name_for
 from fuzzyshell.model import Number, Shape, Table, Term
@@ -17,6 +18,8 @@ _LADDERS = {
     "low": ("below_usual", "reduced", "low", "lower", "lowest"),
 }
 _RUNGS = ((2,), (2, 4), (1, 2, 4), (1, 2, 3, 4), (0, 1, 2, 3, 4))
+_WORDS = ("low", "middling", "extreme", "uneven", "high", "favourable", "adverse", "lowering", "raising")
+RIPPLE = 0.1  # a turn of a term's degree that is too slight to change its name
 
 
 class Form(NamedTuple):
@@ -31,35 +34,36 @@ def shape_of(places: Iterable[float], levels: Iterable[float]) -> Form:
         del xs[0], ys[0]
     while len(xs) > 2 and ys[-1] == ys[-2]:
         del xs[-1], ys[-1]
-    steps = np.diff(ys)
-    signs = np.sign(steps[steps != 0]).tolist()
-    moves = tuple(sign for at, sign in enumerate(signs) if not at or sign != signs[at - 1])
-    word = {(1,): "high", (-1,): "low", (1, -1): "middling", (-1, 1): "extreme"}.get(moves, "uneven")
     kind = {(0, 1): "rises", (1, 0): "falls", (0, 1, 0): "peaks", (0, 1, 1, 0): "rises, falls"}.get(tuple(ys))  # type: ignore[arg-type]
     numbers = xs if kind else [number for point in zip(xs, ys, strict=True) for number in point]
-    middle = float(steps @ np.add(xs[:-1], xs[1:]))
-    return Form(Shape(kind or "points", tuple(map(Number, numbers))), word, middle)
+    middle = float(np.diff(ys) @ np.add(xs[:-1], xs[1:]))
+    return Form(Shape(kind or "points", tuple(map(Number, numbers))), _word(np.array(ys)), middle)
+
+
+def _word(levels: Array) -> str:
+    def rises(part: Array) -> bool:
+        return bool((np.maximum.accumulate(part) - part).max() <= RIPPLE)
+
+    def peaks(part: Array) -> bool:
+        return rises(part[: part.argmax() + 1]) and rises(-part[part.argmax() :])
+
+    fits = {
+        "high": rises(levels),
+        "low": rises(-levels),
+        "middling": peaks(levels),
+        "extreme": peaks(-levels),
+    }
+    return next((word for word, fit in fits.items() if fit), "uneven")
 
 
 def named_terms(factor: Factor, forms: Sequence[Form]) -> dict[Form, Term]:
     """In order from the low values to the high."""
     names: dict[Form, str] = {}
-    for word in (
-        "low",
-        "middling",
-        "extreme",
-        "uneven",
-        "high",
-        "favourable",
-        "adverse",
-        "lowering",
-        "raising",
-    ):
+    for word in _WORDS:
         alike = sorted((form for form in forms if form.word == word), key=lambda form: form.reach)
         if alike and word in _LADDERS:
-            ranked = [
-                (form, _LADDERS[word][rung]) for form, rung in zip(alike, _RUNGS[len(alike) - 1], strict=True)
-            ]
+            words = [_LADDERS[word][rung] for rung in _RUNGS[len(alike) - 1]]
+            ranked = list(zip(alike, words, strict=True))
             names |= ranked[::-1] if word == "low" else ranked
         else:
             names |= {form: name_for(word, factor.categories) for form in alike}
