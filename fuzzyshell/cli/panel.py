@@ -96,14 +96,15 @@ def _rules(fired: list[Firing], total: int) -> RenderableType:
     table.add_column(no_wrap=True)
     table.add_column(overflow="fold")
     table.add_column(style="dim", overflow="fold", max_width=34)
-    for rule, output, lower, upper in fired[:MOST_RULES]:
+    for rule, output, lower, upper, _ in fired[:MOST_RULES]:
         sure, possible = (round(min(end, 1) * BAR) for end in (lower, upper))
         bar = Text.assemble(("█" * sure + "▒" * (possible - sure), "blue"), ("·" * (BAR - possible), "dim"))
         strength = "–".join(dict.fromkeys(f"{end:.2f}" for end in (lower, upper)))
         name = rule.label or rule.name or (f"if {phrase(rule.condition)}" if rule.condition else "always")
         said = ", ".join(phrase(each) for each in rule.conclusions if each.output == output)
         table.add_row(bar, strength if upper >= 0.005 else f"{upper:.0e}", _cut(name, 120), _cut(said, 34))
-    heading = f"Rules that fired most ({len(fired):,} of {plural(total, 'rule')} fired)"
+    verb = "fired" if fired[0].points is None else "counted"
+    heading = f"Rules that {verb} most ({len(fired):,} of {plural(total, 'rule')} fired)"
     return Group(Text(heading, "dim"), table)
 
 
@@ -114,10 +115,8 @@ def _cut(text: str, most: int) -> str:
 def _absence(variable: Input) -> str:
     if variable.counts_as is None:
         return f"{variable.name}: the rules that need it were skipped"
-    stand_in = variable.counts_as
-    return (
-        f"{variable.name}: counted as {stand_in if isinstance(stand_in, str) else format(stand_in, '.15g')}"
-    )
+    stand_in = variable.counts_as if isinstance(variable.counts_as, str) else f"{variable.counts_as:.15g}"
+    return f"{variable.name}: counted as {stand_in}"
 
 
 def _facts(facts: list[tuple[str, Text]]) -> Table:

@@ -19,6 +19,7 @@ class Firing(NamedTuple):
     output: str
     lower: float
     upper: float
+    points: float | None = None  # what it adds to a scorecard
 
 
 class Outcome:
@@ -134,12 +135,17 @@ class Decision(Mapping[str, Outcome]):
 
     @property
     def firing(self) -> list[Firing]:
-        """The rules that fired, strongest first."""
-        model, weights = self.scorer.model, self.scorer.firing.one(self.encoded)
+        """The rules that fired: first those that add or take most points, and otherwise the strongest."""
+        model, found = self.scorer.model, self.scorer.firing.one(self.encoded)
         rules = [(rule, name) for name in model.output for rule, _ in model.conclusions[name]]
-        ends = zip(rules, weights[::2], weights[1::2], strict=True)
-        fired = [Firing(rule, name, lower, upper) for (rule, name), lower, upper in ends if upper > 0]
-        return sorted(fired, key=lambda firing: -(firing.lower + firing.upper))
+        fired = [
+            Firing(rule, name, lower, upper, None if math.isnan(points) else points)
+            for (rule, name), lower, upper, points in zip(
+                rules, found[::3], found[1::3], found[2::3], strict=True
+            )
+            if upper > 0
+        ]
+        return sorted(fired, key=lambda firing: (-abs(firing.points or 0), -firing.lower - firing.upper))
 
     def to_dict(self) -> dict[str, Any]:
         outputs = {name: self[name].to_dict() for name in self}

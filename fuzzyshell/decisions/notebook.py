@@ -37,14 +37,10 @@ def decision_html(decision: Decision) -> str:
         notes += ["No rule fired, so this is the default"] * outcome.defaulted
         value = "no value" if outcome.value is None else f"{outcome.value:.6g}"
         outcomes.append([output.title, value, outcome.band or "", "; ".join(notes)])
-    fired = [
-        [
-            " to ".join(dict.fromkeys(f"{end:.3g}" for end in ends)),
-            rule.label or rule.name or "",
-            phrase(rule),
-        ]
-        for rule, _, *ends in decision.firing
-    ]
+    fired = []
+    for rule, _, lower, upper, _ in decision.firing:
+        strength = " to ".join(dict.fromkeys(f"{end:.3g}" for end in (lower, upper)))
+        fired.append([strength, rule.label or rule.name or "", phrase(rule)])
     remarks = {"Error": decision.error, "Missing": ", ".join(decision.missing)}
     return _block(
         _table(["Output", "Value", "Band", ""], outcomes, MOST_ROWS),

@@ -50,9 +50,11 @@ def _checks(circuit: Circuit) -> list[Node]:
 
 
 def _firing(circuit: Circuit) -> list[Node]:
-    return [
-        where(circuit.refused | circuit.results[name].void, 0, weight)
-        for name in circuit.model.output
-        for contribution in circuit.results[name].contributions
-        for weight in contribution.weight
-    ]
+    """For each conclusion, the two ends of its weight, then the points that it adds, or NaN."""
+    nodes = []
+    for name in circuit.model.output:
+        result, adds = circuit.results[name], circuit.model.kind(name) == "scorecard"
+        for each in result.contributions:
+            lower, upper = (where(circuit.refused | result.void, 0, end) for end in each.weight)
+            nodes += [lower, upper, (lower + upper) * (each.value[0] + each.value[1]) / 4 if adds else NAN]
+    return nodes

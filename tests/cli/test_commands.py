@@ -260,3 +260,10 @@ def test_headers_that_look_like_patterns_pass_through(run):
         "x,bonus,*,^a$,y,y_band,error",
         "5,0,b,c,0.5,High,",
     ]
+
+
+def test_a_scorecard_lists_its_rules_by_their_points(run):
+    rules = "rule slight if x > 0 then y += 0.1\nrule grave if x is high then y -= 0.6\n"
+    Path("s.frules").write_text(f"input x\n    high rises from 0 to 10\noutput y\n    starts at 1\n{rules}")
+    status, out, _ = run("infer s.frules - --format table", '{"x": 5}')
+    assert status == 0 and out.index("counted most") < out.index("grave") < out.index("slight")
