@@ -1,6 +1,7 @@
 """What the server says of records: a status and a JSON body. Nothing here knows of sockets."""
 
 import json
+from threading import Thread
 from typing import Any
 
 from fuzzyshell.analysis.explanation import Explainer
@@ -18,13 +19,11 @@ _json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 class Answers:
     def __init__(self, rules: RuleBase, explainer: Explainer) -> None:
         self.rules, self.explainer, self.sha256 = rules, explainer, rules.sha256
-        self.no_reasons = None
-        try:
-            explainer.require_direction()
-            explainer.reference  # noqa: B018  Found now, so that no request waits for it.
-        except FuzzyshellError as error:
-            self.no_reasons = str(error)
         self.one(b"{}", False)  # compiles the graph
+        # With hundreds of inputs the search takes seconds, and only requests for reasons need wait for it.
+        self._no_reasons = ""
+        self._search = Thread(target=self._find_reference, daemon=True)
+        self._search.start()
 
     def one(self, body: bytes, with_reasons: bool) -> Answer:
         """422 unless some output has a value or a band, which is when `RuleBase.infer` raises."""
@@ -50,9 +49,17 @@ class Answers:
         document["sha256"] = self.sha256
         return status, _json(document)
 
+    def _find_reference(self) -> None:
+        try:
+            self.explainer.require_direction()
+            self.explainer.reference  # noqa: B018
+        except FuzzyshellError as error:
+            self._no_reasons = str(error)
+
     def _explainer(self) -> Explainer:
-        if self.no_reasons:
-            raise Refusal(400, self.no_reasons)
+        self._search.join()
+        if self._no_reasons:
+            raise Refusal(400, self._no_reasons)
         return self.explainer
 
     def _reasons(self, reasons: Reasons, row: int) -> dict[str, Any]:

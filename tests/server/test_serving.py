@@ -13,6 +13,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 import fuzzyshell
+from fuzzyshell.analysis import explanation
 from fuzzyshell.cli import main
 from fuzzyshell.files import shipped
 from fuzzyshell.server import bodies
@@ -224,3 +225,24 @@ def test_the_command_serves_on_loopback_and_logs_no_data(tmp_path):
         server.send_signal(signal.SIGINT)
         printed = server.communicate(timeout=30)[0]
     assert server.returncode == 0 and "private" not in printed and "Traceback" not in printed
+
+
+def test_a_repeated_key_is_named_as_it_was_sent(client):
+    answer = client.post("/infer", content='{"income": 1, "income": 2, "bankrupt": "no"}')
+    assert answer.status_code == 422 and "The 2 keys named 'income' match" in answer.json()["error"]
+
+
+def test_only_reasons_wait_for_the_reference(monkeypatch):
+    go, search = threading.Event(), explanation.from_rules
+    waits = []
+
+    def held_up(*given):
+        waits.append(go.wait(10))
+        return search(*given)
+
+    monkeypatch.setattr(explanation, "from_rules", held_up)
+    client = client_for(RULES)
+    assert client.post("/infer", json=GOOD).status_code == 200
+    go.set()
+    assert client.post("/infer?reasons=true", json=GOOD | {"income": 1}).json()["reasons"]
+    assert waits == [True]
