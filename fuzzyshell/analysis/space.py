@@ -341,6 +341,5 @@ def _ranks(bits: Array) -> Array:
 
 def _ends(variable: Input) -> tuple[float, float]:
     if variable.categories:
-        has_others = variable.outside == "allow" and not variable.yes_no
-        return -1.0 if has_others else 0.0, len(variable.categories) - 1.0
+        return -1.0 if variable.outside == "allow" else 0.0, len(variable.categories) - 1.0
     return variable.range if variable.range and variable.outside != "allow" else (-math.inf, math.inf)

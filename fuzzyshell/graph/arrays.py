@@ -16,7 +16,7 @@ from fuzzyshell.graph.primitives import PRIMITIVES, Array
 
 BUFFER_BYTES = 32 << 20
 BLOCK_ROWS = 8192
-THREADED_BLOCK_ROWS = 65536  # each call must outlast the handing over of the interpreter lock
+THREADED_BLOCK_ROWS = 32768  # each call must outlast the handing over of the interpreter lock
 
 
 class Step(NamedTuple):
@@ -140,8 +140,10 @@ class ArrayProgram:
         if threads == 1:
             work(0)
         else:
-            with ThreadPoolExecutor(threads) as executor:
-                list(executor.map(work, range(threads)))
+            with ThreadPoolExecutor(threads - 1) as executor:
+                others = executor.map(work, range(1, threads))
+                work(0)
+                list(others)
         return results
 
     def _prepared(self, parameters: Any) -> list[Any]:

@@ -23,7 +23,7 @@ from fuzzyshell.graph.scalars import statements
 from fuzzyshell.model import Input, Level, Model
 
 WIDTH = 110
-FIELDS = ("range", "unit", "categories", "yes_no", "optional", "column", "missing_codes")
+FIELDS = ("range", "unit", "categories", "yes_no", "outside", "optional", "column", "missing_codes")
 
 MODULE = '''"""A fuzzy rule base, exported by fuzzyshell. To change it, edit the rules and export again.
 

@@ -18,7 +18,7 @@ _UNSEEN = "\xad\u200b\u200e\u200f\ufeff"
 
 def encoded(variable: Input, cell: Node, dialect: Dialect) -> Node:
     reader, text = CellReader(variable), sql(dialect.as_text, cell)
-    nan, other = literal(dialect.nan), UNLISTED if variable.categories and not variable.yes_no else UNREADABLE
+    nan, other = literal(dialect.nan), reader.other
     if not variable.categories:
         number = sql(dialect.as_number, cell)
         blank = _among(sql("lower(trim({0}))", text), reader.words, dialect)
