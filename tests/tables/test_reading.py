@@ -221,7 +221,7 @@ REFUSED = {
     "Line 3 has 4 cells": CLEAN.replace(",no", ""),
     "line 2: a quoted cell": CLEAN.replace("Zürich", '"Zürich'),
     "'ratio' and 'Ratio' match the same input": CLEAN.replace("id", "ratio").replace("e,ratio", "e,Ratio"),
-    "'town' and 'town ' match": CLEAN.replace("id", "town"),
+    "2 columns named 'town' match": CLEAN.replace("id", "town"),
     "Did you mean 'netincome'": CLEAN.replace("net_", "net"),
     "row 1: x is '1.500', which could mean": "x;y\n1.500;1\n",
     "several sheets .* 'March', 'April'": workbook(March=ROWS, April=ROWS),
