@@ -56,12 +56,9 @@ def destination(path: str | None) -> Iterator[IO[bytes]]:
     """Standard output, or a file that is written whole or not at all, and gzipped if its name says so."""
     if path is None:
         # Under `python -u` it is a raw file, whose `write` may quietly take only a part.
-        raw = isinstance(sys.stdout.buffer, io.RawIOBase)
-        with (
-            open(sys.stdout.fileno(), "wb", closefd=False)
-            if raw
-            else nullcontext(sys.stdout.buffer) as stream
-        ):
+        stdout = sys.stdout.buffer
+        raw = isinstance(stdout, io.RawIOBase)
+        with open(stdout.fileno(), "wb", closefd=False) if raw else nullcontext(stdout) as stream:
             yield stream
             stream.flush()
         return

@@ -30,9 +30,8 @@ def command(
         print_json(comparison.to_dict() | {"error": None})
         return
     for each in comparison.differences:
-        place = f"{'old line' if each.kind == 'removed' else 'line'} {each.span.line}: " * bool(
-            each.span.line
-        )
+        side = "old line" if each.kind == "removed" else "line"
+        place = f"{side} {each.span.line}: " if each.span.line else ""
         out.print(_MARKS[each.kind] + " " + Text(place, "dim") + f"{each.words}.", soft_wrap=True)
     count = len(comparison.differences)
     same = "No differences, apart from any in layout, comments and order."

@@ -98,9 +98,8 @@ def command(
             from fuzzyshell.cli.infer_table import infer_table
 
             format = format or (Format.table if sys.stdout.isatty() else Format.csv)
-            sound = infer_table(
-                rulebase, table, format, output, TableReasons(explainer) if explainer else None
-            )
+            table_reasons = TableReasons(explainer) if explainer else None
+            sound = infer_table(rulebase, table, format, output, table_reasons)
     if not sound:
         raise typer.Exit(1)
 

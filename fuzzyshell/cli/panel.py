@@ -28,9 +28,8 @@ def decision_panel(rules: RuleBase, decision: Decision) -> Panel:
             parts += ["", _rules(fired, len(rules.model.conclusions[output.name]))]
         parts += [""]
     at_fault = {fault.field for fault in decision.faults}
-    absent = [
-        each for each in rules.model.inputs if each.name in decision.missing and each.name not in at_fault
-    ]
+    blank = set(decision.missing) - at_fault
+    absent = [each for each in rules.model.inputs if each.name in blank]
     if absent:
         parts += [_facts([("Missing", Text("\n".join(map(_absence, absent))))]), ""]
     return Panel(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -120,9 +121,8 @@ class Decision(Mapping[str, Outcome]):
         if not self.is_faulty:
             return []
         failed = list(compress(self.scorer.engine.circuit.checks, self.scorer.checks.one(self.encoded)))
-        return faults(
-            self.scorer.model, failed, self.encoded.__getitem__, lambda at: self._cell(self._source, at)
-        )
+        cell = partial(self._cell, self._source)
+        return faults(self.scorer.model, failed, self.encoded.__getitem__, cell)
 
     @property
     def error(self) -> str | None:

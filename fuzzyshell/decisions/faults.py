@@ -76,9 +76,8 @@ def _of_input(variable: Input, value: float, cell: object) -> Fault:
         shown = ", ".join(variable.categories[:MOST_CATEGORIES_SHOWN])
         shown += ", ..." if len(variable.categories) > MOST_CATEGORIES_SHOWN else ""
         text = str(cell)[:60]
-        return Fault(
-            name, f"{name} is {text!r}, which is not one of {shown}.{did_you_mean(text, variable.categories)}"
-        )
+        mend = did_you_mean(text, variable.categories)
+        return Fault(name, f"{name} is {text!r}, which is not one of {shown}.{mend}")
     assert variable.range is not None
     low, high = variable.range
     return Fault(name, f"{name} is {value:.15g}, outside its range of {low:.15g} to {high:.15g}.")
@@ -99,6 +98,5 @@ def _of_rules(inputs: Sequence[Input], check: Cause, value: Callable[[int], floa
     ]
     context = f" when {' and '.join(numbers)}" if 0 < len(numbers) <= 4 else ""
     field = what if check.is_variable or not given else given[0][0].name
-    return Fault(
-        field, f"{what} cannot be computed{context}: it is undefined or infinite, as in a division by 0."
-    )
+    why = "it is undefined or infinite, as in a division by 0"
+    return Fault(field, f"{what} cannot be computed{context}: {why}.")

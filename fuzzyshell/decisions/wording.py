@@ -28,7 +28,7 @@ def signed(value: float, places: int) -> str:
 
 
 def degree(ends: tuple[float, float]) -> str:
-    shown = (
-        f"{end:.0f}" if end in (0, 1) else f"{end:.2f}" if end >= 0.005 else f"{end:.0e}" for end in ends
-    )
-    return "–".join(dict.fromkeys(shown))
+    def shown(end: float) -> str:
+        return f"{end:.0f}" if end in (0, 1) else f"{end:.2f}" if end >= 0.005 else f"{end:.0e}"
+
+    return "–".join(dict.fromkeys(map(shown, ends)))

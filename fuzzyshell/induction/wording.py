@@ -66,12 +66,11 @@ def roundest(value: float, tolerance: float) -> float:
 def round_range(low: float, high: float) -> tuple[float, float]:
     """Round numbers that take in both. A range that starts near 0 starts at 0."""
     reach = (high - low) / 16
+    top = max(high, roundest(high + reach, reach * 1.000001))
     if 0 <= low <= 4 * reach:
-        return 0.0, max(high, roundest(high + reach, reach * 1.000001))
+        return 0.0, top
     below = min(reach, abs(low) / 2) if low < 0 else reach
-    return min(low, roundest(low - below, below * 1.000001)), max(
-        high, roundest(high + reach, reach * 1.000001)
-    )
+    return min(low, roundest(low - below, below * 1.000001)), top
 
 
 def typical(values: np.ndarray) -> float:

@@ -135,6 +135,5 @@ def _misplaced(line: Syntax, block: Block) -> str:
 
 
 def article(kind: str) -> str:
-    return {"let": "a 'let'", "require": "a 'require' line"}.get(kind) or (
-        f"an {kind}" if kind[0] in "aeiou" else f"a {kind}"
-    )
+    usual = f"an {kind}" if kind[0] in "aeiou" else f"a {kind}"
+    return {"let": "a 'let'", "require": "a 'require' line"}.get(kind, usual)

@@ -27,9 +27,8 @@ def crossing(term: Between, variable: Input, within: tuple[float, float] | None)
     if excess[worst] <= _SLACK:
         return None
     place = f"'{categories[worst]}'" if categories else f"{places[worst]:.6g}"
-    low, high = (
-        round(float(degrees[worst]), 3 if excess[worst] > 0.01 else 10) for degrees in (lower, upper)
-    )
+    digits = 3 if excess[worst] > 0.01 else 10
+    low, high = (round(float(degrees[worst]), digits) for degrees in (lower, upper))
     return f"At {place} the lower bound is {low:.10g} and the upper bound only {high:.10g}."
 
 

@@ -48,12 +48,9 @@ def check(model: Model, nested: Iterable[Degree | Choose], report: Report) -> No
             continue
         for test, term in _terms_tested(model, part.condition):
             if term.is_type2:
-                message = (
-                    f"'{term.name}' is uncertain (type-2), so its degree is an interval and not one number."
-                )
-                report.error(
-                    "type-2", f"{message} Use a term without '±' or 'between' in degree(...).", test.span
-                )
+                fault = f"'{term.name}' is uncertain (type-2), so its degree is an interval"
+                mend = "Use a term without '±' or 'between' in degree(...)."
+                report.error("type-2", f"{fault} and not one number. {mend}", test.span)
     for policy in model.policies:
         _check_crisp(model, policy.condition, "A policy", report)
 
@@ -65,10 +62,9 @@ def _check_columns(model: Model, report: Report) -> None:
         for field in filter(None, (variable.name, variable.column)):
             owner = owners.setdefault(key(field.strip()), variable)
             if owner is not variable:
-                message = (
-                    f"{owner.name}, on line {owner.span.line}, and {variable.name} would both read '{field}'."
-                )
-                report.error("duplicate", f"{message} Give each input a column of its own.", variable.span)
+                both = f"{owner.name}, on line {owner.span.line}, and {variable.name}"
+                message = f"{both} would both read '{field}'. Give each input a column of its own."
+                report.error("duplicate", message, variable.span)
 
 
 def _check_chains(model: Model, report: Report) -> None:
@@ -126,14 +122,13 @@ def _check_mamdani(model: Model, output: Output, report: Report) -> None:
         message = f"The rules for {name} conclude shapes, so it needs a range. Add one, like 'from 0 to 1'."
         report.error("needs-range", message, output.span)
     if operators.defuzzification != "centroid" and model.is_type2(name):
-        message = (
-            f"{name} has uncertain (type-2) terms in its rules, for which '{operators.defuzzification}' has"
-        )
-        report.error("type-2", f"{message} no meaning. Use 'centroid' for defuzzification.", output.span)
-    if operators.implication not in ("min", "product") or operators.aggregation not in ("max", "sum"):
-        choice = (
-            operators.aggregation if operators.implication in ("min", "product") else operators.implication
-        )
+        fault = f"{name} has uncertain (type-2) terms in its rules"
+        mend = "Use 'centroid' for defuzzification."
+        message = f"{fault}, for which '{operators.defuzzification}' has no meaning. {mend}"
+        report.error("type-2", message, output.span)
+    implies_freely = operators.implication in ("min", "product")
+    if not implies_freely or operators.aggregation not in ("max", "sum"):
+        choice = operators.aggregation if implies_freely else operators.implication
         for rule, _ in model.conclusions[name]:
             if rule.weight and rule.weight.value > 1:
                 message = f"{name} uses '{choice}', which takes only degrees up to 1. Scale the weights down."
@@ -154,11 +149,8 @@ def _terms_tested(model: Model, condition: Condition) -> Iterator[tuple[Is, Term
 def _check_crisp(model: Model, condition: Condition, user: str, report: Report) -> None:
     for test, term in _terms_tested(model, condition):
         if not _is_crisp(term):
-            mend = (
-                "List categories with 'is one of'"
-                if isinstance(term.form, Table)
-                else "Compare with a number"
-            )
+            is_table = isinstance(term.form, Table)
+            mend = "List categories with 'is one of'" if is_table else "Compare with a number"
             message = f"{user} needs a plain yes or no, but '{term.name}' holds by degrees. {mend} instead."
             report.error("not-crisp", message, test.span)
 
@@ -190,10 +182,8 @@ def with_directions(model: Model, report: Report) -> Model:
         if output.higher_is_better is None and not cap.at_best and cap.band in (bands[0], bands[-1]):
             output = outputs[cap.output] = replace(output, higher_is_better=cap.band == bands[0])
         if output.higher_is_better is None:
-            message = (
-                f"To cap {output.name}, say which way is better: add 'higher is better' or 'higher is worse'"
-            )
-            report.error("direction", f"{message} under it.", cap.span)
+            mend = "add 'higher is better' or 'higher is worse' under it"
+            report.error("direction", f"To cap {output.name}, say which way is better: {mend}.", cap.span)
         elif not cap.at_best and cap.band != (worst := bands[0 if output.higher_is_better else -1]):
             message = f"A policy never improves a result, so it can set only the worst band, '{worst}'."
             report.error("policy", f"{message} Write 'is at best \"{cap.band}\"'.", cap.span)

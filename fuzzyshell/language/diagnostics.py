@@ -31,11 +31,9 @@ class Diagnostic:
         before = "..." * (column - 1 > _REACH) + before
         after = after if len(after) <= _REACH else after[:_REACH] + "..."
         underline = " " * _width(before) + "^" * max(_width(after[: end - start]), 1)
-        return (
-            f"{name}:{line}:{column}: {self.severity}: {_printable(self.message)}\n"
-            f"{line:>5} | {_printable(before + after)}".rstrip()
-            + f"\n{'':>{max(len(str(line)), 5)}} | {underline}"
-        )
+        heading = f"{name}:{line}:{column}: {self.severity}: {_printable(self.message)}"
+        source, gutter = f"{line:>5} | {_printable(before + after)}", " " * max(len(str(line)), 5)
+        return f"{heading}\n{source.rstrip()}\n{gutter} | {underline}"
 
     def to_dict(self) -> dict[str, Any]:
         place = {"line": self.span.line, "column": self.span.column}

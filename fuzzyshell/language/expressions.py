@@ -120,9 +120,8 @@ def _check_commas(scope: Scope, call: Syntax) -> None:
     if any(text[comma.end] == " " for comma in commas):
         for comma in commas:
             if text[comma.start - 1].isdigit() and text[comma.end].isdigit():
-                message = (
-                    "Write decimals with a point, or put a space after this comma if it parts two numbers."
-                )
+                otherwise = "put a space after this comma if it parts two numbers"
+                message = f"Write decimals with a point, or {otherwise}."
                 scope.report.error("comma-in-number", message, comma)
 
 
@@ -205,10 +204,8 @@ def _is(scope: Scope, tree: Syntax, variable: Declared) -> Condition:
                 scope.error("hedge", f"A value is {said(word)} or it is not, so only 'not' fits here.", tree)
             return IsMissing(name, is_bare(word, "missing") == (len(hedges) % 2 == 0), span=span)
     if declared in variable.levels:
-        message = (
-            f"'{declared}' is a level, which has no degree. Compare {name} with a number, or add a shape."
-        )
-        scope.error("level", message, word)
+        mend = f"Compare {name} with a number, or add a shape."
+        scope.error("level", f"'{declared}' is a level, which has no degree. {mend}", word)
     elif not declared and leaves(word, "NUMBER") and not variable.categories.places:
         scope.error("unknown-term", f"To compare {name} with a number, write '=' in place of 'is'.", tree)
     elif not declared and variable.bands.get(said(word)):

@@ -41,9 +41,8 @@ class _Comments:
     """The comments and blank lines of a text, by the token that they stand above or after."""
 
     def __init__(self, text: str, kept: set[int | None]) -> None:
-        self.above: dict[int | None, list[Token | None]] = defaultdict(
-            list
-        )  # None is a blank line, and the end
+        # None is a blank line, and the end.
+        self.above: dict[int | None, list[Token | None]] = defaultdict(list)
         self.after: dict[int | None, str] = {}
         pending: list[Token | None] = []
         last, line = None, 0

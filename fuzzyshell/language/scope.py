@@ -142,11 +142,8 @@ class Scope:
                 return found
         if not self.is_doubtful(piece):
             choices = [choice for words in among for choice in words.places]
-            mend = (
-                suggestion(word, choices)
-                if choices
-                else f" It has none yet: add one under its '{variable.kind}' line."
-            )
+            first = f" It has none yet: add one under its '{variable.kind}' line."
+            mend = suggestion(word, choices) if choices else first
             self.error(f"unknown-{what}", f"{variable.name} has no {what} '{word}'.{mend}", piece)
         return word
 

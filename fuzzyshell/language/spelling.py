@@ -139,9 +139,8 @@ def _statement(part: Part) -> str:
         case Shape() | Follows() | Table():
             return _outline(part) + (f" height {phrase(part.height)}" if part.height else "")
         case Between(lower, upper):
-            return (
-                f"is between ({phrase(lower).removeprefix('is ')}) and ({phrase(upper).removeprefix('is ')})"
-            )
+            below, above = (phrase(bound).removeprefix("is ") for bound in (lower, upper))
+            return f"is between ({below}) and ({above})"
         case Level(formula):
             return f"= {phrase(formula)}"
         case ConcludesTerm(output, term, negated):
@@ -160,9 +159,8 @@ def _statement(part: Part) -> str:
             return f"require {identifier(output)} {'rises' if rises else 'falls'} with {identifier(variable)}"
         case Expectation(output, operator, expected, tolerance):
             value = quote(expected) if isinstance(expected, str) else spell(expected)
-            return f"{identifier(output)} {operator} {value}" + (
-                "" if tolerance is None else f" ± {spell(tolerance)}"
-            )
+            margin = "" if tolerance is None else f" ± {spell(tolerance)}"
+            return f"{identifier(output)} {operator} {value}{margin}"
     raise TypeError(f"{type(part).__name__} takes more than a line: use write().")
 
 

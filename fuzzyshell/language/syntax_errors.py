@@ -96,10 +96,8 @@ def _token_fault(token: Token) -> tuple[str, str] | None:
             number = token[:-1].rstrip()
             plain = number.replace(".", "").isdigit()
             share = f"{Decimal(number).scaleb(-2):f}" if plain else f"{number} / 100"
-            return (
-                "percent",
-                f"Write {share} if the data holds fractions, or {number} if it holds percentages.",
-            )
+            mend = f"Write {share} if the data holds fractions, or {number} if it holds percentages."
+            return "percent", mend
         case "GARBLED":
             return "number", (
                 f"'{token}' is not a number. Write numbers like 30_000 or 0.5, with no unit, and products "
@@ -158,11 +156,8 @@ def _known_slip(tokens: list[Token], stuck: Stuck) -> tuple[str, Span] | None:
 def _slip_at(tokens: list[Token], stuck: Stuck) -> tuple[str, Span] | None:
     """Slips that show in the tokens around the one that does not fit."""
     position = stuck.position
-    last, found, following = (
-        tokens[position - 1],
-        tokens[position],
-        tokens[min(position + 1, len(tokens) - 1)],
-    )
+    last, found = tokens[position - 1], tokens[position]
+    following = tokens[min(position + 1, len(tokens) - 1)]
     if last.lower() in JOINERS and last.type == "NAME" and tokens[position - 2].type == "IS":
         return "A term or a category must follow this 'is'.", span_of(tokens[position - 2])
     if found.type == "STRING" and last.value in ("=", "!="):
@@ -193,9 +188,8 @@ def _slip_at(tokens: list[Token], stuck: Stuck) -> tuple[str, Span] | None:
 def _misfit(tokens: list[Token], stuck: Stuck) -> tuple[str, Span]:
     position = stuck.position
     if not position or (tokens[0].value in "+-" and position <= 2):
-        mend = (
-            "To continue the line above, end it with the sign or the comma, or put brackets round the whole."
-        )
+        ways = "end it with the sign or the comma, or put brackets round the whole"
+        mend = f"To continue the line above, {ways}."
         return f"A line cannot start with '{tokens[0]}'. {mend}", span_of(tokens[0])
     if dangling := _dangling(tokens, position):
         return f"Something must follow this '{dangling}'. Add it, or remove the '{dangling}'.", span_of(
@@ -222,10 +216,8 @@ def _dangling(tokens: list[Token], position: int) -> Token | None:
     for index in range(max(position - 2, 1), min(position + 1, len(tokens))):
         last, first = tokens[index - 1 : index + 1]
         joins = last.type not in ("NAME", "NUMBER", "STRING") and last.value not in "(){}"
-        starts = (
-            first.lower() in (*_PATTERNS, "then")
-            or tokens[min(position, len(tokens) - 1)].lower() in _SHAPE_PATTERNS
-        )
+        stuck_at = tokens[min(position, len(tokens) - 1)]
+        starts = first.lower() in (*_PATTERNS, "then") or stuck_at.lower() in _SHAPE_PATTERNS
         if last.line != first.line and joins and starts:
             return last
     return None
@@ -257,8 +249,6 @@ def _expected(words: list[str], kinds: set[str]) -> str:
 def _pattern(tokens: list[Token]) -> str:
     shapes = (_SHAPE_PATTERNS.get(token.lower()) for token in tokens[1:3])
     pattern = _PATTERNS.get(tokens[0].lower()) or next(filter(None, shapes), None)
-    return (
-        f" Write it like '{pattern}'."
-        if pattern
-        else f" A term is written like '{_SHAPE_PATTERNS['rises']}'."
-    )
+    if pattern:
+        return f" Write it like '{pattern}'."
+    return f" A term is written like '{_SHAPE_PATTERNS['rises']}'."

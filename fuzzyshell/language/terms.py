@@ -43,10 +43,8 @@ def build_term(scope: Scope, variable: Declared, name: str, within: Range, reach
     if tree.data == "level":
         form = Level(formula(scope, tree.children[1]), span=span_of(tree))
         if variable.kind != "output":
-            message = (
-                "Only an output has levels. Give this term a shape, or put 'let' before a derived number."
-            )
-            scope.error("level", message, line)
+            mend = "Give this term a shape, or put 'let' before a derived number."
+            scope.error("level", f"Only an output has levels. {mend}", line)
         if height:
             scope.error("height", "A level is a number and has no height. Give the rule a weight.", height)
     elif tree.data == "between":
@@ -59,9 +57,8 @@ def build_term(scope: Scope, variable: Declared, name: str, within: Range, reach
             scope.error("spread", "'between' already gives both bounds. Remove the '±'.", spread)
         if height:
             scope.error("height", "Put the height inside the brackets of the bound that it scales.", height)
-        if scope.report.faults == faults and (
-            fault := crossing(form, Input(variable.name, categories=tuple(variable.categories.places)), reach)
-        ):
+        stand_in = Input(variable.name, categories=tuple(variable.categories.places))
+        if scope.report.faults == faults and (fault := crossing(form, stand_in, reach)):
             scope.error("bounds", f"{fault} The first shape must nowhere be above the second.", tree)
     else:
         form = _shape(scope, variable, tree, height)
@@ -134,10 +131,8 @@ def _numbers(scope: Scope, tree: Syntax) -> tuple[str, list[Number]]:
             keyword(side) + " smoothly" * len(leaves(side, "SMOOTHLY")) for side in branches(tree)
         )
         if kind not in SHAPES:
-            message = (
-                "A shape with two sides rises first and then falls. For a dip, test 'is not' in the rule."
-            )
-            scope.error("shape", message, tree)
+            mend = "For a dip, test 'is not' in the rule."
+            scope.error("shape", f"A shape with two sides rises first and then falls. {mend}", tree)
         return kind, numbers
     name = tree.children[0]
     kind, named = key(said(name)), [kind for kind in SHAPES if SHAPES[kind].labels]

@@ -86,9 +86,8 @@ def break_rule(items: list[Item], trees: list[Syntax]) -> None:
     for start, end in pairwise([*starts, len(items)]):
         first, part = items[start], items[start:end]
         overflows = not _fits(part, base)
-        shares = (
-            first.token.type == "THEN" and named and _fits(items[starts[starts.index(start) - 1] : end], base)
-        )
+        may_share = first.token.type == "THEN" and named
+        shares = may_share and _fits(items[starts[starts.index(start) - 1] : end], base)
         first.indent, first.breaks = base, not shares
         for before, item in pairwise(part):
             item.indent += base + 3 * (first.token.type == "IF")

@@ -66,11 +66,8 @@ def _behaviour(dossier: Dossier, output: Output) -> Behaviour:
 
 def _around(dossier: Dossier, responses: Responses) -> tuple[dict[str, Given], str]:
     """Near the cut-off, where the rules decide, or the middle of a long scale. Never a row of the data."""
-    portfolio, approval, is_long = (
-        dossier.portfolio,
-        dossier.approval,
-        len(responses.output.bands) > FEW_BANDS,
-    )
+    portfolio, approval = dossier.portfolio, dossier.approval
+    is_long = len(responses.output.bands) > FEW_BANDS
     edge = approval.edge if approval and not is_long else None
     candidates = []
     if portfolio and (typical := portfolio.typical(edge)):

@@ -41,12 +41,8 @@ class Group(NamedTuple):
 def groups(portfolio: Portfolio, column: str, passed: Array) -> list[Group]:
     """The largest first, or ranges in order. The tiny ones, and any past the limit, come last as one."""
     names, member = _ranges(portfolio.data, column) or _categories(portfolio.data, column)
-    counts = np.array(
-        [
-            np.bincount(member[each], minlength=len(names))
-            for each in (portfolio.has_result, ~portfolio.has_result, passed)
-        ]
-    )
+    tallied = (portfolio.has_result, ~portfolio.has_result, passed)
+    counts = np.array([np.bincount(member[each], minlength=len(names)) for each in tallied])
     own = np.flatnonzero(counts[0] >= FEWEST_NAMED)[:MOST_GROUPS]
     rest = np.setdiff1d(np.flatnonzero(counts.any(axis=0)), own)
     highest = max((counts[2, at] / counts[0, at] for at in np.flatnonzero(counts[0] >= SMALL)), default=0)
@@ -57,9 +53,8 @@ def groups(portfolio: Portfolio, column: str, passed: Array) -> list[Group]:
     for name, each in table:
         rows, refused, approved = each.tolist()
         rate = metrics.share(approved, rows) if rows >= FEWEST_NAMED else None
-        found.append(
-            Group(name, rows, refused, rate, float(rate.value / highest) if rate and highest else None)
-        )
+        ratio = float(rate.value / highest) if rate and highest else None
+        found.append(Group(name, rows, refused, rate, ratio))
     return found
 
 

@@ -51,9 +51,8 @@ def importances(
         after = np.where(np.isnan(after), before, after)  # a mixture that is refused says nothing
         loss = None if drawn is None else _error(after, drawn, output) - _error(before, drawn, output)
         movement = float(np.average(abs(after - before), weights=None if drawn is None else drawn.weights))
-        found.append(
-            Importance(model.inputs[at].name, movement, loss if loss == loss else None, min(size, count))
-        )
+        loss = None if loss is None or np.isnan(loss) else loss
+        found.append(Importance(model.inputs[at].name, movement, loss, min(size, count)))
     return sorted(found, key=lambda each: -each.movement)
 
 

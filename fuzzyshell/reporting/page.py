@@ -27,6 +27,8 @@ from fuzzyshell.reporting.figures import CONFIG, Figure, learning_curve, perform
 MOST_OF_A_KIND = 10
 SEVERITIES = ("error", "warning", "note")
 
+_SCRIPTS = (("plotly", "package_data/plotly.min.js"), ("fuzzyshell.reporting", "templates/draw.js"))
+
 
 def render(dossier: Dossier) -> str:
     figures: list[Figure] = []
@@ -44,16 +46,9 @@ def render(dossier: Dossier) -> str:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     environment.filters |= {"count": "{:,}".format, "percent": "{:.1%}".format, "plural": plural}
-    environment.filters |= {
-        each.__name__: each for each in (domain, phrase, definition, written, words.plain)
-    }
-    scripts = [
-        files(package).joinpath(path).read_text(encoding="utf-8")
-        for package, path in (
-            ("plotly", "package_data/plotly.min.js"),
-            ("fuzzyshell.reporting", "templates/draw.js"),
-        )
-    ]
+    wordings = (domain, phrase, definition, written, words.plain)
+    environment.filters |= {each.__name__: each for each in wordings}
+    scripts = [files(package).joinpath(path).read_text(encoding="utf-8") for package, path in _SCRIPTS]
     rules, behaviours = dossier.rules, gallery.behaviours(dossier)
     return environment.get_template("report.html").render(
         vars(dossier),

@@ -72,9 +72,8 @@ class Words:
         kind, operators = self.model.kind(output.name), output.operators
         parts = [METHODS[kind]]
         parts += [f"It starts at {phrase(output.start)}."] if output.start else []
-        parts += [
-            "What the rules give is log-odds, which are turned into a probability."
-        ] * output.probability
+        if output.probability:
+            parts.append("What the rules give is log-odds, which are turned into a probability.")
         parts += [f"When no rule fires it is {phrase(output.default)}."] if output.default else []
         roles = {"“and”": operators.conjunction, "“or”": operators.disjunction}
         if kind == "mamdani":
@@ -103,11 +102,8 @@ class Words:
             case Is(name, term, hedges):
                 return self._variable(name) + " is " + _strong(" ".join([*hedges, plain(term)]))
             case OneOf(name, categories):
-                return (
-                    self._variable(name)
-                    + " is one of "
-                    + Markup(", ").join(_strong(plain(c)) for c in categories)
-                )
+                choices = Markup(", ").join(_strong(plain(category)) for category in categories)
+                return self._variable(name) + " is one of " + choices
             case IsMissing(name, missing):
                 return self._variable(name) + " is " + _strong("missing" if missing else "known")
             case Not(inner):

@@ -21,11 +21,8 @@ def listen(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
-        reason = (
-            os.strerror(error.errno)
-            if error.errno and error.errno > 0
-            else "That is no address of this machine"
-        )
+        code = error.errno or 0  # below 0 for a name that cannot be looked up
+        reason = os.strerror(code) if code > 0 else "That is no address of this machine"
         raise UsageError(f"Cannot listen on {host}:{port}. {reason}. Try another --port or --host.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

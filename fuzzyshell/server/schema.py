@@ -121,16 +121,12 @@ def _field(variable: Input) -> tuple[Any, Any]:
     notes += [f"The key may also be '{variable.column}'."] * bool(variable.column)
     if variable.optional:
         kind = kind | _one_of(variable.missing_codes) | None if variable.missing_codes else kind | None
-        blank = (
-            "skips the rules that need it"
-            if variable.counts_as is None
-            else f"counts as {variable.counts_as}"
-        )
+        usual = variable.counts_as
+        blank = "skips the rules that need it" if usual is None else f"counts as {usual}"
         notes.append(f"A missing value {blank}.")
     default: Any = None if variable.optional else ...
-    return kind, Field(
-        default, alias=variable.name, title=variable.title, description=" ".join(notes) or None
-    )
+    description = " ".join(notes) or None
+    return kind, Field(default, alias=variable.name, title=variable.title, description=description)
 
 
 def _one_of(values: tuple[Any, ...]) -> _Union:

@@ -57,9 +57,8 @@ class Scoring:
         is_small = len(body) <= SMALL_BODY
         if is_one and is_small and not with_reasons:
             return score(body, False)
-        return await to_thread.run_sync(
-            score, body, with_reasons, limiter=self.small if is_small else self.large
-        )
+        limiter = self.small if is_small else self.large
+        return await to_thread.run_sync(score, body, with_reasons, limiter=limiter)
 
 
 @lru_cache(16)

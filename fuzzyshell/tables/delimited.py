@@ -157,9 +157,8 @@ class DelimitedTable(Table):
 
     def _ragged(self, line: int, cells: int) -> str:
         width = len(self.headers)
-        mend = (
-            f"Put quotes around a cell that holds {self.separator!r}." if cells > width else "Add the rest."
-        )
+        quoting = f"Put quotes around a cell that holds {self.separator!r}."
+        mend = quoting if cells > width else "Add the rest."
         return f"Line {line} has {plural(cells, 'cell')}, but the header has {width}. {mend}"
 
 
@@ -201,11 +200,6 @@ def _layout(sample: str, separator: str, inputs: Sequence[Input]) -> Layout:
         if not spare.strip() and (usual < width or count == len(body) > 1):
             width = usual
     regular = sum(len(row) == width for row in body) / max(len(body), 1)
-    merit = (
-        named,
-        len(headers) > 1 and is_wordy(headers),
-        regular * (len(headers) > 1),
-        regular,
-        len(headers),
-    )
+    is_split = len(headers) > 1
+    merit = named, is_split and is_wordy(headers), regular * is_split, regular, len(headers)
     return Layout(merit, separator, headers, width, ends[top])

@@ -70,10 +70,8 @@ class Scored:
         if isinstance(self.table, JsonTable) and self.table.is_list:
             decisions = (self.batch.decision(row).to_dict() for row in range(self.batch.size))
             if self.reasons:
-                decisions = (
-                    each | {"reasons": own}
-                    for each, own in zip(decisions, self._reason_lists().to_list(), strict=True)
-                )
+                pairs = zip(decisions, self._reason_lists().to_list(), strict=True)
+                decisions = (each | {"reasons": own} for each, own in pairs)
             return text_series([json.dumps(decision) for decision in decisions])
         rows = self.block.rows
         if isinstance(rows, list):
@@ -111,11 +109,8 @@ class Scored:
         return [texts.gather(self._sound(index, -1) % len(texts)) for index in self.reasons[1]]
 
     def _reason_lists(self) -> pl.Series:
-        return (
-            pl.DataFrame(self._reason_columns())
-            .select(pl.concat_list(pl.all()).list.drop_nulls())
-            .to_series()
-        )
+        gathered = pl.concat_list(pl.all()).list.drop_nulls()
+        return pl.DataFrame(self._reason_columns()).select(gathered).to_series()
 
     def _numbers(self, values: np.ndarray) -> pl.Series:
         return pl.Series(self._sound(values, np.nan), nan_to_null=True)

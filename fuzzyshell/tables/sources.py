@@ -39,9 +39,8 @@ class Source:
         try:
             yield
         except (OSError, EOFError, zlib.error, UnicodeError) as error:
-            raise UsageError(
-                f"Cannot read {self.name}: {getattr(error, 'strerror', None) or error}."
-            ) from None
+            reason = getattr(error, "strerror", None) or error
+            raise UsageError(f"Cannot read {self.name}: {reason}.") from None
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:

@@ -94,9 +94,8 @@ def write_workbook(out: IO[bytes], frames: Iterable[pl.DataFrame]) -> None:
                 written = 1
             if written + len(frame) > SHEET_ROWS or frame.width > SHEET_COLUMNS:
                 raise UsageError(_too_big(f"{SHEET_ROWS:,} rows and {SHEET_COLUMNS:,} columns"))
-            for row in pl.DataFrame(
-                [_for_sheet(flat(column)) for column in frame.iter_columns()]
-            ).iter_rows():
+            cells = pl.DataFrame([_for_sheet(flat(column)) for column in frame.iter_columns()])
+            for row in cells.iter_rows():
                 sheet.write_row(written, 0, row)
                 written += 1
         try:
@@ -107,9 +106,8 @@ def write_workbook(out: IO[bytes], frames: Iterable[pl.DataFrame]) -> None:
 
 
 def _for_sheet(column: pl.Series) -> pl.Series:
-    if column.dtype.is_temporal() or (
-        column.dtype.is_integer() and (column.cast(pl.Float64).abs() >= 1e15).any()
-    ):
+    loses_digits = column.dtype.is_integer() and (column.cast(pl.Float64).abs() >= 1e15).any()
+    if column.dtype.is_temporal() or loses_digits:
         return column.cast(pl.String)
     if column.dtype != pl.String:
         return column.fill_nan(None) if column.dtype.is_float() else column

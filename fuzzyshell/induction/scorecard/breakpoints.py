@@ -77,9 +77,8 @@ def _jacobian(card: Card, ramps: list[Test], ranks: Array) -> tuple[Array, Array
             if test in index:
                 others = rows.degree(premise[:place] + premise[place + 1 :])
                 leverage[index[test]] += (-points if negated else points) * others
-                strain[index[test]] += (
-                    ridge * points**2 / 2 / (1 + sum(rows.roughness(t) for t, _ in premise))
-                )
+                roughness = sum(rows.roughness(each) for each, _ in premise)
+                strain[index[test]] += ridge * points**2 / 2 / (1 + roughness)
     columns = [*card.degrees]
     for test, rank, lever in zip(ramps, ranks, leverage, strict=True):
         factor, degree = rows.factors[test.factor], rows.degree((Clause(test),))

@@ -187,9 +187,8 @@ class Card:
         return (points.astype(np.float32) @ self.degrees).astype(float)
 
     def _cost(self, scores: Array, points: Array) -> float:
-        return (
-            self.rows.loss(scores) + (FREEDOM + 1) / 2 * np.log1p(self.stiffness * points**2 / FREEDOM).sum()
-        )
+        penalty = (FREEDOM + 1) / 2 * np.log1p(self.stiffness * points**2 / FREEDOM).sum()
+        return self.rows.loss(scores) + penalty
 
 
 def gram(columns: Array, bend: Array) -> Array:

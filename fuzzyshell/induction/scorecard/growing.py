@@ -76,9 +76,8 @@ def _stems(card: Card, longest: int) -> list[Premise]:
     for index in np.argsort(-weights):
         if len(stems) >= MOST_STEMS or weights[index] < 2:
             break
-        for part in (
-            part for size in range(longest) for part in combinations(card.premises[index], size + 1)
-        ):
+        premise = card.premises[index]
+        for part in (part for size in range(longest) for part in combinations(premise, size + 1)):
             stems[part] = None
             for turned in part:
                 stems[tuple(Clause(test, negated != (test == turned.test)) for test, negated in part)] = None

@@ -105,9 +105,8 @@ def _gains(values: Array, orders: Array, pull: Array, bend: Array) -> Array:
     """Of the best stretch of each pair's values, if it had points of its own."""
     pull = pull - bend * pull.sum() / bend.sum()
     cuts = np.linspace(0, len(pull), BINS + 1).astype(np.intp)[:-1]
-    pulls, bends = (
-        np.pad(np.add.reduceat(x[orders], cuts, 1).cumsum(1), ((0, 0), (1, 0))) for x in (pull, bend)
-    )
+    binned = (np.add.reduceat(each[orders], cuts, 1) for each in (pull, bend))
+    pulls, bends = (np.pad(sums.cumsum(1), ((0, 0), (1, 0))) for sums in binned)
     before, after = (np.take_along_axis(values, orders[:, cuts[1:] - back], 1) for back in (1, 0))
     is_edge = np.pad(before < after, ((0, 0), (1, 1)), constant_values=True)
     start, end = np.triu_indices(BINS + 1, 1)

@@ -34,9 +34,8 @@ def _smooth_curves(card: Card) -> Array:
     """A scorecard with a bend at every quantile of every input, and the card's joint and strong rules."""
     rows = card.rows
     columns, ridge = [], []
-    for premise, degrees, points, pull in zip(
-        card.premises, card.degrees, card.points, card.ridge, strict=True
-    ):
+    so_far = zip(card.premises, card.degrees, card.points, card.ridge, strict=True)
+    for premise, degrees, points, pull in so_far:
         if len(premise) != 1 or abs(points) > STRONG:
             columns.append(degrees)
             ridge.append(pull)
@@ -51,9 +50,8 @@ def _smooth_curves(card: Card) -> Array:
     design, scores = np.array(columns), card.scores
     for _ in range(2):  # Newton's steps, from scores that are close already
         pull, bend = rows.slopes(scores)
-        scores = (
-            np.linalg.solve(gram(design, bend) + np.diag(ridge), design @ (bend * scores + pull)) @ design
-        )
+        curvature = gram(design, bend) + np.diag(ridge)
+        scores = np.linalg.solve(curvature, design @ (bend * scores + pull)) @ design
     return expit(scores) if rows.is_binary else scores
 
 

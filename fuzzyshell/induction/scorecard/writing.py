@@ -49,6 +49,9 @@ OPERATORS = Operators(conjunction="product", disjunction="probabilistic_sum")
 PRECISION = 0.02  # of a rule's points
 NEGLIGIBLE = 0.01  # the standard deviation of what a rule adds, as a share of the whole score's
 
+PREFACE = "Each rule adds its points, as far as its conditions hold. The rules that matter most come first."
+LOG_ODDS = "Points are log odds: 0.7 more doubles the odds."
+
 
 @dataclass(frozen=True)
 class Unnamed:
@@ -74,11 +77,8 @@ def drafted(card: Card, task: Task) -> Draft:
     lines.sort(key=lambda line: -line.degrees.std() * abs(line.points))
     points = [roundest(line.points * rows.unit, abs(line.points) * rows.unit * PRECISION) for line in lines]
     # The start takes up what turning, dropping and rounding moved the scores by.
-    rest = (
-        card.scores * rows.unit
-        + rows.origin
-        - sum(p * x.degrees.astype(float) for p, x in zip(points, lines, strict=True))
-    )
+    added = sum(value * line.degrees.astype(float) for value, line in zip(points, lines, strict=True))
+    rest = card.scores * rows.unit + rows.origin - added
     start = roundest(np.average(rest, weights=card.bend + 1e-12), rows.unit * 0.005)
 
     forms: dict[int, dict[Form, None]] = defaultdict(dict)
@@ -111,14 +111,9 @@ def drafted(card: Card, task: Task) -> Draft:
         operators=OPERATORS,
     )
     read = model.sources(task.output.name)
-    preface = (
-        "Each rule adds its points, as far as its conditions hold. The rules that matter most come first."
-    )
-    if rows.is_binary:
-        preface += " Points are log odds: 0.7 more doubles the odds."
     return Draft(
         replace(model, lets=tuple(let for let in model.lets if let.name in read)),
-        preface=preface,
+        preface=f"{PREFACE} {LOG_ODDS}" if rows.is_binary else PREFACE,
         notes=list(_doubts(model)),
     )
 

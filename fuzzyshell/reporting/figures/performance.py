@@ -155,7 +155,6 @@ def _parts(found: Evaluation) -> tuple[Array, Array, Array]:
     count = min(max(found.rows // FEWEST_IN_A_PART, 1), PARTS)
     edges = np.quantile(found.predicted, np.arange(1, count) / count)
     part = np.unique(np.searchsorted(edges, found.predicted), return_inverse=True)[1]
-    weight, predicted, actual, squares = (
-        np.bincount(part, found.weights * each) for each in (1, found.predicted, found.actual, found.weights)
-    )
+    summed = (1, found.predicted, found.actual, found.weights)
+    weight, predicted, actual, squares = (np.bincount(part, found.weights * each) for each in summed)
     return predicted / weight, actual / weight, weight**2 / squares

@@ -63,10 +63,8 @@ class Responses:
         at = self._position(name)
         if at not in self._extents:
             variable, scale = self.rules.model.inputs[at], self.explainer.scales[at]
-            terms, marks = (
-                drawable(variable),
-                [] if variable.terms else list(self._space.inputs[at].landmarks),
-            )
+            terms = drawable(variable)
+            marks = [] if variable.terms else list(self._space.inputs[at].landmarks)
             marks += self._usual.get(variable.name, ())
             if self._has_data or not (terms or len(marks) > 1):
                 marks += [scale.low, scale.high]
@@ -198,16 +196,14 @@ class Responses:
         low, high = variable.range
         x = np.unique(low + (high - low) * np.append(np.linspace(0, 1, 200), np.geomspace(1e-6, 1, 300)))
         try:
-            moves = np.nan_to_num(
-                abs(np.diff(self._scored(varied(self._point(None), {at: x})).value))
-            ).cumsum()
+            values = self._scored(varied(self._point(None), {at: x})).value
         except FuzzyshellError:
             return []
-        return (
-            x[np.searchsorted(moves, moves[-1] * np.array([0.03, 0.97])) + [0, 1]].tolist()
-            if moves[-1]
-            else []
-        )
+        moves = np.nan_to_num(abs(np.diff(values))).cumsum()
+        if not moves[-1]:
+            return []
+        first, last = np.searchsorted(moves, moves[-1] * np.array([0.03, 0.97]))
+        return [float(x[first]), float(x[last + 1])]
 
     def _band_names(self, outcomes: Outcomes) -> Array:
         names = [style.inert(band.name) for band in self.output.bands]

@@ -79,11 +79,9 @@ class Terms:
         for term, lower, upper in zip(moved, *old, strict=True):
             name, colour = f"{term.name}, before", colours.get(term.name, style.MUTED)
             if categories:
-                offset = (
-                    0.8 * ((list(colours).index(term.name) + 0.5) / len(terms) - 0.5)
-                    if term.name in colours
-                    else 0
-                )
+                offset = 0.0
+                if term.name in colours:
+                    offset = 0.8 * ((list(colours).index(term.name) + 0.5) / len(terms) - 0.5)
                 traces.append(style.dots(upper, x + offset, name, style.INK, "diamond", showlegend=False))
                 continue
             for ends in (lower, upper)[not term.is_type2 :]:
