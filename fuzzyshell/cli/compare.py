@@ -19,11 +19,10 @@ from fuzzyshell.cli.measures import (
 )
 from fuzzyshell.cli.options import DataArgument, Report, ReportOption, RulesArgument, SheetOption
 from fuzzyshell.comparison.comparing import HIGHER_IS_BETTER, RULES, Comparison, compare
-from fuzzyshell.induction.wording import p_text
 from fuzzyshell.learning.baselines import BASELINES
 from fuzzyshell.learning.data import Data
 from fuzzyshell.learning.evaluation import SHARES, TITLES, figure
-from fuzzyshell.prose import plural
+from fuzzyshell.prose import p_text, plural
 from fuzzyshell.rulebase import load
 
 

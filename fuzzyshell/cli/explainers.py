@@ -98,8 +98,7 @@ def _applicants(rules: RuleBase, path: str) -> Encoded:
     with open_table(path, rules.model.inputs) as table:
         for block in table.blocks():
             columns = table.encode(rules.model.inputs, block).columns
-            blocks.append(
-                np.delete(np.reshape(columns, (len(columns), len(block.rows))), list(block.faults), axis=1)
-            )
+            points = np.reshape(columns, (len(columns), len(block.rows)))
+            blocks.append(np.delete(points, list(block.faults), axis=1))
     columns = list(points := np.hstack(blocks))
     return Encoded(columns, points.shape[1], columns)

@@ -7,12 +7,17 @@ import typer
 from fuzzyshell.cli.console import out, print_json, progress
 from fuzzyshell.cli.exits import INTERRUPTED
 from fuzzyshell.cli.measures import (
+    CategoriesOption,
     GroupOption,
     HoldoutOption,
+    IgnoreOption,
+    InputsOption,
+    ProtectedOption,
     SecondsOption,
     SeedOption,
     TargetOption,
     WeightOption,
+    columns_option,
     print_unused,
     side_by_side,
 )
@@ -21,21 +26,6 @@ from fuzzyshell.files import replacing
 from fuzzyshell.induction.inducing import METHODS, Induced, induce
 from fuzzyshell.learning.data import Data
 from fuzzyshell.prose import plural
-
-
-def _columns(flag: str, help: str) -> Any:
-    return typer.Option(flag, metavar="A,B", help=help, show_default=False)
-
-
-InputsOption = Annotated[list[str] | None, _columns("--inputs", "Use only these columns.")]
-IgnoreOption = Annotated[list[str] | None, _columns("--ignore", "Leave these columns out.")]
-CategoriesOption = Annotated[
-    list[str] | None, _columns("--categories", "Their numbers are codes, in no order.")
-]
-ProtectedOption = Annotated[
-    bool,
-    typer.Option("--protected", help="Use columns for race, sex, marital status, religion or nationality."),
-]
 
 
 def command(
@@ -68,8 +58,12 @@ def command(
     ignore: IgnoreOption = None,
     categories: CategoriesOption = None,
     protected: ProtectedOption = False,
-    rises: Annotated[list[str] | None, _columns("--rises", "The output may only rise with these.")] = None,
-    falls: Annotated[list[str] | None, _columns("--falls", "The output may only fall with these.")] = None,
+    rises: Annotated[
+        list[str] | None, columns_option("--rises", "The output may only rise with these.")
+    ] = None,
+    falls: Annotated[
+        list[str] | None, columns_option("--falls", "The output may only fall with these.")
+    ] = None,
     holdout: HoldoutOption = 0.2,
     group: GroupOption = None,
     weight: WeightOption = None,

@@ -1,7 +1,7 @@
 """The options and tables that the commands with a target share."""
 
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich import box
@@ -34,6 +34,21 @@ HoldoutOption = Annotated[
 SeedOption = Annotated[int, typer.Option("--seed", metavar="N", min=0, help="For the splits.")]
 SecondsOption = Annotated[
     float | None, typer.Option("--seconds", metavar="S", min=0, help="Stop searching after this long.")
+]
+
+
+def columns_option(flag: str, help: str) -> Any:
+    return typer.Option(flag, metavar="A,B", help=help, show_default=False)
+
+
+InputsOption = Annotated[list[str] | None, columns_option("--inputs", "Use only these columns.")]
+IgnoreOption = Annotated[list[str] | None, columns_option("--ignore", "Leave these columns out.")]
+CategoriesOption = Annotated[
+    list[str] | None, columns_option("--categories", "Their numbers are codes, in no order.")
+]
+ProtectedOption = Annotated[
+    bool,
+    typer.Option("--protected", help="Use columns for race, sex, marital status, religion or nationality."),
 ]
 
 

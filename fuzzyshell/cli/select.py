@@ -7,10 +7,13 @@ import typer
 
 from fuzzyshell.cli.console import out, print_json, progress
 from fuzzyshell.cli.exits import INTERRUPTED
-from fuzzyshell.cli.induce import CategoriesOption, IgnoreOption, InputsOption, ProtectedOption
 from fuzzyshell.cli.measures import (
+    CategoriesOption,
     GroupOption,
     HoldoutOption,
+    IgnoreOption,
+    InputsOption,
+    ProtectedOption,
     SecondsOption,
     SeedOption,
     TargetOption,
@@ -21,10 +24,9 @@ from fuzzyshell.cli.measures import (
 from fuzzyshell.cli.options import DataArgument, Report, ReportOption, SheetOption
 from fuzzyshell.induction.selecting import Selected, select
 from fuzzyshell.induction.selection.choosing import METHODS, Settings
-from fuzzyshell.induction.wording import p_text
 from fuzzyshell.learning.data import Data
 from fuzzyshell.learning.evaluation import TITLES, figure
-from fuzzyshell.prose import plural
+from fuzzyshell.prose import p_text, plural
 
 
 def command(

@@ -77,7 +77,3 @@ def typical(values: np.ndarray) -> float:
     """A round number near the median."""
     low, middle, high = np.quantile(values, [0.47, 0.5, 0.53], method="lower")
     return roundest(middle, min(middle - low, high - middle))
-
-
-def p_text(p_value: float) -> str:
-    return "<0.001" if p_value < 0.001 else f"{p_value:.3f}"

@@ -16,9 +16,8 @@ from fuzzyshell.induction.selection.regression import Regression
 from fuzzyshell.induction.selection.screens import anova, dummies, inflated
 from fuzzyshell.induction.selection.stepwise import stepwise
 from fuzzyshell.induction.task import Clock, Draft, Task
-from fuzzyshell.induction.wording import p_text
 from fuzzyshell.learning.data import DataError
-from fuzzyshell.prose import listed
+from fuzzyshell.prose import listed, p_text
 
 METHODS = ("stepwise", "anneal", "screen")
 MOST_ROWS, MOST_ANNEALED = 30_000, 10_000
