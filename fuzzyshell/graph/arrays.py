@@ -16,7 +16,8 @@ from fuzzyshell.graph.primitives import PRIMITIVES, Array
 
 BUFFER_BYTES = 32 << 20
 BLOCK_ROWS = 8192
-THREADED_BLOCK_ROWS = 32768  # each call must outlast the handing over of the interpreter lock
+# Each call into NumPy must long outlast the handing over of the interpreter lock, or threads only queue.
+THREADED_BLOCK_ROWS = (49_152, 98_304)
 
 
 class Step(NamedTuple):
@@ -129,9 +130,7 @@ class ArrayProgram:
                     np.empty(size, bool if root.is_truth else float) if out is None else out[index]
                 )
                 written.append((slot, results[-1], root.varies and root.op in PRIMITIVES))
-        threads = max(1, min(threads, size // THREADED_BLOCK_ROWS))
-        most = THREADED_BLOCK_ROWS if threads > 1 else BLOCK_ROWS
-        block = min(most, max(256, BUFFER_BYTES // (8 * len(self._buffers) + 1) // 64 * 64))
+        threads, block = self._plan(size, threads)
         starts = range(0, size, block)
 
         def work(share: int) -> None:
@@ -145,6 +144,16 @@ class ArrayProgram:
                 work(0)
                 list(others)
         return results
+
+    def _plan(self, size: int, threads: int) -> tuple[int, int]:
+        """How many threads are worth using, and the rows of a block."""
+        affordable = BUFFER_BYTES // (8 * len(self._buffers) + 1)
+        fewest, most = THREADED_BLOCK_ROWS
+        threads = min(threads, size // fewest)
+        if threads < 2 or 2 * affordable < fewest:
+            return 1, min(BLOCK_ROWS, max(256, affordable // 64 * 64))
+        blocks = threads * math.ceil(size / threads / min(most, 2 * affordable))
+        return threads, math.ceil(size / blocks)
 
     def _prepared(self, parameters: Any) -> list[Any]:
         """The slots, with all that is the same for every row worked out."""

@@ -28,14 +28,6 @@ def least_average(*numbers: float) -> float:
 
 
 def least_average_of_arrays(*arrays: Any, out: Any) -> Any:
-    rows = max(256, 32768 * 3 // len(arrays))  # so that the matrices stay in the cache
-    for start in range(0, out.size, rows):
-        block = slice(start, start + rows)
-        _fill(out.reshape(-1)[block], [array[block] if np.ndim(array) else array for array in arrays])
-    return out
-
-
-def _fill(out: Any, arrays: list[Any]) -> None:
     stacked = np.empty((len(arrays), out.size))
     for row, array in zip(stacked, arrays, strict=True):
         row[...] = array
@@ -50,9 +42,9 @@ def _fill(out: Any, arrays: list[Any]) -> None:
         least = np.fmin(least, average)
         switch = least - 1e-13 * np.einsum("rn,rn->n", weights, sizes) / mass
         if falling.sum() * 4 <= len(rows):  # copying pays only once most rows are done
-            out[rows] = np.where(least < np.inf, least, 0)
+            out.flat[rows] = np.where(least < np.inf, least, 0)
             if not falling.any():
-                return
+                return out
             rows, least, switch = rows[falling], least[falling], switch[falling]
             values, lower, slack, sizes = (a.compress(falling, axis=1) for a in (values, lower, slack, sizes))
         weights = slack * (values < switch)

@@ -37,7 +37,6 @@ METHODS = {
 }
 KEEP_DIRECTIONS = {"scorecard"}
 FEWEST_ROWS = 10
-LARGEST_TARGET = 1e100  # its squares must still add up
 
 Names = str | Sequence[str]  # several columns, or their names with commas between
 
@@ -165,9 +164,6 @@ def prepare(
     no_target = np.isnan(wanted.values)
     no_weight = ~(weights > 0) & ~no_target
     unused = {f"no value for {wanted.name}": int(no_target.sum()), "no weight": int(no_weight.sum())}
-    for row in np.flatnonzero(abs(wanted.values) > LARGEST_TARGET)[:1]:
-        place = f"In row {row + 1:,}, {wanted.name} is {wanted.values[row]:g}"
-        raise DataError(f"{place}, beyond the limit of {LARGEST_TARGET:g}. Correct it, or use a larger unit.")
     cases = Cases([], wanted.values, weights, data.groups(group), np.arange(data.size), wanted.is_binary)
     cases = cases[~(no_target | no_weight)]
     tested = held_out(cases.target, holdout, cases.groups, seed) if len(cases) else np.zeros(0, bool)

@@ -26,6 +26,7 @@ RATINGS = {
     for letters in spellings.split()
     for dash in "-–−"
 }
+LARGEST = 1e100  # its squares must still add up
 NOT_RATED = ("NR", "WR", "WD", "not rated", "unrated")
 
 
@@ -64,8 +65,9 @@ def read_target(data: Data, target: Any) -> Target:
     known = found.values[~np.isnan(found.values)]
     if not len(known):
         raise DataError(f"No row has a value for {found.name}.")
-    if np.isinf(known).any():
-        raise DataError(f"Some values of {found.name} are infinite.")
+    for row in np.flatnonzero(np.abs(found.values) > LARGEST)[:1]:
+        place = f"In row {row + 1:,}, {found.name} is {found.values[row]:g}"
+        raise DataError(f"{place}, beyond the limit of {LARGEST:g}. Correct it, or use a larger unit.")
     return found
 
 
