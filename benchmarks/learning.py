@@ -11,6 +11,7 @@ import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stdout
 from dataclasses import replace
 from itertools import product
 from multiprocessing import get_context
@@ -101,7 +102,8 @@ def epoch(scale: float) -> Iterator[Finding]:
     )
     loader = torch.utils.data.DataLoader(torch.utils.data.TensorDataset(x, y), batch_size=len(x))
     start = time.perf_counter()
-    trainer(model, loader, verbose=False)
+    with redirect_stdout(None):
+        trainer(model, loader, verbose=False)
     theirs, their_error = time.perf_counter() - start, rmse(model(x).detach().numpy(), columns["t"])
     yield Finding("neuro-fuzzy-toolbox, an epoch", f"{theirs / PEER_EPOCHS:.3f} s")
     yield Finding(f"its RMSE after {PEER_EPOCHS} epochs", f"{their_error:.3f}")
@@ -196,7 +198,6 @@ def ten_factor(scale: float) -> Iterator[Finding]:
     """The paper's protocol. Age, employment type, cash flow and occupation have only stand-ins."""
     history = {
         "no_slow_accounts": 3,
-        
         "delinquent_60_days": 1,
         "delinquent_90_days": 1,
     }

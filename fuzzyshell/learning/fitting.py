@@ -20,7 +20,8 @@ from fuzzyshell.learning.validation import Choice, Schedule, validate
 from fuzzyshell.model import Example, Output, Rule
 from fuzzyshell.rulebase import RuleBase
 
-GUARD_ROUNDS = 6
+GUARD_ROUNDS = 8
+GUARDED_STRENGTH = 0.03
 # For each row of data. They rise by steps, since a fit that meets a stiff guard at once gets stuck.
 STIFFNESSES = (1, 10, 100, 1000, 10_000)
 RETREATS = (0.9, 0.75, 0.5, 0.25, 0.1)  # shares of the way from the written numbers to the fitted ones
@@ -54,6 +55,7 @@ def fit(
     drafts = keeper.drafts(choice.setting)
     if keeper.examples:
         # Bending the fit round an example can cost more than leaving alone what the example depends on.
+        problem.free[:] = True
         problem.free, problem.guards = ~promises.touched(keeper.examples, problem), []
         drafts += keeper.drafts(np.zeros(len(knobs))) if problem.free.any() else []
     written = Draft(
@@ -90,7 +92,8 @@ class _Keeper:
         """The first that breaks no promise, if there is one."""
         problem, descent = self.problem, self._descended(self.schedule.method, start)
         for attempt in range(GUARD_ROUNDS):
-            tuned = self._written(rounded_values(descent, descent.setting, attempt // 2))
+            values = rounded_values(descent, descent.setting, min(attempt // 2, 2))
+            tuned = self._written(values)
             if tuned is None:
                 break
             if not (breaches := self.promises.broken_by(tuned)):
@@ -99,6 +102,14 @@ class _Keeper:
             if not (guards := list(self.promises.guards(breaches, self.cases, attempt))):
                 break
             problem.guards += guards
+            if attempt == 2 and breaches.requirements and problem.knobs.linear.any():
+                # Dips hide beside breakpoints that keep moving. With those fixed, what is left is convex.
+                problem.free, descent.setting = (
+                    problem.free & problem.knobs.linear,
+                    problem.knobs.setting(values),
+                )
+            # Validation chose the strength for a free fit. Under a weak one it would only dodge the guards.
+            self.strength = max(self.strength, GUARDED_STRENGTH)
             for stiffness in STIFFNESSES[2 * bool(attempt) :]:
                 problem.stiffness = stiffness * len(self.cases)
                 descent = self._descended(affordable(Newton, len(start)), descent.setting)

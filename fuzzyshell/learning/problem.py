@@ -38,7 +38,7 @@ class Problem:
         self.output, self.knobs, self.unit = output, knobs, unit
         self.guards: list[Guard] = []
         self.stiffness = 0.0
-        self.free = np.ones(len(knobs), bool)  # the others stay as written
+        self.free = np.ones(len(knobs), bool)  # the others stay where they are
         self._engine = Engine(model, knobs.nodes())
         self._view = cache(self._new_view)
 

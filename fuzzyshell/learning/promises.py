@@ -138,7 +138,9 @@ class Promises:
             bases = np.hstack([lows[:, :PROBE_ROWS], [column[rows] for column in cases.columns]])
             bases[at] = 0
             bases = np.unique(bases, axis=1)
-            places = _steps(np.concatenate([cases.columns[at], lows[at], highs[at]]))
+            # Few distinct rows leave room for many steps, so that no dip can hide between two.
+            steps = max(PROBE_STEPS, min(10 * PROBE_STEPS, PROBE_ROWS * PROBE_STEPS // bases.shape[1]))
+            places = _steps(np.concatenate([cases.columns[at], lows[at], highs[at]]), steps + 2 * attempt)
             if len(places) > 1:
                 ranks = np.interp([lows[at], highs[at]], places, np.linspace(0, 1, len(places)))
                 shares = np.abs(ranks[1] - ranks[0])
@@ -153,9 +155,9 @@ class Promises:
         )
 
 
-def _steps(values: Array) -> Array:
+def _steps(values: Array, count: int) -> Array:
     known = values[np.isfinite(values)]
-    shares = np.linspace(0, 1, PROBE_STEPS // 2 + 1)
+    shares = np.linspace(0, 1, count // 2 + 1)
     return np.union1d(np.quantile(known, shares), known.min() + np.ptp(known) * shares)
 
 

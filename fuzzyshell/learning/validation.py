@@ -55,7 +55,16 @@ class Schedule:
 
 
 class Fold:
-    def __init__(self, problem: Problem, cases: Cases, held: Array, number: int, schedule: Schedule) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        cases: Cases,
+        held: Array,
+        number: int,
+        schedule: Schedule,
+        strengths: Sequence[float],
+    ) -> None:
+        self.strengths = strengths
         self.problem, self.number, self.schedule, self.held = problem, number, schedule, cases[held]
         self.descent = schedule.method(problem, cases[~held], np.zeros(len(problem.knobs)))
         self.written = problem.losses(self.descent.setting, self.held)
@@ -69,7 +78,7 @@ class Fold:
             problem, descent, schedule = self.problem, self.descent, self.schedule
             if self.settings and time.monotonic() > schedule.deadline:
                 return False
-            strength = STRENGTHS[len(self.settings)]
+            strength = self.strengths[len(self.settings)]
             self._descend(strength)
             self.settings.append(descent.setting)
             self.losses.append(problem.losses(descent.setting, self.held))
@@ -86,7 +95,8 @@ class Fold:
         descent, epochs = self.descent, self.schedule.epochs
         # While the prior is plainly too strong, there is no point in settling at it.
         recent = [self.written.sum(), *(losses.sum() for losses in self.losses[-2:])][-2:]
-        most = descent.STEPS // (2 if recent[-1] < 0.7 * recent[0] else 1)
+        is_far = recent[-1] < 0.7 * recent[0] if self.losses else strength < STRENGTHS[0]
+        most = descent.STEPS // (2 if is_far else 1)
         if epochs:  # a few must last until the prior is weak
             most = min(most, -(-epochs // 10), epochs - self.epoch)
         self.epoch += self.schedule.run(descent, strength, most)
@@ -107,7 +117,8 @@ class Choice(NamedTuple):
 
 def validate(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -> Choice:
     numbers = fold_numbers(cases.target, FOLDS, cases.groups, seed)
-    folds = [Fold(problem, cases, numbers == 0, 0, schedule)]
+    strengths = STRENGTHS[STRENGTHS.index(1) if _has_no_use_for_prior(problem, cases) else 0 :]
+    folds = [Fold(problem, cases, numbers == 0, 0, schedule, strengths)]
     stage = _best_stage(folds)
     # On little or noisy data one fold's verdict is mostly luck, so each of the others gets its turn.
     is_clear = len(folds[0].held) > PLENTY or folds[0].losses[stage].mean() < 0.005
@@ -117,21 +128,28 @@ def validate(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -> C
         and time.monotonic() < schedule.deadline
     ):
         folds += [
-            Fold(problem, cases, numbers == number, number, schedule)
+            Fold(problem, cases, numbers == number, number, schedule, strengths)
             for number in np.unique(numbers)[1:].tolist()
         ]
         stage = _best_stage(folds)
     gains = np.concatenate([(fold.written - fold.losses[stage]) * fold.held.weights for fold in folds])
     starts = [fold.settings[stage] for fold in folds]
     starts.append(sum(starts[1:], starts[0]) / len(starts))
-    start = min(starts, key=lambda setting: problem.cost(setting, cases, STRENGTHS[stage]))
+    start = min(starts, key=lambda setting: problem.cost(setting, cases, strengths[stage]))
     is_better = np.isfinite(gains).all() and gains.mean() > 0.5 * gains.std() / len(gains) ** 0.5
-    return Choice(STRENGTHS[stage], start, len(gains), bool(is_better))
+    return Choice(strengths[stage], start, len(gains), bool(is_better))
+
+
+def _has_no_use_for_prior(problem: Problem, cases: Cases) -> bool:
+    """Where the written numbers do worse than the mean and rows abound, holding to them only costs time."""
+    if problem.output.probability or len(cases) < 25 * len(problem.knobs):
+        return False
+    return bool(problem.losses(np.zeros(len(problem.knobs)), cases).mean() > 0.49)  # the mean's is 0.5
 
 
 def _best_stage(folds: Sequence[Fold]) -> int:
     best, least, stalled = 0, np.inf, 0
-    for stage, strength in enumerate(STRENGTHS):
+    for stage, strength in enumerate(folds[0].strengths):
         is_spent = folds[0].problem.output.probability and strength < WEAKEST_FOR_ODDS
         if stalled == 2 or is_spent or not all(fold.reaches(stage) for fold in folds):
             break
