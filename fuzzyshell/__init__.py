@@ -10,16 +10,16 @@ if TYPE_CHECKING:
     from fuzzyshell.analysis.explanation import explain as explain
     from fuzzyshell.analysis.explanation import reasons as reasons
     from fuzzyshell.comparison.comparing import compare as compare
-    from fuzzyshell.induction.selecting import select as select
     from fuzzyshell.decisions import Batch as Batch
     from fuzzyshell.decisions import Decision as Decision
+    from fuzzyshell.errors import FuzzyshellError as FuzzyshellError
     from fuzzyshell.estimators import FuzzyClassifier as FuzzyClassifier
     from fuzzyshell.estimators import FuzzyRegressor as FuzzyRegressor
-    from fuzzyshell.errors import FuzzyshellError as FuzzyshellError
-    from fuzzyshell.induction.inducing import induce as induce
     from fuzzyshell.exchange.export import export as export
     from fuzzyshell.exchange.importing import from_skfuzzy as from_skfuzzy
     from fuzzyshell.exchange.importing import import_file as import_file
+    from fuzzyshell.induction.inducing import induce as induce
+    from fuzzyshell.induction.selecting import select as select
     from fuzzyshell.language import RuleBaseError as RuleBaseError
     from fuzzyshell.learning.evaluation import evaluate as evaluate
     from fuzzyshell.learning.tuning import learn as learn

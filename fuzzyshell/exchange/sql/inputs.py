@@ -10,7 +10,7 @@ from fuzzyshell.exchange.sql.dialects import Dialect
 from fuzzyshell.exchange.sql.stages import literal, sql
 from fuzzyshell.graph.nodes import Node
 from fuzzyshell.model import Input
-from fuzzyshell.records.cells import UNLISTED, UNREADABLE, CellReader, fold
+from fuzzyshell.records.cells import CellReader, fold
 
 _SPACES = "\t\n\r\xa0\u202f"
 _UNSEEN = "\xad\u200b\u200e\u200f\ufeff"
