@@ -1,11 +1,15 @@
 import os
 import re
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parent.parent
+
+# A run in the background inherits an ignored Ctrl-C, which the tests of interruption send.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 CHROMIUM_FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
