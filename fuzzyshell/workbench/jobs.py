@@ -6,6 +6,7 @@ import asyncio
 import multiprocessing
 import os
 import signal
+import tempfile
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -15,7 +16,9 @@ from fuzzyshell.errors import FuzzyshellError
 
 T = TypeVar("T")
 
-_PROCESSES: Any = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
+# A fork server starts jobs sooner, but its socket lies in the temporary folder, and that path must be short.
+_CAN_FORK = os.name != "nt" and len(os.fsencode(tempfile.gettempdir())) < 64
+_PROCESSES: Any = multiprocessing.get_context("forkserver" if _CAN_FORK else "spawn")
 _PROCESSES.set_forkserver_preload(
     ["fuzzyshell.cli", "fuzzyshell.analysis.checking", "fuzzyshell.workbench.tuning"]
 )
