@@ -13,6 +13,7 @@ from fuzzyshell.analysis.scales import Scale
 from fuzzyshell.analysis.standing import Subject
 from fuzzyshell.errors import FuzzyshellError
 from fuzzyshell.graph.primitives import Array
+from fuzzyshell.prose import plural
 
 NEAREST_SHARE, FEWEST_NEAREST = 0.1, 25  # of the applicants who pass the cut-off
 FARTHEST = 0.4  # from best to worst. At its worst in the reference, an input could never be a reason.
@@ -40,7 +41,7 @@ def from_data(
         raise FuzzyshellError(f"No applicant in the data {what} free of policies, so it gives no reference.")
     near = data[:, rows]
     middle = np.array([_middle(scale, values) for scale, values in zip(scales, near, strict=True)])
-    many = f"{len(rows):,} applicant{'s' * (len(rows) != 1)}"
+    many = plural(len(rows), "applicant")
     if _passes(subject, middle[:, None], goal)[0]:
         return middle, f"the median of the {many} {who}"
     # Each median is ordinary, but together they fall in a gap or short of the band.

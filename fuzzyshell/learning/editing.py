@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from fuzzyshell.language import phrase
 from fuzzyshell.learning.conclusions import coefficients
@@ -20,7 +20,7 @@ def _replaced(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
     return "".join(pieces) + text[done:]
 
 
-def with_slopes(rules: RuleBase, output: Output, idle: Sequence[Rule]) -> RuleBase:
+def with_slopes(rules: RuleBase, output: Output, idle: Container[Rule]) -> RuleBase:
     """Each constant conclusion gains `+ 0 * x` for the numbers that its rule tests."""
     model, scope = rules.model, rules.scorer.engine.circuit.scope
     tested: dict[Span, dict[str, None]] = defaultdict(dict)

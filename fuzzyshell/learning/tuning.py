@@ -156,10 +156,12 @@ def _tuned(
     linear: bool,
     prune: bool,
 ) -> tuple[Fit, list[Rule]]:
+    resting = set(idle)
+
     def fitted(start: RuleBase) -> Fit:
-        grown = with_slopes(start, output, idle) if linear else start
+        grown = with_slopes(start, output, resting) if linear else start
         found = fit(
-            grown, output, cases, [rule for rule in grown.rules if rule in idle], promises, schedule, seed
+            grown, output, cases, [rule for rule in grown.rules if rule in resting], promises, schedule, seed
         )
         if linear and found.rulebase:
             return found._replace(rulebase=without_flat_slopes(found.rulebase, start, output))
@@ -170,7 +172,7 @@ def _tuned(
         return found, []
     tuned = found.rulebase or rules
     useless = useless_rules(
-        tuned, output, cases, {at for at, r in enumerate(rules.rules) if r in idle}, promises
+        tuned, output, cases, {at for at, r in enumerate(rules.rules) if r in resting}, promises
     )
     if useless:
         fewer = without_rules(rules, [rules.rules[at] for at in useless])
@@ -224,8 +226,9 @@ def _trend(values: Array, target: Array) -> int:
 
 
 def _on_other_outputs(rules: RuleBase, tuned: RuleBase, output: Output, cases: Cases) -> list[str]:
-    others = [name for name in rules.outputs if name != output.name]
-    before, after = (cases.sample(SAMPLE_ROWS).scored(each) for each in (rules, tuned))
+    if not (others := [name for name in rules.outputs if name != output.name]):
+        return []
+    before, after = map(cases.sample(SAMPLE_ROWS).scored, (rules, tuned))
     moved = [
         name for name in others if not np.array_equal(before[name].value, after[name].value, equal_nan=True)
     ]
