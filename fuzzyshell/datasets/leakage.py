@@ -7,11 +7,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fuzzyshell.datasets.cases import Cases
-from fuzzyshell.formatting import percent
+from fuzzyshell.formatting import fixed, percent
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Input
 
 SUSPECT = 0.9  # the share of the target's variance, or of the rows with a missing value, that is too good
+SUSPECT_AUC = 0.98  # no honest column of a credit file comes near this alone
+FEWEST_FOR_AUC = 10  # rows with each outcome
 MOST_ROWS, BINS = 20_000, 100  # plenty to see a share as large as that
 FEWEST_MISSING = 30  # rows; fewer can share an outcome by chance
 FEWEST_RARE = 5  # rows with the rarer outcome; fewer can lie at the end of any column by chance
@@ -22,28 +24,53 @@ _ADVICE = "If that is known only after the outcome, leave the column out with --
 
 def leakage_notes(inputs: Sequence[Input], cases: Cases) -> Iterator[str]:
     """A warning for each input whose values, or whose missing values, tell the target almost exactly."""
-    if cases.is_binary and min(cases.target.sum(), (1 - cases.target).sum()) < FEWEST_RARE:
-        return
-    step = len(cases) // MOST_ROWS + 1
     for variable, column in zip(inputs, cases.columns, strict=True):
-        name, is_missing = variable.column or variable.name, np.isnan(column)
-        # In a column that is mostly empty, the missing values make a bin of their own.
-        rows = np.flatnonzero(~is_missing) if is_missing.mean() < 0.5 else np.arange(len(column))
-        rows = rows[::step]
-        if (share := explained(column[rows], cases.target[rows], BINS)) >= SUSPECT:
-            yield (
-                f"{name} alone gives the target away: it explains {percent(share, 0)} of its variance. "
-                f"{_ADVICE}"
-            )
-        elif cases.is_binary and is_missing.sum() >= FEWEST_MISSING:
-            rarer_outcome = 1 if cases.target.mean() < 0.5 else 0
-            is_rarer = cases.target == rarer_outcome
-            if (share := is_rarer[is_missing].mean()) >= SUSPECT:
-                yield (
-                    f"A missing value in {name} gives the target away: {percent(share, 0)} of the "
-                    f"{is_missing.sum():,} rows without a value have one outcome, against "
-                    f"{percent(is_rarer.mean(), 0)} of all rows. {_ADVICE}"
-                )
+        if sign := _sign_of_leak(variable.column or variable.name, column, cases):
+            yield f"{sign} {_ADVICE}"
+
+
+def leaks(column: Array, cases: Cases) -> bool:
+    """Whether a column, which has a value or NaN for each of the cases, all but gives their target away."""
+    return bool(_sign_of_leak("", column, cases))
+
+
+def _sign_of_leak(name: str, column: Array, cases: Cases) -> str:
+    """A sentence on how the column gives the target away, or nothing if it does not."""
+    is_yes = cases.target == cases.target.max()
+    if cases.is_binary and min(is_yes.sum(), (~is_yes).sum()) < FEWEST_RARE:
+        return ""
+    is_missing = np.isnan(column)
+    # In a column that is mostly empty, the missing values make a bin of their own.
+    rows = np.flatnonzero(~is_missing) if is_missing.mean() < 0.5 else np.arange(len(column))
+    rows = rows[:: len(cases) // MOST_ROWS + 1]
+    if (share := explained(column[rows], cases.target[rows], BINS)) >= SUSPECT:
+        return f"{name} alone gives the target away: it explains {percent(share, 0)} of its variance."
+    if not cases.is_binary:
+        return ""
+    if (auc := _auc_alone(column[rows], is_yes[rows])) >= SUSPECT_AUC:
+        return f"{name} alone all but gives the target away: its AUC is {fixed(auc, 3)}."
+    is_rarer = is_yes if is_yes.mean() < 0.5 else ~is_yes
+    if is_missing.sum() >= FEWEST_MISSING and (share := is_rarer[is_missing].mean()) >= SUSPECT:
+        return (
+            f"A missing value in {name} gives the target away: {percent(share, 0)} of the "
+            f"{is_missing.sum():,} rows without a value have one outcome, against "
+            f"{percent(is_rarer.mean(), 0)} of all rows."
+        )
+    return ""
+
+
+def _auc_alone(column: Array, is_yes: Array) -> float:
+    """The AUC of the column's own order, or if it has few values, of their order by outcome."""
+    _, places = np.unique(column, return_inverse=True)
+    yes, no = np.bincount(places, is_yes), np.bincount(places, ~is_yes)
+    fewer = min(yes.sum(), no.sum())
+    if fewer < FEWEST_FOR_AUC:
+        return 0.5
+    if len(yes) <= min(BINS, fewer):  # with more values than that, any column could be sorted to fit
+        order = np.argsort(yes / (yes + no))
+        yes, no = yes[order], no[order]
+    auc = float(yes @ (no.cumsum() - no / 2) / (yes.sum() * no.sum()))  # Mann and Whitney's U, from counts
+    return max(auc, 1 - auc)
 
 
 def explained(column: Array, target: Array, bins: int) -> float:

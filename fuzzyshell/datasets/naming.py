@@ -17,6 +17,18 @@ NEAR_ZERO = 1 / 4  # of the spread
 ROUNDING_SLACK = 1.000001  # so that a value which is round already is not missed by float error
 AROUND_MEDIAN = (0.47, 0.5, 0.53)  # the quantiles between which any value is typical
 
+LONGEST_ACRONYM = 4  # letters; a longer header in capitals is only shouted
+
+_WORD = re.compile(
+    r"""\d+[A-Za-z](?![a-z])      # a number with its unit: 6M
+      | (?<![^\W_])[A-Za-z]\d+    # a code: x01
+      | [A-Z]+(?![^\W\dA-Z_])     # an acronym
+      | [^\W\d_][^\W\dA-Z_]*      # a word
+      | \d+""",
+    re.VERBOSE,
+)
+_ACRONYMS = "apr cltv cpi dm dscr dti ebit ebitda eur fico gbp gdp gni ltv roa roe usd".split()  # noqa: SIM905
+
 _SCALES = {
     1: ("medium",),
     2: ("low", "high"),
@@ -39,6 +51,33 @@ def name_for(header: object, taken: Iterable[str] = ()) -> str:
         number += 1
         unique = f"{name}_{number}"
     return unique
+
+
+def name_words(header: object) -> list[str]:
+    """The words of a name as they are written, parted at signs and where capitals or digits begin."""
+    return _WORD.findall(str(header).replace("%", " pct "))
+
+
+def label_for(header: object) -> str:
+    """A header as words for a reader: `NumInqLast6M` is "Num inq last 6M"."""
+    text = " ".join(str(header).split())
+    if " " not in text or "_" in text:
+        is_shouted = text.isupper() and len(text) > LONGEST_ACRONYM
+        text = " ".join(_label_word(word, is_shouted) for word in name_words(text)) or text
+    return text[:1].upper() + text[1:]
+
+
+def _label_word(word: str, is_shouted: bool) -> str:
+    if word.casefold() in _ACRONYMS:
+        return word.upper()
+    if word.casefold() == "pct":
+        return "%"
+    return word if word.isupper() and not (is_shouted and word.isalpha()) else word.lower()
+
+
+def in_sentence(label: str) -> str:
+    """A label as it stands inside a sentence. An acronym or a code such as `A4` keeps its capital."""
+    return label[:1].lower() + label[1:] if label[1:2].islower() else label
 
 
 def shortened(name: str, most: int = 16) -> str:

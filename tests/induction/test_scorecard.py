@@ -8,6 +8,7 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 import fuzzyshell
+from fuzzyshell.candidates.predicates import Clause, Predicate, RiskFactor
 from fuzzyshell.checking.checking import check
 from fuzzyshell.datasets.data import Data
 from fuzzyshell.datasets.preparing import prepare
@@ -15,7 +16,6 @@ from fuzzyshell.errors import UsageError
 from fuzzyshell.induction.draft import written
 from fuzzyshell.induction.scorecard import breakpoints, fitting, writing
 from fuzzyshell.induction.scorecard.card import Scorecard
-from fuzzyshell.induction.scorecard.factors import Clause, Predicate, RiskFactor
 from fuzzyshell.induction.scorecard.objective import Objective
 from fuzzyshell.induction.scorecard.pruning import pruned
 from fuzzyshell.induction.scorecard.terms import term_through

@@ -3,7 +3,6 @@
 A record's score is the sum, over the rules, of each rule's points times the degree of its premise. The
 search is like that of MARS (Friedman 1991), with ramps in place of hinges. Read it in this order:
 
-    factors       the variables, and the predicates that a rule may apply to them
     objective     the likelihood, the prior on the points, and the penalty for each rule
     card          a scorecard, and Newton's method for its points
     growing       the forward pass, which adds rules

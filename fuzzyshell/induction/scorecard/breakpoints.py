@@ -9,10 +9,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from fuzzyshell.datasets.naming import roundest
-from fuzzyshell.graph.primitives import Array
-from fuzzyshell.induction.scorecard.card import Scorecard, weighted_gram
-from fuzzyshell.induction.scorecard.factors import (
+from fuzzyshell.candidates.predicates import (
     NARROWEST,
     ROUGHNESS,
     Clause,
@@ -21,6 +18,8 @@ from fuzzyshell.induction.scorecard.factors import (
     RiskFactor,
     ramps_in,
 )
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.induction.scorecard.card import Scorecard, weighted_gram
 from fuzzyshell.optimisation.levenberg_marquardt import LevenbergMarquardt, Trial
 
 TUNING_STEPS = 2  # the search tunes again in every round, so each need not converge
@@ -39,11 +38,6 @@ RANK_STEP = 0.02  # wide enough to smooth over tied values
 RANK_STEP_SHARE, LEAST_RANK_STEP = 0.25, 1e-6  # but at most this share of a narrow ramp, and never 0
 STEEPEST = 1e4  # a bound on the derivative next to an outlier
 
-# Rounding may move a breakpoint by the lesser of these.
-ROUNDING_SHARE = 0.1  # of its ramp
-ROUNDING_RANKS = 0.02  # the distance that holds this share of the rows,
-OUTLIER_RANKS = 0.005  # not counting these at either end
-
 
 def tuned(card: Scorecard, steps: int = TUNING_STEPS) -> Scorecard:
     """The scorecard after that many steps on its breakpoints and points."""
@@ -58,7 +52,7 @@ def tuned(card: Scorecard, steps: int = TUNING_STEPS) -> Scorecard:
 def rounded(card: Scorecard) -> Scorecard:
     """The scorecard with round breakpoints, and its points fitted again."""
     factors = card.objective.factors
-    moves = {ramp: _rounded(factors[ramp.factor], ramp) for ramp in ramps_in(card.premises)}
+    moves = {ramp: factors[ramp.factor].rounded(ramp) for ramp in ramps_in(card.premises)}
     return _moved(card, moves, card.points).fit()
 
 
@@ -144,15 +138,3 @@ def _shifted(factor: RiskFactor, ramp: Predicate, ranks: Array, shifts: Array) -
     reached = (ranks + shifts).clip(min(OUTERMOST_RANK, ranks[0]), max(1 - OUTERMOST_RANK, ranks[1]))
     low, high = np.where(reached == ranks, ramp.values, factor.value_at(reached)).tolist()
     return ramp._replace(values=(low, high)) if low < high else ramp
-
-
-def _rounded(factor: RiskFactor, ramp: Predicate) -> Predicate:
-    """The ramp with round ends, which are whole numbers if all the factor's values are."""
-    ranks = factor.rank(ramp.values)
-    above = factor.value_at((ranks + ROUNDING_RANKS).clip(0, 1 - OUTLIER_RANKS))
-    below = factor.value_at((ranks - ROUNDING_RANKS).clip(OUTLIER_RANKS, 1))
-    tolerances = np.minimum(np.abs(above - below) / 2, ROUNDING_SHARE * np.ptp(ramp.values))
-    low, high = map(roundest, ramp.values, tolerances)
-    if (factor.values == factor.values.round()).all() and round(low) < round(high):
-        low, high = round(low), round(high)
-    return ramp._replace(values=(float(low), float(high)))

@@ -7,8 +7,8 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
+from fuzzyshell.candidates.predicates import Premise, is_interaction
 from fuzzyshell.graph.primitives import Array
-from fuzzyshell.induction.scorecard.factors import Premise, is_interaction
 from fuzzyshell.induction.scorecard.objective import Objective
 
 # The prior on points is Student's t: most are small, and the heavy tails leave a strong rule its strength.

@@ -12,9 +12,9 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import expit
 
+from fuzzyshell.candidates.predicates import Predicate
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.induction.scorecard.card import Scorecard, weighted_gram
-from fuzzyshell.induction.scorecard.factors import Predicate
 from fuzzyshell.induction.scorecard.objective import BASE_PRIOR_SCALE, Objective
 
 SOFT_TARGET_WORTH = 10  # real outcomes; a prediction has little noise, so the student may follow it closely

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fuzzyshell.candidates.predicates import RiskFactor
 from fuzzyshell.datasets.cases import Cases
 from fuzzyshell.datasets.features import imputed
 from fuzzyshell.datasets.leakage import explained
@@ -14,7 +15,6 @@ from fuzzyshell.errors import UsageError
 from fuzzyshell.induction.draft import Draft
 from fuzzyshell.induction.scorecard.breakpoints import TUNING_STEPS, rounded, tuned
 from fuzzyshell.induction.scorecard.card import Scorecard
-from fuzzyshell.induction.scorecard.factors import RiskFactor
 from fuzzyshell.induction.scorecard.objective import Objective
 from fuzzyshell.induction.scorecard.pruning import pruned
 from fuzzyshell.induction.scorecard.ratios import recomputed

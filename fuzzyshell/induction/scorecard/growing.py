@@ -14,9 +14,10 @@ from itertools import combinations
 import numpy as np
 from scipy.linalg import solve_triangular
 
+from fuzzyshell.candidates.predicates import Clause, Predicate, Premise, is_interaction, ramps_in
+from fuzzyshell.candidates.screening import screened_gains
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.induction.scorecard.card import Scorecard
-from fuzzyshell.induction.scorecard.factors import Clause, Predicate, Premise, is_interaction, ramps_in
 from fuzzyshell.induction.scorecard.objective import Objective, penalty_for
 
 MOST_PARENTS = 150  # the screen's time grows with them
@@ -27,7 +28,6 @@ SCREEN_DISCOUNT = 0.5  # the share of its penalty that a candidate must gain in 
 NEW_RULE_DISCOUNT = 0.55  # likewise in forward selection, since its breakpoints are not tuned yet
 LEAST_PENALTY = penalty_for(1) / 2  # or base rules, which have none, would return for any gain at all
 MOST_TERMS = 5  # of one input, for a reader's sake; one is kept for the rule that reads the input alone
-EMPTY_PARENT_HESSIAN = 1e-3  # avoids dividing by 0 for a parent that holds in no row
 REFIT_STEPS = 4  # of Newton's method; the new points start from 0
 
 
@@ -37,7 +37,7 @@ class PredicatePool:
     def __init__(self, objective: Objective) -> None:
         self._objective = objective
         self.predicates: list[Predicate] = []
-        self.degrees = self.squared_degrees = np.zeros((0, len(objective)), np.float32)
+        self.degrees = np.zeros((0, len(objective)), np.float32)
         self.add_factors(range(len(objective.factors)))
 
     def add_factors(self, positions: Iterable[int]) -> None:
@@ -46,7 +46,6 @@ class PredicatePool:
         if new:
             self.predicates += new
             self.degrees = np.vstack([self.degrees, *(factors[each.factor].degree(each) for each in new)])
-            self.squared_degrees = self.degrees**2
 
 
 def grown(card: Scorecard, pool: PredicatePool, most_added: int, conditions: int) -> Scorecard:
@@ -156,22 +155,15 @@ def _screen(
     tuned_degrees = tuned_degrees.reshape(-1, len(objective))
 
     parent_degrees = np.array([objective.degree(parent) for parent in parents])
-    residuals, hessians = parent_degrees * card.residuals, parent_degrees**2 * card.row_hessians
-    stacked = np.vstack([residuals, hessians])  # one pass over the large pool serves both
-    gradients, sums = np.split(np.hstack([stacked @ pool.degrees.T, stacked @ tuned_degrees.T]), 2)
-    sums_of_squares = np.hstack([hessians @ pool.squared_degrees.T, hessians @ (tuned_degrees**2).T])
-
-    # Each predicate is centred on its mean within the parent, which projects the parent out.
-    means = sums / (hessians.sum(axis=1, keepdims=True) + EMPTY_PARENT_HESSIAN)
-    centred_gradients = gradients - means * residuals.sum(axis=1, keepdims=True)
-    centred_hessians = np.maximum(sums_of_squares - sums * means, 0)
     scale = objective.added_prior_scale
     ridge = np.add.outer(
         [objective.precision(parent) or scale**-2 for parent in parents],
         [objective.roughness(predicate) / scale**2 for predicate in predicates],
     )
     penalties = SCREEN_DISCOUNT * np.array([penalty_for(len(parent) + 1) for parent in parents])
-    return predicates, centred_gradients**2 / (centred_hessians + ridge) / 2 - penalties[:, None]
+    degrees = np.vstack([pool.degrees, tuned_degrees])
+    gains = screened_gains(parent_degrees, degrees, card.residuals, card.row_hessians, ridge)
+    return predicates, gains - penalties[:, None]
 
 
 def _best_of_each_factor(gains: Array, predicates: Sequence[Predicate]) -> Array:

@@ -12,9 +12,7 @@ from functools import reduce
 
 import numpy as np
 
-from fuzzyshell.datasets.cases import Cases
-from fuzzyshell.graph.primitives import Array
-from fuzzyshell.induction.scorecard.factors import (
+from fuzzyshell.candidates.predicates import (
     Clause,
     Predicate,
     Premise,
@@ -22,6 +20,8 @@ from fuzzyshell.induction.scorecard.factors import (
     is_base,
     is_interaction,
 )
+from fuzzyshell.datasets.cases import Cases
+from fuzzyshell.graph.primitives import Array
 from fuzzyshell.optimisation.logistic import logistic_derivatives, logistic_loss
 
 BASE_PRIOR_SCALE = 0.4  # in log odds: the usual size of the points of a base rule

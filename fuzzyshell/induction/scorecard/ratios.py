@@ -11,10 +11,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from fuzzyshell.candidates.predicates import RiskFactor
 from fuzzyshell.datasets.naming import name_for, shortened, typical
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.induction.scorecard.card import Scorecard
-from fuzzyshell.induction.scorecard.factors import RiskFactor
 from fuzzyshell.model import Input, Let, Name, Product, Sum, variables_in
 
 # Which pairs make sense.

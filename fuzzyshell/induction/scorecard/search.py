@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import logit
 
+from fuzzyshell.candidates.predicates import Clause, is_base
 from fuzzyshell.datasets.task import Task
 from fuzzyshell.induction.scorecard.breakpoints import tuned
 from fuzzyshell.induction.scorecard.card import Scorecard
 from fuzzyshell.induction.scorecard.distillation import distilled
-from fuzzyshell.induction.scorecard.factors import Clause, is_base
 from fuzzyshell.induction.scorecard.growing import NEW_RULE_DISCOUNT, PredicatePool, grown
 from fuzzyshell.induction.scorecard.objective import Objective
 from fuzzyshell.induction.scorecard.pruning import pruned

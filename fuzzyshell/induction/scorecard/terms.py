@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fuzzyshell.candidates.predicates import RiskFactor
 from fuzzyshell.datasets.naming import name_for
 from fuzzyshell.graph.primitives import Array
-from fuzzyshell.induction.scorecard.factors import RiskFactor
 from fuzzyshell.model import CategoryDegrees, Number, Shape, Term
 
 RIPPLE = 0.1  # a dip in a term's degree that is too slight to change its name

@@ -13,12 +13,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit
 
-from fuzzyshell.datasets.naming import name_for, roundest, shortened
+from fuzzyshell.candidates.predicates import Clause, Predicate, RiskFactor, is_interaction
+from fuzzyshell.candidates.wording import among_categories, is_term, is_usual, rule_name
+from fuzzyshell.datasets.naming import roundest
 from fuzzyshell.datasets.task import Task
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.induction.draft import Draft
 from fuzzyshell.induction.scorecard.card import Scorecard
-from fuzzyshell.induction.scorecard.factors import Clause, Predicate, RiskFactor, is_interaction
 from fuzzyshell.induction.scorecard.terms import UnnamedTerm, named_terms, term_through
 from fuzzyshell.model import (
     And,
@@ -29,14 +30,11 @@ from fuzzyshell.model import (
     Condition,
     Formula,
     Input,
-    Is,
     IsMissing,
     Let,
     Model,
     Name,
-    Not,
     Number,
-    OneOf,
     Operators,
     Or,
     Product,
@@ -55,7 +53,6 @@ START_TOLERANCE = 0.005  # in log odds; it is finer because it moves every recor
 CURVE_PLACES = 2  # decimals of the degrees in a piecewise linear term
 TABLE_STEPS = 20  # the degrees in a table of categories are twentieths
 BAND_QUANTILES = (0.005, 0.995)  # a band that starts outside these scores would be almost empty
-LONGEST_JOINT_NAME = 44  # letters of the variables in a rule's name, before they are shortened
 LEAST_WEIGHT = 1e-12  # a perfectly predicted row has a Hessian of 0
 
 PREFACE = (
@@ -106,7 +103,7 @@ def drafted(card: Scorecard, task: Task) -> Draft:
         if not isinstance(condition, _TermCondition):
             return condition
         term = terms[condition.factor][condition.term]
-        return _is(variables[condition.factor].name, term.name, condition.negated)
+        return is_term(variables[condition.factor].name, term.name, condition.negated)
 
     rules = []
     taken = [output.name, *(variable.name for variable in variables)]
@@ -114,7 +111,7 @@ def drafted(card: Scorecard, task: Task) -> Draft:
         parts = tuple(map(named, draft.conditions))
         condition = parts[0] if len(parts) == 1 else draft.join(parts)
         conclusion = ConcludesFormula(output.name, "+=" if value > 0 else "-=", Number(abs(value)))
-        taken.append(name_for(_rule_name(condition), taken))
+        taken.append(rule_name(condition, taken))
         rules.append(Rule(condition, (conclusion,), taken[-1]))
 
     start, bands = Number(_start(card, drafts, points)), _bands_reached(card, output.bands)
@@ -153,24 +150,6 @@ def _terms_by_factor(
     return {position: named_terms(factors[position], terms) for position, terms in used.items()}
 
 
-def _is(variable: str, term: str, negated: bool) -> Is:
-    return Is(variable, term, ("not",) if negated else ())
-
-
-def _rule_name(condition: Condition) -> str:
-    """It describes the condition, because the reasons for a decision show it."""
-    match condition:
-        case Is(variable, term, hedges):
-            return "_".join([variable, *hedges, term])
-        case IsMissing(variable, missing):
-            return f"{variable}_missing" if missing else f"{variable}_known"
-    names = variables_in(condition)
-    if len(names) == 1:
-        return f"by_{names[0]}"
-    joiner = "_or_" if isinstance(condition, Or) else "_and_"
-    return joiner.join(names if sum(map(len, names)) <= LONGEST_JOINT_NAME else map(shortened, names))
-
-
 def _bands_reached(card: Scorecard, bands: tuple[Band, ...]) -> tuple[Band, ...]:
     """The bands that the training rows fall in, or none if they all fall in one."""
     objective = card.objective
@@ -207,15 +186,11 @@ def _rule_draft(card: Scorecard, rule: list[int], higher_is_better: bool | None)
         if len(predicates) > 1:
             return _table(factor, predicates, points, higher_is_better)
     degrees = card.degrees[rule[0]]
-    if not _is_usual(degrees):
+    if not is_usual(degrees):
         return _RuleDraft(tuple(_condition(factors, clause) for clause in premise), points[0], degrees)
     # De Morgan's law: where `a and b` is the usual case, `not a or not b` marks the unusual one.
     opposites = tuple(_condition(factors, Clause(predicate, not negated)) for predicate, negated in premise)
     return _RuleDraft(opposites, -points[0], 1 - degrees, Or)
-
-
-def _is_usual(degrees: Array) -> bool:
-    return bool(degrees.mean() > 0.5)
 
 
 def _condition(factors: Sequence[RiskFactor], clause: Clause) -> Condition | _TermCondition:
@@ -224,11 +199,11 @@ def _condition(factors: Sequence[RiskFactor], clause: Clause) -> Condition | _Te
     if predicate.kind == "missing":
         return IsMissing(factor.variable.name, not negated)
     if predicate.kind == "ramp":
-        if _is_usual(factor.degree(predicate)):
+        if is_usual(factor.degree(predicate)):
             return _TermCondition(predicate.factor, term_through(predicate.values, (1, 0)), not negated)
         return _TermCondition(predicate.factor, term_through(predicate.values, (0, 1)), negated)
     if factor.categories:
-        return _among_categories(factor, predicate.values, negated)
+        return among_categories(factor, predicate.values, negated)
     return Compare(_sides_of_equality(factor, predicate.values[0]), ("!=" if negated else "=",))
 
 
@@ -242,24 +217,13 @@ def _sides_of_equality(factor: RiskFactor, value: float) -> tuple[Formula, ...]:
     return Name(variable.name), Number(value)
 
 
-def _among_categories(factor: RiskFactor, codes: Sequence[float], negated: bool) -> Condition:
-    name = factor.variable.name
-    chosen = tuple(factor.categories[int(code)] for code in codes)
-    others = tuple(category for category in factor.categories if category not in chosen)
-    if negated and others and len(others) <= len(chosen) and not factor.has_unlisted:
-        chosen, negated = others, False
-    if len(chosen) == 1:
-        return _is(name, chosen[0], negated)
-    return Not(OneOf(name, chosen)) if negated else OneOf(name, chosen)
-
-
 def _curve(factor: RiskFactor, ramps: Sequence[Predicate], points: Array) -> _RuleDraft:
     """The sum of a factor's ramps, as one piecewise linear term."""
     breakpoints = np.unique([ramp.values for ramp in ramps])
     totals = points @ np.array([np.interp(breakpoints, ramp.values, (0, 1)) for ramp in ramps])
     span = float(np.ptp(totals))
     degrees = (totals - totals.min()) / (span or 1)
-    if _is_usual(np.interp(factor.values, breakpoints, degrees)):
+    if is_usual(np.interp(factor.values, breakpoints, degrees)):
         degrees, span = 1 - degrees, -span
     degrees = degrees.round(CURVE_PLACES)
     condition = _TermCondition(ramps[0].factor, term_through(breakpoints, degrees))

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from fuzzyshell.datasets.naming import roundest
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Input, Let
 
@@ -28,6 +29,11 @@ PRIOR_ROWS = 10  # at the overall mean, added to each category so that rare ones
 SPIKE_DISTINCT = 30  # a column needs more distinct values than this for one to stand out
 SPIKE_ROWS, SPIKE_SHARE = 20, 0.01  # a spike has more rows than both
 SPIKE_RATIO, SPIKE_RIVAL = 5, 5  # and over 5 times the rows of the 5th most common value
+
+# Rounding may move a breakpoint by the lesser of these.
+ROUNDING_SHARE = 0.1  # of its ramp
+ROUNDING_RANKS = 0.02  # the distance that holds this share of the rows,
+OUTLIER_RANKS = 0.005  # not counting these at either end
 
 
 class Predicate(NamedTuple):
@@ -117,6 +123,17 @@ class RiskFactor:
             return 0
         low, high = self.rank(predicate.values)
         return ROUGHNESS * (max(high - low, NARROWEST) ** -0.5 - 1)
+
+    def rounded(self, ramp: Predicate) -> Predicate:
+        """The ramp with round ends, which are whole numbers if all the values are."""
+        ranks = self.rank(ramp.values)
+        above = self.value_at((ranks + ROUNDING_RANKS).clip(0, 1 - OUTLIER_RANKS))
+        below = self.value_at((ranks - ROUNDING_RANKS).clip(OUTLIER_RANKS, 1))
+        tolerances = np.minimum(np.abs(above - below) / 2, ROUNDING_SHARE * np.ptp(ramp.values))
+        low, high = map(roundest, ramp.values, tolerances)
+        if (self.values == self.values.round()).all() and round(low) < round(high):
+            low, high = round(low), round(high)
+        return ramp._replace(values=(float(low), float(high)))
 
     def predicates(self, position: int, target: Array) -> list[Predicate]:
         """The base predicates of this factor, and the others that the search may try."""

@@ -1,0 +1,183 @@
+"""A candidate rule in the language's words: its conditions and terms, its label and its name."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+import numpy as np
+
+from fuzzyshell.candidates.predicates import Clause, RiskFactor
+from fuzzyshell.datasets.naming import LONGEST_NAME, in_sentence, label_for, name_for, name_words
+from fuzzyshell.formatting import exact
+from fuzzyshell.language.spelling import phrase
+from fuzzyshell.model import (
+    And,
+    Compare,
+    Condition,
+    Formula,
+    Input,
+    Is,
+    IsMissing,
+    Name,
+    Not,
+    Number,
+    OneOf,
+    Or,
+    Shape,
+    Term,
+    Variable,
+    variables_in,
+)
+from fuzzyshell.prose import listing
+
+MOST_LISTED = 4  # categories in a label
+
+# Names for the terms on one side of a variable, from the mildest to the most extreme.
+GRADES = {
+    "rises": ("above_usual", "raised", "high", "very_high", "extremely_high"),
+    "falls": ("below_usual", "reduced", "low", "very_low", "extremely_low"),
+}
+PLAIN_GRADE = 2  # the position of `high` and `low`
+
+_COMPARISONS = {"<": "below", "<=": "at most", "=": "", "!=": "not", ">=": "at least", ">": "above"}
+_PREPOSITIONS = {"of", "in", "to", "per", "since", "with", "at", "on", "for", "over", "less", "%"}
+
+
+def as_test(
+    factor: RiskFactor, clause: Clause, taken_term_names: Iterable[str] = ()
+) -> tuple[Condition, Term | None]:
+    """The clause as a condition, and the new term that it reads, if it needs one.
+
+    A ramp gets round ends. It becomes a term for its less usual side, so a clause may read `is not high`.
+    """
+    (predicate, negated), name = clause, factor.variable.name
+    if predicate.kind == "missing":
+        return IsMissing(name, not negated), None
+    if predicate.kind == "ramp":
+        predicate = factor.rounded(predicate)
+        falls = is_usual(factor.degree(predicate))
+        shape = Shape("falls" if falls else "rises", tuple(map(Number, predicate.values)))
+        term = Term(_term_name(shape, factor.variable, taken_term_names), shape)
+        return is_term(name, term.name, negated != falls), term
+    if factor.categories:
+        return among_categories(factor, predicate.values, negated), None
+    return Compare((Name(name), Number(predicate.values[0])), ("!=" if negated else "=",)), None
+
+
+def is_usual(degrees: np.ndarray) -> bool:
+    """Whether most rows have this property. A term or a rule is written for the others."""
+    return bool(degrees.mean() > 0.5)
+
+
+def is_term(variable: str, term: str, negated: bool = False) -> Is:
+    """`variable is term`, or `variable is not term`."""
+    return Is(variable, term, ("not",) if negated else ())
+
+
+def among_categories(factor: RiskFactor, codes: Iterable[float], negated: bool) -> Condition:
+    """The shortest test for these categories, or for all the others."""
+    name = factor.variable.name
+    chosen = tuple(factor.categories[int(code)] for code in sorted(codes))
+    others = tuple(category for category in factor.categories if category not in chosen)
+    if negated and others and len(others) <= len(chosen) and not factor.has_unlisted:
+        chosen, negated = others, False
+    if len(chosen) == 1:
+        return is_term(name, chosen[0], negated)
+    return Not(OneOf(name, chosen)) if negated else OneOf(name, chosen)
+
+
+def _term_name(shape: Shape, variable: Variable, taken: Iterable[str]) -> str:
+    """`high` or `low` if that is free; or else a milder or a stronger word, as the new term lies."""
+    grades, taken = GRADES[shape.kind], [*taken, *variable.term]
+    plain = variable.term.get(grades[PLAIN_GRADE])
+    is_milder = False
+    if plain and plain.shapes:
+        ours, theirs = (np.mean([each.value for each in form.numbers]) for form in (shape, plain.shapes[0]))
+        is_milder = bool(ours < theirs if shape.kind == "rises" else ours > theirs)
+    choices = grades[PLAIN_GRADE::-1] if is_milder else grades[PLAIN_GRADE:]
+    return next((word for word in choices if name_for(word, taken) == word), name_for(choices[1], taken))
+
+
+def rule_label(condition: Condition, variables: Mapping[str, Variable]) -> str:
+    """The condition as a sentence: "Loan to value is high and liquid assets are scant"."""
+    sentence = _said(condition, variables)
+    return sentence[:1].upper() + sentence[1:]
+
+
+def _said(condition: Condition, variables: Mapping[str, Variable]) -> str:
+    match condition:
+        case And(parts) | Or(parts):
+            said = [
+                f"({_said(part, variables)})" if isinstance(part, And | Or) else _said(part, variables)
+                for part in parts
+            ]
+            return listing(said, "and" if isinstance(condition, And) else "or", most=None)
+        case Is(name, term, hedges):
+            variable = variables[name]
+            if isinstance(variable, Input) and variable.yes_no and term in variable.categories:
+                return f"{_subject(variable)} is {' '.join([*hedges, term])}"
+            return _stating(variable, " ".join([*hedges, _plain(term)]))
+        case OneOf(name, categories):
+            return _stating(variables[name], listing(map(_plain, categories), "or", MOST_LISTED))
+        case Not(OneOf(name, categories)):
+            return _stating(variables[name], f"not {listing(map(_plain, categories), 'or', MOST_LISTED)}")
+        case IsMissing(name, missing):
+            return _stating(variables[name], "missing" if missing else "known")
+        case Compare((Name(name), other), (operator,)):
+            return _stating(variables[name], f"{_COMPARISONS[operator]} {_amount(other, variables)}".strip())
+        case Not(inner):
+            return f"it is not so that {_said(inner, variables)}"
+    return phrase(condition)
+
+
+def _subject(variable: Variable) -> str:
+    return in_sentence(variable.label or label_for(variable.name))
+
+
+def _stating(variable: Variable, state: str) -> str:
+    subject = _subject(variable)
+    words = subject.split()
+    is_plural = bool(re.search(r"[a-z]{2}[^sui\W]s$", subject)) and _PREPOSITIONS.isdisjoint(words)
+    return f"{subject} {'are' if is_plural else 'is'} {state}"
+
+
+def _plain(name: str) -> str:
+    return name.replace("_", " ").strip() or name
+
+
+def _amount(formula: Formula, variables: Mapping[str, Variable]) -> str:
+    if isinstance(formula, Name):
+        return _subject(variables[formula.variable])
+    return exact(formula.value) if isinstance(formula, Number) else phrase(formula)
+
+
+def rule_name(condition: Condition, taken: Iterable[str] = ()) -> str:
+    """A name of whole words that differs from those taken: the fullest description that is short enough."""
+    names = ["_".join(words).casefold() for words in _descriptions(condition)]
+    return name_for(next((name for name in names if len(name) <= LONGEST_NAME), "combined_rule"), taken)
+
+
+def _descriptions(condition: Condition) -> Iterator[list[str]]:
+    """The words of ever shorter names: each test in full, the variables alone, and the first variable."""
+    parts = condition.conditions if isinstance(condition, And | Or) else (condition,)
+    joiner = "or" if isinstance(condition, Or) else "and"
+    subjects = [name_words(name) for name in variables_in(condition)] or [["always"]]
+    for described in ([_test_words(part) for part in parts], subjects):
+        yield [word for words in described for word in (joiner, *words)][1:]
+    yield [*subjects[0], *([joiner, "others"] if len(subjects) > 1 else [])]
+
+
+def _test_words(condition: Condition) -> list[str]:
+    subject = [word for name in variables_in(condition) for word in name_words(name)]
+    match condition:
+        case Is(_, term, hedges):
+            return [*subject, *hedges, *name_words(term)]
+        case IsMissing(_, missing):
+            return [*subject, "missing" if missing else "known"]
+        case OneOf(_, categories) if len(categories) == 2:
+            return [*subject, *name_words(categories[0]), "or", *name_words(categories[1])]
+        case Compare((Name(), Number(value)), (operator,)):
+            number = ["minus"] * (value < 0) + name_words(exact(abs(value)).replace(",", ""))
+            return [*subject, *(_COMPARISONS[operator] or "is").split(), *number]
+    return [*subject, "group"]
