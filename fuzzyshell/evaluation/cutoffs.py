@@ -11,6 +11,7 @@ from fuzzyshell import formatting
 from fuzzyshell.engine.margins import band_edge
 from fuzzyshell.errors import FuzzyshellError, UsageError, did_you_mean
 from fuzzyshell.graph.primitives import Array
+from fuzzyshell.language.describing import how_to_give_a_direction
 from fuzzyshell.model import Output
 from fuzzyshell.prose import quoted
 
@@ -63,7 +64,7 @@ def approval(output: Output, values: Array, bands: Array, given: str | float | N
     if output.higher_is_better is None:
         raise FuzzyshellError(
             f"Approval rates need to know which way {output.name} is good for the applicant. "
-            f"Add `higher is better` or `higher is worse` to it, on line {output.span.line}."
+            f"{how_to_give_a_direction(output)}"
         )
     cutoff = _default(output) if given is None else read_cutoff(output, given)
     if cutoff.band is not None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from fuzzyshell.decisions import Decision, Outcome
 from fuzzyshell.errors import FuzzyshellError, UsageError, named
 from fuzzyshell.explaining.explanation import Explainer, Explanation
+from fuzzyshell.explaining.outlook import Outlook, Reasoner
 from fuzzyshell.files import read_text, write_text
 from fuzzyshell.language import write
 from fuzzyshell.model import Example, Expectation, Input, Let, Model, Policy, Rule
@@ -25,12 +26,23 @@ QUOTES = "\"'“”"
 
 
 class Consultation:
-    """One applicant's answers so far, and the rule file that they are for."""
+    """One applicant's answers so far, and the rule file that they are for.
 
-    def __init__(self, path: str, explainer_for: Callable[[RuleBase], Explainer]) -> None:
+    With `asks_all`, every input is asked for, in the order of the file. Otherwise only those that matter are.
+    """
+
+    def __init__(
+        self, path: str, explainer_for: Callable[[RuleBase], Explainer], asks_all: bool = False
+    ) -> None:
         self.path, self._explainer_for = path, explainer_for
-        self.explainer = explainer_for(load(path))
+        self.asks_all, self.wants_rest = asks_all, False
         self.answers: Answers = {}
+        self._load()
+
+    def _load(self) -> None:
+        self.explainer = self._explainer_for(load(self.path))
+        self._reasoner: Reasoner | None = None
+        self._latest: tuple[Answers, Outlook] | None = None
 
     @property
     def rules(self) -> RuleBase:
@@ -42,7 +54,32 @@ class Consultation:
 
     @property
     def question(self) -> Input | None:
-        return next((each for each in self.model.inputs if each.name not in self.answers), None)
+        """The input to ask for next, or None if the consultation has its result."""
+        if not (unanswered := self.unanswered()):
+            return None
+        return unanswered[0] if self.asks_all or self.wants_rest else self.outlook().question
+
+    def unanswered(self, changes: Collection[str] = ()) -> list[Input]:
+        return [each for each in self.model.inputs if not (each.name in self.answers or each.name in changes)]
+
+    def outlook(self, changes: Mapping[str, Given] | None = None) -> Outlook:
+        """What the answers so far settle, with these changes to them."""
+        answers = {**self.answers, **(changes or {})}
+        if self._latest is None or self._latest[0] != answers:
+            self._reasoner = self._reasoner or Reasoner(self.rules)
+            encoded = self.rules.decide(dict.fromkeys(self.model.position) | answers).encoded
+            known = {at: encoded[at] for name, at in self.model.position.items() if name in answers}
+            self._latest = answers, Outlook(self._reasoner, known)
+        return self._latest[1]
+
+    def grounds(self, policy: Policy) -> Answers:
+        """The answers that a policy reads."""
+        read = {source for name in self.model.read_by(policy) for source in (name, *self.model.sources(name))}
+        return {name: answer for name, answer in self.answers.items() if name in read}
+
+    def restart(self) -> None:
+        """Forgets the applicant."""
+        self.answers, self.wants_rest = {}, False
 
     @property
     def names(self) -> list[str]:
@@ -82,8 +119,9 @@ class Consultation:
 
     def _complete(self, changes: Mapping[str, Given]) -> Answers:
         record = {**self.answers, **changes}
-        if unanswered := [each for each in self.model.inputs if each.name not in record]:
-            raise UsageError(f"That needs every answer, and {unanswered[0].name} has none yet.")
+        if unanswered := self.unanswered(changes):
+            fix = "" if self.asks_all or self.wants_rest else " Type rest to answer all the other questions."
+            raise UsageError(f"That needs every answer, and {unanswered[0].name} has none yet.{fix}")
         return {name: record[name] for name in self.model.position}
 
     def checked(self, variable: Input, answer: Given) -> Given:
@@ -130,7 +168,7 @@ class Consultation:
 
     def reload(self) -> list[str]:
         """Reads the rule file again, and returns why any answers were dropped. An error changes nothing."""
-        self.explainer = self._explainer_for(load(self.path))
+        self._load()
         earlier = {name.casefold(): answer for name, answer in self.answers.items()}
         self.answers, dropped = {}, []
         for variable in self.model.inputs:

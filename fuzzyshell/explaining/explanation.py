@@ -22,6 +22,7 @@ from fuzzyshell.explaining.trace import Trace, Tracer
 from fuzzyshell.explaining.usual_ranges import UsualRange, usual_ranges
 from fuzzyshell.files import PathLike
 from fuzzyshell.graph.primitives import Array
+from fuzzyshell.language.describing import how_to_give_a_direction
 from fuzzyshell.records import Encoded, RecordError
 from fuzzyshell.records.types import DataLike, Record
 from fuzzyshell.rulebase import RuleBase, RulesLike, as_rulebase
@@ -123,7 +124,7 @@ class Explainer:
         """Why an output with no direction has no reasons, and how to fix that."""
         return (
             f"Reasons need to know which way {self.output.name} is good for the applicant. "
-            f"Add `higher is better` or `higher is worse` to it, on line {self.output.span.line}."
+            f"{how_to_give_a_direction(self.output)}"
         )
 
     @cached_property

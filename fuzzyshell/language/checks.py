@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from fuzzyshell.fuzzy.shapes import SHAPES
 from fuzzyshell.language import limits
+from fuzzyshell.language.describing import how_to_give_a_direction
 from fuzzyshell.language.diagnostics import ErrorReport
 from fuzzyshell.language.tokens import key
 from fuzzyshell.model import (
@@ -185,9 +186,9 @@ def with_directions(model: Model, report: ErrorReport) -> Model:
         if output.higher_is_better is None and not cap.at_best and cap.band in (bands[0], bands[-1]):
             output = outputs[cap.output] = replace(output, higher_is_better=cap.band == bands[0])
         if output.higher_is_better is None:
-            fix = "add 'higher is better' or 'higher is worse' under it"
+            fix = how_to_give_a_direction(output)
             report.error(
-                "direction", f"To limit the band of {output.name}, say which way is better: {fix}.", cap.span
+                "direction", f"To limit the band of {output.name}, say which way is better. {fix}", cap.span
             )
         elif not cap.at_best and cap.band != (worst := bands[0 if output.higher_is_better else -1]):
             message = f"A policy never improves a result, so it can set only the worst band, '{worst}'."

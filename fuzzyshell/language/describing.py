@@ -1,7 +1,7 @@
 """A model and its variables described in a few words, for people."""
 
 from fuzzyshell.formatting import exact
-from fuzzyshell.language.spelling import phrase
+from fuzzyshell.language.spelling import identifier, phrase
 from fuzzyshell.model import Input, Let, Model, Output, Variable
 from fuzzyshell.prose import plural
 
@@ -25,3 +25,9 @@ def domain(variable: Variable) -> str:
         return f"any number{in_unit}"
     ends = " to ".join(map(exact, variable.range))
     return f"{ends} {variable.unit}" if variable.unit else ends
+
+
+def how_to_give_a_direction(output: Output) -> str:
+    """Which line to add to an output that does not say which end is good, and where."""
+    place = f"under the line `output {identifier(output.name)}`, which is line {output.span.line}"
+    return f"Add a new line `higher is better` or `higher is worse` {place}."

@@ -77,7 +77,7 @@ def finish(child):
 
 
 def test_a_consultation_on_a_terminal_leaves_nothing_on_disk(terminal):
-    child = terminal()
+    child = terminal("--ask-all")
     child.expect_exact("1,000 to 2,000,000 USD")
     type_in(child, "why\r", "Debt is heavy for the income")
     type_in(child, "5\r", "outside its range")
@@ -100,7 +100,7 @@ def test_a_consultation_on_a_terminal_leaves_nothing_on_disk(terminal):
 
 
 def test_history_is_kept_on_request_and_privately(terminal):
-    child = terminal("--history", "typed")
+    child = terminal("--history", "typed", "--ask-all")
     type_in(child, "48000\r", "Monthly debt payments")
     assert finish(child) == 0
     assert "48000" in Path("typed").read_text() and Path("typed").stat().st_mode & 0o077 == 0
@@ -196,3 +196,48 @@ def test_a_record_that_the_rules_refuse_can_be_mended(piped):
     Path("r.frules").write_text("input a\ninput b\nlet r = a / b\noutput y\nalways y = r")
     _, out, err = piped("6", "0", "set b 2")
     assert "division by 0" in err and "y 3.000" in out
+
+
+NEEDED = ("r.frules", "--ask-needed")
+
+
+def test_a_terminal_is_asked_the_knock_out_first_and_stops_there(terminal):
+    child = terminal()
+    child.expect_exact("Bankruptcy on record")
+    type_in(child, "yes\r", "Decline", "Stopped by a policy", "3 questions cannot change")
+    assert finish(child) == 0
+
+
+def test_an_early_result_shows_and_saves_nothing_that_was_not_asked(piped):
+    status, out, err = piped("yes", "why", "show", "save a.json", "save example", "how", arguments=NEEDED)
+    assert "Credit score Decline The value needs more answers." in out and "Bankruptcy on record: yes" in out
+    assert out.count("not asked") == 3 and "against" not in out and "rules that fire" not in out
+    assert status == 1 and err.count("Type rest") == 3
+    assert not Path("a.json").exists() and Path("r.frules").read_text() == RULES
+
+
+def test_rest_asks_the_skipped_questions_for_one_applicant(piped):
+    status, out, _ = piped("yes", "rest", *ANSWERS[:3], "save a.json", "new", "yes", arguments=NEEDED)
+    assert status == 0 and "52.0 Decline" in out and out.count("Stopped by a policy") == 2
+    assert json.loads(Path("a.json").read_text()) == RECORD | {"bankrupt": "yes"}
+
+
+def test_a_changed_answer_opens_the_skipped_questions_again(piped):
+    lines = ["set bankrupt no, monthly_debt 3000, income 40000", "why", "whatif income 400000"]
+    status, out, _ = piped(*lines, "set income 400000", "clean", arguments=NEEDED)
+    assert status == 0 and "20.0 Decline 1 question cannot change this decision Credit record" in out
+    assert "1 Debt is heavy for the income" in out and "The next question would be: Credit record" in out
+    assert "80.0 Accept" in out
+
+
+def test_bounds_are_rounded_outwards(piped):
+    bands = "output y\nband Low below 1\nband High otherwise\n"
+    Path("r.frules").write_text(f"input a from 0 to 9\ninput b from 0 to 1\n{bands}always y = a + b / 1000")
+    assert "y High The value is between 5.67 and 5.69." in piped("5.6795", arguments=NEEDED)[1]
+
+
+def test_a_knock_out_is_told_once_while_another_band_is_open(piped):
+    tier = "input a\ninput b\noutput tier\nband A below 1\nband B otherwise\nalways tier = a + b\n"
+    Path("r.frules").write_text(RULES.split("\nrequire ")[0] + tier)
+    status, out, _ = piped("set bankrupt yes", "3", "3", arguments=NEEDED)
+    assert status == 0 and out.count("A policy applies") == 1 and "tier 6.000 B" in out

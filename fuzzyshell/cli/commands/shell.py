@@ -28,6 +28,15 @@ def command(
     cutoff: CutoffOption = None,
     encoding: EncodingOption = None,
     output: ExplainedOption = None,
+    asks_all: Annotated[
+        bool | None,
+        typer.Option(
+            "--ask-all/--ask-needed",
+            help="Ask every question in the order of the file, or only those that can change the decision."
+            " The default is --ask-needed at a terminal, and --ask-all if the answers come from a program.",
+            show_default=False,
+        ),
+    ] = None,
     history: Annotated[
         str | None,
         typer.Option(
@@ -35,7 +44,7 @@ def command(
         ),
     ] = None,
 ) -> None:
-    """Score one record by answering a question for each input. You can ask why, how and what if.
+    """Score one record by answering the questions that matter. You can ask why, how and what if.
 
     Example: fuzzyshell shell rulebases/personal_loan.frules
     """
@@ -43,7 +52,11 @@ def command(
         raise UsageError("The shell reads your answers from standard input, so it cannot read a file there.")
     if history is not None:
         refuse_to_overwrite(history, *filter(None, (rules, data, reference)))
-    dialogue = Dialogue(lambda rulebase: explainer_for(rulebase, data, reference, output, cutoff, encoding))
+    dialogue = Dialogue(
+        lambda rulebase: explainer_for(rulebase, data, reference, output, cutoff, encoding),
+        # A program sends its lines without reading the questions, so it needs them in a fixed order.
+        asks_all=not sys.stdin.isatty() if asks_all is None else asks_all,
+    )
     on_terminal = sys.stdin.isatty() and sys.stdout.isatty()
     read = from_terminal(dialogue, history) if on_terminal else from_pipe
     if rules is None:

@@ -13,13 +13,13 @@ from fuzzyshell.explaining.explanation import Explanation
 from fuzzyshell.explaining.reasons import worded
 from fuzzyshell.explaining.trace import Trace
 from fuzzyshell.language import phrase
-from fuzzyshell.model import Input, Model, variables_in
+from fuzzyshell.model import Input, variables_in
 
 MOST_RULES = 15  # that `why` lists, so that the question stays on the screen
 
 
-def question(model: Model, variable: Input) -> Text:
-    place = f"{model.position[variable.name] + 1}/{len(model.inputs)} "
+def question(consultation: Consultation, variable: Input) -> Text:
+    place = f"{len(consultation.answers) + 1}/{len(consultation.model.inputs)} "
     return Text.assemble((place, "dim"), (variable.title, "bold"), (f"  {_wanted(variable)}", "dim"))
 
 
@@ -38,9 +38,9 @@ def _wanted(variable: Input) -> str:
 
 
 def answers(consultation: Consultation) -> RenderableType:
-    given = consultation.answers
+    given, absent = consultation.answers, "?" if consultation.question else "not asked"
     rows = [
-        (each.title, Text(each.name, "dim"), worded(each, given[each.name]) if each.name in given else "?")
+        (each.title, Text(each.name, "dim"), worded(each, given[each.name]) if each.name in given else absent)
         for each in consultation.model.inputs
     ]
     return section("Answers", grid("lll", rows))

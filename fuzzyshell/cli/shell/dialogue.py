@@ -11,6 +11,7 @@ from rich.text import Text
 from fuzzyshell.cli.console import out
 from fuzzyshell.cli.options import refuse_to_overwrite
 from fuzzyshell.cli.render import explanation as render
+from fuzzyshell.cli.render import outlook as early
 from fuzzyshell.cli.render.consultation import answers, needs, question, results, working_of
 from fuzzyshell.cli.render.explanation import Sections, grid, section
 from fuzzyshell.decisions import Decision
@@ -18,7 +19,7 @@ from fuzzyshell.errors import UsageError, did_you_mean, named, nearest
 from fuzzyshell.explaining.consultation import Consultation, unquoted
 from fuzzyshell.explaining.explanation import Explainer
 from fuzzyshell.explaining.reasons import worded
-from fuzzyshell.model import Input
+from fuzzyshell.model import Input, Policy
 from fuzzyshell.prose import plural
 from fuzzyshell.records import RecordError
 from fuzzyshell.rulebase import RuleBase
@@ -32,6 +33,7 @@ COMMANDS = {
         "Try other answers, and keep yours. Alone, what would change the decision.",
     ),
     "show": ("", "The answers so far, and the result."),
+    "rest": ("", "Ask all the other questions too, for the exact value and the reasons."),
     "back": ("", "Ask the last question again."),
     "new": ("", "Start again with the next applicant."),
     "reload": ("", "Read the rule file again after an edit, and keep the answers."),
@@ -40,6 +42,7 @@ COMMANDS = {
     "help": ("", "This list."),
     "quit": ("", "Leave. So does Ctrl-D."),
 }
+NOT_KEPT = "With that change, which is not kept"
 ALIASES = {"?": "help", "exit": "quit"}
 LIKE_A_COMMAND = 0.8  # how alike a refused answer and a command must be for a hint; short words match easily
 
@@ -50,8 +53,9 @@ class Dialogue:
     Each command is a method with its name, which takes the rest of the line.
     """
 
-    def __init__(self, explainer_for: Callable[[RuleBase], Explainer]) -> None:
-        self._explainer_for = explainer_for
+    def __init__(self, explainer_for: Callable[[RuleBase], Explainer], asks_all: bool) -> None:
+        self._explainer_for, self._asks_all = explainer_for, asks_all
+        self._announced: list[Policy] = []
         self.current: Consultation | None = None
         self.is_over = False
 
@@ -69,7 +73,7 @@ class Dialogue:
         """Prints the open question, if any, and gives the prompt."""
         if (variable := self.question) is None:
             return "fuzzyshell> "
-        out.print(question(self.consultation.model, variable))
+        out.print(question(self.consultation, variable))
         return f"{variable.name}> "
 
     def is_answer(self, line: str) -> bool:
@@ -108,15 +112,29 @@ class Dialogue:
         self._conclude()
 
     def _conclude(self, before: Decision | None = None) -> None:
-        if self.question is None:
-            explanation = self.consultation.explanation()
+        consultation = self.consultation
+        if self.question is not None:
+            self._announce_knock_outs()
+        elif consultation.unanswered():
+            out.print(Sections(early.conclusion(consultation)))
+        else:
+            explanation = consultation.explanation()
             others = [name for name in explanation.decision if name != explanation.output.name]
             table = [results(before, explanation.decision)] if before or others else []
             error = [Text(explanation.decision.error, "red")] if explanation.decision.error else []
             out.print(Sections([*table, *render.summary(explanation), *error]))
 
+    def _announce_knock_outs(self) -> None:
+        """Tells of a knock-out at once, even though questions are left that it does not settle."""
+        consultation = self.consultation
+        if not (consultation.asks_all or consultation.wants_rest):
+            holding = consultation.outlook().knock_outs
+            if new := [policy for policy in holding if policy not in self._announced]:
+                out.print(Sections([early.interim(consultation, new)]))
+            self._announced = holding
+
     def _decision(self) -> Decision | None:
-        return None if self.question else self.consultation.decision()
+        return None if self.consultation.unanswered() else self.consultation.decision()
 
     # The commands
 
@@ -124,6 +142,8 @@ class Dialogue:
         consultation = self.consultation
         if variable := consultation.input(name.strip("`")) if name else self.question:
             out.print(Sections(needs(consultation, variable)))
+        elif consultation.unanswered():
+            out.print(Sections(early.grounds(consultation)))
         elif (explanation := consultation.explanation()).reference is None:
             raise RecordError(explanation.decision.error or " ".join(explanation.notes))
         else:
@@ -152,22 +172,32 @@ class Dialogue:
                 raise UsageError(f"{explanation.output.title} has no band here. Try whatif INPUT VALUE.")
             out.print(Sections([render.remedies(explanation)]))
             return
-        after = consultation.explanation(consultation.assignments(text)).decision
+        changes = consultation.assignments(text)
+        if consultation.unanswered(changes):
+            out.print(Sections([section(NOT_KEPT, *early.supposing(consultation.outlook(changes)))]))
+            return
+        after = consultation.explanation(changes).decision
         held = dict.fromkeys(policy for outcome in after.values() for policy in outcome.policies)
         remarks = [Text(f"Policy: {policy}", "red") for policy in held]
         remarks += [Text(after.error, "red")] if after.error else []
         table = results(self._decision(), after)
-        out.print(Sections([section("With that change, which is not kept", table, *remarks)]))
+        out.print(Sections([section(NOT_KEPT, table, *remarks)]))
 
     def show(self, _: str) -> None:
         out.print(Sections([answers(self.consultation)]))
         self._conclude()
 
+    def rest(self, _: str) -> None:
+        if not self.consultation.unanswered():
+            raise UsageError("Every question has its answer.")
+        self.consultation.wants_rest = True
+
     def back(self, _: str) -> None:
         self.consultation.take_back()
+        self._conclude()
 
     def new(self, _: str) -> None:
-        self.consultation.answers.clear()
+        self.consultation.restart()
         self._conclude()
 
     def reload(self, _: str) -> None:
@@ -184,9 +214,10 @@ class Dialogue:
         self.open(os.path.expanduser(unquoted(path)))
 
     def open(self, path: str) -> None:
-        self.current = Consultation(path, self._explainer_for)
+        self.current = Consultation(path, self._explainer_for, self._asks_all)
         model = self.current.model
-        size = f"{plural(len(model.inputs), 'question')}, {plural(len(model.rules), 'rule')}"
+        most = "" if self._asks_all else "At most "
+        size = f"{most}{plural(len(model.inputs), 'question')}, {plural(len(model.rules), 'rule')}"
         out.print(
             Text.assemble((model.title or path, "bold"), f"  {size}. Type why, back or help at any time.\n")
         )

@@ -1,0 +1,86 @@
+import pytest
+
+import fuzzyshell
+from fuzzyshell.explaining import outlook as module
+from fuzzyshell.explaining.outlook import Outlook, Reasoner
+
+SCORE = "output y\n    higher is better\n    band No below 5\n    band Yes otherwise\n"
+INPUTS = "input a from 0 to 10\ninput b from 0 to 10\ninput c from 0 to 10\n"
+
+
+def outlook(text, **known):
+    rules = fuzzyshell.loads(text)
+    return Outlook(Reasoner(rules), {rules.model.position[name]: value for name, value in known.items()})
+
+
+def asked(text, **known):
+    question = outlook(text, **known).question
+    return question and question.name
+
+
+def test_the_weightiest_question_comes_first_and_a_small_one_only_near_the_edge():
+    text = INPUTS + SCORE + "always y += b\nalways y += a / 100"
+    assert [asked(text), asked(text, b=8), asked(text, b=4.95), asked(text, b=4.95, a=1)] == [
+        "b",
+        None,
+        "a",
+        None,
+    ]
+
+
+def test_a_value_that_is_not_exact_has_bounds_within_its_band():
+    found = outlook(INPUTS + SCORE + "always y += b + a * c / 100", b=8)
+    assert found.question is None and found.estimate(found.model.output["y"])[:2] == ("Yes", (8, 9))
+
+
+def test_a_case_too_rare_for_the_samples_is_still_asked_about():
+    text = INPUTS + SCORE + "always y += a\nif (b - 3.21)^2 + (c - 7.65)^2 < b / 1e9 then y -= 9"
+    assert asked(text, a=8) in ("b", "c") and asked(text, a=2) is None
+
+
+def test_rules_that_fire_too_faintly_for_a_float_still_count():
+    text = (
+        "use product for and\ninput f from 0 to 60\n    near is gaussian(center 0, width 1)\n"
+        f"input b from 0 to 10\n{SCORE}    default 0\nif f is near then y = b"
+    )
+    assert asked(text, f=60) == "b"
+
+
+@pytest.mark.parametrize(
+    ("more", "needed"),
+    [
+        ("", None),
+        ("output fee\nalways fee = b", None),
+        ("output z\n    band Low below 5\n    band High otherwise\nalways z = b", "b"),
+        ("let share = 1 / c", "c"),
+        ("input d from 0 to 1\n    optional, skips rules\npolicy\nif d > 0.5 then y is No", "d"),
+    ],
+)
+def test_a_knock_out_ends_it_unless_another_band_or_a_refusal_is_open(more, needed):
+    text = f"{INPUTS}{SCORE}always y += b + c\npolicy out\nif a > 9 then y is No\n{more}"
+    found = outlook(text, a=10)
+    assert [each.name for each in found.knock_outs] == ["out"]
+    assert (found.question and found.question.name) == needed
+
+
+def test_an_output_without_bands_is_asked_for_until_it_is_exact():
+    text = INPUTS + "output fee\nif a > 5 then fee += b"
+    assert [asked(text, a=6), asked(text, a=4)] == ["b", None]
+
+
+def test_a_refusal_is_given_only_from_known_answers():
+    found = outlook(INPUTS + "let r = 1 / a\noutput y\nalways y = r + b", a=0)
+    assert found.question is None and "when a is 0" in found.refusal
+    assert outlook(INPUTS + "let r = b / a\noutput y\nalways y = r", a=0).refusal is None
+
+
+def test_the_work_for_one_question_is_bounded_in_a_wide_rule_base(monkeypatch):
+    text = "".join(f"input v{i} from 0 to 1\n" for i in range(150)) + SCORE
+    text += "".join(f"if v{i} > 0.5 then y += 0.07\n" for i in range(150))
+    text += "policy\nif v149 > 0.5 then y is No"
+    monkeypatch.setattr(module, "SAMPLING_WORK", 1)
+    reasoner, sizes = Reasoner(fuzzyshell.loads(text)), []
+    observe = reasoner.observe
+    reasoner.observe = lambda points: sizes.append(points.shape[1]) or observe(points)
+    assert Outlook(reasoner, {}).question.name == "v149"
+    assert sum(sizes) <= module.FEWEST_SAMPLES * (module.MOST_CANDIDATES + 2)
