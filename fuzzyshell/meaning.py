@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from fuzzyshell.fuzzy.mamdani.outlines import PLACE, Outline
-from fuzzyshell.fuzzy.operators import HEDGES, complement, conjoin, disjoin
+from fuzzyshell.fuzzy.operators import HEDGES, at_least, complement, conjoin, disjoin
 from fuzzyshell.fuzzy.shapes import SHAPES, Bounds, ShapeKind, blur
 from fuzzyshell.graph.nodes import (
     FALSE,
@@ -22,6 +22,7 @@ from fuzzyshell.graph.nodes import (
     combine,
     constant,
     equal,
+    floor,
     indicator,
     is_fixed,
     maximum,
@@ -31,14 +32,19 @@ from fuzzyshell.graph.nodes import (
     where,
 )
 from fuzzyshell.graph.rounding import Rounding, on_paper
+from fuzzyshell.graph.whole_numbers import completed, rounded
 from fuzzyshell.model import (
+    PERIODS,
+    ROUNDINGS,
     And,
+    AtLeast,
     Between,
     Call,
     CategoryDegrees,
     Choose,
     Compare,
     Condition,
+    Day,
     Degree,
     Follows,
     Formula,
@@ -48,6 +54,7 @@ from fuzzyshell.model import (
     Level,
     Model,
     Name,
+    Named,
     Not,
     Number,
     OneOf,
@@ -60,6 +67,7 @@ from fuzzyshell.model import (
     Sum,
     Term,
     Variable,
+    find,
 )
 
 COMPARISONS: dict[str, Callable[[Node, Node], Node]] = {
@@ -99,6 +107,7 @@ class Scope:
         self.model, self.numbers, self.rounding = model, numbers, rounding or Rounding()
         self.values: dict[str, Value] = {}
         self.missing: dict[str, Node] = {}
+        self.supports: dict[str, list[Node]] = {}  # as degrees, for each output that is a category
         self._degrees: dict[tuple[str, str], Truth] = {}
 
     def number(self, number: Number | None, absent: float = 1) -> Node:
@@ -160,7 +169,6 @@ class Scope:
         assert not isinstance(form, Level)
         d, height = self.number(spread, 0), self.number(form.height)
         if isinstance(form, CategoryDegrees):
-            assert isinstance(variable, Input)
             listed = dict(zip(form.categories, map(self.number, form.degrees), strict=True))
             degrees = [listed.get(category, ZERO) * height for category in variable.categories]
             lower, upper = (
@@ -213,6 +221,12 @@ class Scope:
             case And() | Or():
                 parts = [self.condition(part, operators, weakest) for part in condition.conditions]
                 return _joined(parts, operators, isinstance(condition, And))
+            case AtLeast():
+                parts = [self.condition(part, operators, weakest) for part in condition.conditions]
+                return _counted(parts, condition.count)
+            case Named():  # it has one degree, whichever output's rules use it
+                own = operators if operators is CRISP else self.model.operators
+                return self.condition(condition.condition, own, weakest)
             case IsMissing():
                 missing = self.missing[condition.variable]
                 return _crisp(missing if condition.missing else ~missing)
@@ -247,8 +261,11 @@ class Scope:
 
     def _among(self, name: str, categories: Sequence[str]) -> Truth:
         variable, x = self.model.variable[name], self.values[name].number
-        assert isinstance(variable, Input)
-        return _crisp(any_of(equal(x, variable.categories.index(category)) for category in categories))
+        positions = [variable.categories.index(category) for category in categories]
+        if name in self.supports:
+            support = disjoin("max", (self.supports[name][position] for position in positions))
+            return Truth(support, support)
+        return _crisp(any_of(equal(x, position) for position in positions))
 
     # Formulas
 
@@ -256,6 +273,8 @@ class Scope:
         match formula:
             case Number():
                 return Value(self.number(formula))
+            case Day():
+                return Value(constant(formula.value))
             case Name():
                 return self.values[formula.variable]
             case Sum():
@@ -281,13 +300,15 @@ class Scope:
                 x, n = base.number, exponent.number
                 if not (is_fixed(n) and n.value > 0 and n.value.is_integer()):
                     x = self.rounding.snapped(x, [0.0])
-                wrong = ((x < 0) & (apply("floor", n) < n)) | (equal(x, 0) & (n < 0))
+                wrong = ((x < 0) & (floor(n) < n)) | (equal(x, 0) & (n < 0))
                 return _derived(where(wrong, 1, x) ** n, operands, wrong)
             case Call():
                 arguments = [self.formula(argument) for argument in formula.arguments]
                 numbers = [argument.number for argument in arguments]
                 if formula.function in ("min", "max"):
                     return _derived((minimum if formula.function == "min" else maximum)(*numbers), arguments)
+                if formula.function in (*ROUNDINGS, *PERIODS):
+                    return _derived(self._whole(formula, numbers), arguments)
                 x, wrong = numbers[0], FALSE
                 if formula.function in ("log", "sqrt"):
                     x = self.rounding.snapped(x, [0.0])
@@ -302,6 +323,16 @@ class Scope:
                 skipped = undecided | (holds & a.skipped) | (~holds & b.skipped)
                 undefined |= (holds & a.undefined) | (~holds & b.undefined)
                 return Value(where(holds, a.number, b.number), skipped, undefined & ~skipped)
+
+    def _whole(self, call: Call, numbers: Sequence[Node]) -> Node:
+        """A count or a rounded number. It is exact, whatever cancelled on the way to it."""
+        if call.function in PERIODS:
+            found = completed(call.function, *numbers)
+        else:
+            digits = next((int(each.value) for each in find(Number, call.arguments[1:])), 0)
+            found = rounded(call.function, numbers[0], self.rounding.slack(numbers[0]), digits)
+        self.rounding.given(found)
+        return found
 
 
 def _places(terms: Iterable[Term], of: Callable[[ShapeKind], Callable[..., Sequence[float]]]) -> set[float]:
@@ -346,6 +377,16 @@ def _joined(parts: Sequence[Truth], operators: Operators, every: bool) -> Truth:
         undefined &= ~any_of(~p.undefined & (p.upper <= 0 if every else p.lower >= 1) for p in parts)
     lower = join(choice, lowers)
     return Truth(lower, lower if lowers == uppers else join(choice, uppers), undefined)
+
+
+def _counted(parts: Sequence[Truth], count: int) -> Truth:
+    lowers, uppers, doubts = zip(*parts, strict=True)
+    undefined = any_of(doubts)
+    if undefined is not FALSE:  # as for `and` and `or`, the other parts may settle the whole
+        holding = total(indicator(~part.undefined & (part.lower >= 1)) for part in parts)
+        failing = total(indicator(~part.undefined & (part.upper <= 0)) for part in parts)
+        undefined &= (holding < count) & (failing <= len(parts) - count)
+    return Truth(at_least(count, lowers), at_least(count, uppers), undefined)
 
 
 def _looked_up(x: Node, degrees: Sequence[Node]) -> Node:

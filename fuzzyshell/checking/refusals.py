@@ -8,7 +8,7 @@ from fuzzyshell.budget import Budget
 from fuzzyshell.checking.findings import Finding, called, unfinished
 from fuzzyshell.engine import Check
 from fuzzyshell.graph.nodes import FALSE, Node
-from fuzzyshell.model import Let, Output, Policy, Rule
+from fuzzyshell.model import Assumption, Let, Output, Policy, Rule
 from fuzzyshell.search.boxes import search
 from fuzzyshell.search.points import predicate
 from fuzzyshell.search.space import Space
@@ -31,11 +31,13 @@ def refusals(space: Space, budget: Budget) -> Iterator[Finding]:
     goals = {check: goal for check in checks if (goal := _failure(space, check)) is not FALSE}
     for done, (check, goal) in enumerate(goals.items()):
         subject = check.subject
-        if isinstance(subject, Rule | Policy):
+        if isinstance(subject, Assumption):
+            name, is_allowed = "This assumption", space.admitted
+        elif isinstance(subject, Rule | Policy):
             # If a `let` fails too, that is the cause, and it has a finding of its own.
             name, is_allowed = called(subject, start=True), space.valid
         else:
-            name, is_allowed = subject.name, ~space.circuit.bad_input & ~space.has_missing_code
+            name, is_allowed = subject.name, space.admitted
         passes = predicate(goal & check.fails & is_allowed)
         points, is_complete = search(space, goal & is_allowed, budget.share(1 / (len(goals) - done)), passes)
         if points is not None:

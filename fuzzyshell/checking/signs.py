@@ -18,21 +18,26 @@ from fuzzyshell.engine.inference import Contribution
 from fuzzyshell.fuzzy.shapes import SHAPES
 from fuzzyshell.graph.nodes import FALSE, Node, column, constant, is_finite, is_fixed
 from fuzzyshell.model import (
+    PERIODS,
+    ROUNDINGS,
     And,
+    AtLeast,
     Between,
     Call,
     Choose,
     Compare,
     ConcludesFormula,
+    ConcludesTerm,
     Condition,
+    Day,
     Degree,
     Follows,
     Formula,
-    Input,
     Is,
     IsMissing,
     Let,
     Name,
+    Named,
     Not,
     Number,
     OneOf,
@@ -97,10 +102,25 @@ class Signs:
         if isinstance(variable, Let):
             return Direction.ANY if self._may_go_missing(variable) else self.formula(variable.formula)
         assert isinstance(variable, Output)
+        if variable.categories:
+            return self._winner(variable)
         rules = self.space.circuit.results[name].contributions
         if self.model.kind(name) == "scorecard":
             return joined(map(self.points, rules))
         return self._average(variable, rules)
+
+    def _winner(self, output: Output) -> Direction:
+        """The direction of the winning category. It is known if only the first and the last gain or lose."""
+        lowest, *between, highest = (self._support(output, category) for category in output.categories)
+        return Direction.ANY if any(between) else highest | -lowest
+
+    def _support(self, output: Output, category: str) -> Direction:
+        """The direction of a category's support."""
+        pairs = self.model.conclusions[output.name]
+        if output.default is not None and any(self.condition(rule.condition) for rule, _ in pairs):
+            return Direction.ANY  # the default may come and go
+        own = ConcludesTerm(output.name, category)
+        return joined(self.condition(rule.condition) for rule, conclusion in pairs if conclusion == own)
 
     def _may_go_missing(self, let: Let) -> bool:
         """Whether the value can turn into a missing one, or back, as the input rises."""
@@ -158,7 +178,9 @@ class Signs:
                 return Direction.FLAT
             case Not():
                 return -self.condition(condition.condition)
-            case And() | Or():
+            case Named():
+                return self.condition(condition.condition)
+            case And() | Or() | AtLeast():
                 return joined(map(self.condition, condition.conditions))
             case Compare():
                 margins = [self.formula(b) | -self.formula(a) for a, b in pairwise(condition.sides)]
@@ -173,8 +195,12 @@ class Signs:
         match condition:
             case IsMissing():
                 return Direction.FLAT
-            case OneOf():
+            case OneOf() if condition.variable in self.model.output:
                 return joined(self._term(condition.variable, category) for category in condition.categories)
+            case OneOf():
+                listed = self.model.variable[condition.variable].categories
+                steps = np.diff([int(category in condition.categories) for category in listed])
+                return Direction.of(steps.min(initial=0), steps.max(initial=0))
             case Is():
                 direction = self._term(condition.variable, condition.term)
                 return -direction if condition.hedges.count("not") % 2 else direction
@@ -186,7 +212,9 @@ class Signs:
 
     def _degree(self, name: str, term_name: str) -> Direction:
         variable = self.model.variable[name]
-        if isinstance(variable, Input) and variable.categories:
+        if isinstance(variable, Output) and variable.categories:
+            return self._support(variable, term_name)
+        if variable.categories:
             points = np.tile(np.arange(len(variable.categories), dtype=float), (len(self.model.inputs), 1))
             steps = np.diff(program(self.scope.degree(name, term_name)[:2])(points))
             return Direction.of(steps.min(), steps.max())
@@ -209,7 +237,7 @@ class Signs:
     def formula(self, formula: Formula) -> Direction:
         """The direction of a formula's value."""
         match formula:
-            case Number():
+            case Number() | Day():
                 return Direction.FLAT
             case Name():
                 return self.directions.get(formula.variable, Direction.FLAT)
@@ -220,13 +248,15 @@ class Signs:
                 return self._product(formula)
             case Power():
                 return self._power(formula)
+            case Call(function, (start, end)) if function in PERIODS:
+                return self.formula(end) | -self.formula(start)
             case Call():
                 direction = joined(map(self.formula, formula.arguments))
                 if formula.function == "abs":
                     return direction * self._sign(self._node(formula.arguments[0]))
                 return (
                     direction
-                    if formula.function in ("min", "max", "sqrt", "exp", "log")
+                    if formula.function in ("min", "max", "sqrt", "exp", "log", *ROUNDINGS)
                     else direction * Direction.ANY
                 )
             case Degree():

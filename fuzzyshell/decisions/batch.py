@@ -13,17 +13,17 @@ from fuzzyshell.decisions.decision import Decision
 from fuzzyshell.decisions.faults import faults, joined
 from fuzzyshell.decisions.scorer import BAND, DEFAULTED, LOWER, UPPER, VALUE, Scorer
 from fuzzyshell.graph.primitives import Array
-from fuzzyshell.model import Output, Policy, Rule, Variable
+from fuzzyshell.model import Assumption, Output, Policy, Rule, Variable
 from fuzzyshell.records import Encoded
 
-Problem = Literal["missing", "unreadable", "outside", "undefined", "undecided", "unfired"]
+Problem = Literal["missing", "unreadable", "outside", "undefined", "assumed", "undecided", "unfired"]
 _INPUT_PROBLEMS: tuple[Problem, ...] = ("missing", "unreadable", "outside")
 
 
 class FailedCheck(NamedTuple):
     """One cause of a row's error. The first three problems are an input's; the others are `Check.kind`."""
 
-    subject: Variable | Rule | Policy
+    subject: Variable | Rule | Policy | Assumption
     problem: Problem
 
 

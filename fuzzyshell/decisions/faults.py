@@ -6,10 +6,14 @@ from typing import NamedTuple
 
 from fuzzyshell.engine import Check
 from fuzzyshell.errors import did_you_mean
-from fuzzyshell.model import Input, Model, Policy, Rule, variables_in
+from fuzzyshell.graph.dates import date_of
+from fuzzyshell.language import phrase
+from fuzzyshell.model import Assumption, Input, Model, Policy, Rule, Variable, variables_in
 from fuzzyshell.records import complaint
 from fuzzyshell.records.magnitudes import likely_cause
 from fuzzyshell.records.messages import (
+    ASSUMED_MESSAGE,
+    FRACTION_MESSAGE,
     LONGEST_QUOTE,
     MISSING_MESSAGE,
     OUTSIDE_MESSAGE,
@@ -48,14 +52,18 @@ def cause(model: Model, check: Check) -> Cause:
     subject = check.subject
     if isinstance(subject, Input):
         return Cause(check.kind, subject.name, (model.position[subject.name],))
-    if isinstance(subject, Policy | Rule):
+    if isinstance(subject, Assumption):
+        read, what = variables_in(subject.condition), f"The assumption on line {subject.span.line}"
+        if check.kind == "assumed":
+            what = f'the assumption "{subject.label or phrase(subject.condition)}"'
+    elif isinstance(subject, Policy | Rule):
         read = variables_in((subject.condition, subject.conclusions if isinstance(subject, Rule) else ()))
         what = f"The {type(subject).__name__.lower()} on line {subject.span.line}"
     else:
         read, what = model.reads[subject.name], subject.name
     sources = {source for name in read for source in (name, *model.sources(name))}
     places = tuple(at for name, at in model.position.items() if name in sources)
-    return Cause(check.kind, what, places, tuple(read), not isinstance(subject, Policy | Rule))
+    return Cause(check.kind, what, places, tuple(read), isinstance(subject, Variable))
 
 
 def faults(
@@ -75,6 +83,8 @@ def worded(
     """The errors for the first causes only: after a bad input, whatever else fails means nothing."""
     if bad := [check.sources[0] for check in failed if check.kind == "input"]:
         return [_of_input(inputs[at], value(at), cell(at)) for at in sorted(bad)]
+    if broken := [check for check in failed if check.kind == "assumed"]:
+        return [_of_rules(inputs, check, value) for check in broken]
     refusals = [check for check in failed if check.kind != "unfired"]
     undefined = [check for check in refusals if check.kind == "undefined"]
     return [_of_rules(inputs, check, value) for check in undefined[:1] or refusals or failed]
@@ -95,6 +105,9 @@ def _of_input(variable: Input, value: float, cell: object) -> Fault:
         text = str(cell)[:LONGEST_QUOTE]
         message = UNLISTED_MESSAGE.format(name=name, cell=repr(text), categories=categories_shown(variable))
         return Fault(name, message + did_you_mean(text, variable.categories))
+    low, high = variable.range if variable.range and variable.outside == "refuse" else (value, value)
+    if variable.decimals is not None and low <= value <= high:
+        return Fault(name, FRACTION_MESSAGE.format(name=name, cell=repr(value)))
     message = OUTSIDE_MESSAGE.format(name=name, cell=f"{value:.15g}", range=range_shown(variable))
     return Fault(name, message + likely_cause(variable, value))
 
@@ -107,11 +120,20 @@ def _of_rules(inputs: Sequence[Input], check: Cause, value: Callable[[int], floa
     if check.kind == "undecided":
         absent = [each.name for each, number in given if math.isnan(number)] or check.read
         return Fault(absent[0], UNDECIDED_MESSAGE.format(name=what, missing=" and ".join(absent)))
+    is_assumed = check.kind == "assumed"
     numbers = [
-        f"{each.name} is {number:.15g}"
+        f"{each.name} is {_shown(each, number)}"
         for each, number in given
-        if not (each.categories or math.isnan(number))
+        if not math.isnan(number) and (not each.categories or (is_assumed and number >= 0))
     ]
-    context = f" when {' and '.join(numbers)}" if 0 < len(numbers) <= MOST_VALUES_SHOWN else ""
+    lead = ": " if is_assumed else " when "
+    context = lead + " and ".join(numbers) if 0 < len(numbers) <= MOST_VALUES_SHOWN else ""
     field = what if check.is_variable or not given else given[0][0].name
-    return Fault(field, UNDEFINED_MESSAGE.format(name=what, context=context))
+    message = ASSUMED_MESSAGE if is_assumed else UNDEFINED_MESSAGE
+    return Fault(field, message.format(name=what, context=context))
+
+
+def _shown(variable: Input, value: float) -> str:
+    if variable.categories:
+        return variable.categories[int(value)]
+    return date_of(value).isoformat() if variable.is_date else f"{value:.15g}"

@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from fuzzyshell.engine.categories import Vote
 from fuzzyshell.engine.inference import Contribution, Degrees, contributions, inferred
 from fuzzyshell.engine.margins import Margin, margin_of
 from fuzzyshell.fuzzy.shapes import Bounds
@@ -31,21 +32,26 @@ from fuzzyshell.graph.nodes import (
     where,
 )
 from fuzzyshell.graph.rounding import FUZZY, snap
-from fuzzyshell.meaning import Scope, Value
-from fuzzyshell.model import Input, Let, Model, Output, Policy, Rule, Span, Variable, variables_in
+from fuzzyshell.graph.whole_numbers import is_rounded
+from fuzzyshell.meaning import CRISP, Scope, Value
+from fuzzyshell.model import Assumption, Input, Let, Model, Output, Policy, Rule, Span, Variable, variables_in
 
 
 class Check(NamedTuple):
     """Something that can be wrong with a record. All kinds but "unfired" refuse it."""
 
-    kind: Literal["input", "undefined", "undecided", "unfired"]
-    subject: Variable | Rule | Policy
+    kind: Literal["input", "undefined", "assumed", "undecided", "unfired"]
+    subject: Variable | Rule | Policy | Assumption
     fails: Node
 
 
 @dataclass(frozen=True)
 class Result:
-    """An output's nodes. The numbers mean nothing where the record is refused or the output is `void`."""
+    """An output's nodes. The numbers mean nothing where the record is refused or the output is `void`.
+
+    For an output that is a category, `value` is that category's position, so that bands and proofs can treat
+    it like any other. Users get `reported`.
+    """
 
     contributions: list[Contribution]
     raw: Node  # what the rules give, before the logistic function, the range and the default
@@ -55,6 +61,12 @@ class Result:
     defaulted: Node
     void: Node
     margin: Margin
+    vote: Vote | None = None
+
+    @property
+    def reported(self) -> Node:
+        """The value that results give: for a category, its support."""
+        return self.vote.greatest if self.vote else self.value
 
 
 class Circuit:
@@ -83,13 +95,20 @@ class Circuit:
             elif isinstance(variable, Output):
                 self._output(variable)
         self.policies = [(policy, self._policy(policy)) for policy in model.policies]
+        for assumption in model.assumptions:
+            self._assumption(assumption)
         self.bad_input = self._failing("input")
-        self.refused = self.bad_input | self._failing("undefined", "undecided")
+        self.refused = self.bad_input | self._failing("undefined", "assumed", "undecided")
         self.faulty = self.refused | self._failing("unfired")
 
     def shown(self, output: str, node: Node) -> Node:
         """The node, or NaN where the output has no value."""
         return where(self.refused | self.results[output].void, NAN, node)
+
+    def shown_let(self, name: str) -> Node:
+        """The number that the rules use for a let, or NaN where there is none."""
+        value = self.scope.values[name]
+        return where(self.refused | self._void[name] | value.skipped, NAN, value.number)
 
     def band(self, name: str, value: Node) -> Node:
         """The position of a value's band after the policies, or -1."""
@@ -121,6 +140,8 @@ class Circuit:
             valid = (snap(x, low) >= low) & (snap(x, high) <= high)
         else:
             valid = is_finite(x)
+        if variable.decimals is not None and not variable.is_date:  # no date is read with a fraction
+            valid &= is_rounded(x, variable.decimals)
         missing = apply("is_missing", x) if variable.optional else FALSE
         self.checks.append(Check("input", variable, ~(valid | missing)))
         self._define(variable, x, missing)
@@ -155,7 +176,7 @@ class Circuit:
         for rule in rules:
             if rule.undefined is not FALSE:
                 self.checks.append(Check("undefined", rule.rule, rule.undefined & ~inherited))
-        if self.model.kind(output.name) != "mamdani":
+        if self.model.kind(output.name) in ("tsk", "scorecard"):
             self.checks.append(Check("undefined", output, ~is_finite(crisp.value) & ~inherited))
 
         def finished(x: Node) -> Node:
@@ -171,8 +192,9 @@ class Circuit:
         value, void = finished(crisp.value), self._void[output.name]
         interval = crisp.interval and (finished(crisp.interval[0]), finished(crisp.interval[1]))
         margin = margin_of(self.scope, output, rules, crisp.value, value)
+        vote = self._vote(output, rules, crisp.fired) if output.categories else None
         self.results[output.name] = Result(
-            rules, crisp.value, value, interval, crisp.fired, defaulted, void, margin
+            rules, crisp.value, value, interval, crisp.fired, defaulted, void, margin, vote
         )
         # A probability is accurate near 1 as it is near 0, so that 1 - p keeps its meaning.
         own = value * (1 + FUZZY * (1 - value)) if output.probability else margin.factor * abs(value)
@@ -180,9 +202,26 @@ class Circuit:
         self.scope.values[output.name] = Value(self.scope.settled(output, value))
         self.scope.missing[output.name] = FALSE
 
+    def _vote(self, output: Output, rules: list[Contribution], fired: Node) -> Vote:
+        """Later rules take each support as a degree. To them, a default that applies holds in full."""
+        vote = Vote.of(output, ((int(rule.value[0].value), rule.weight[0]) for rule in rules))
+        degrees = [minimum(support, 1) for support in vote.supports]
+        if output.default is not None:
+            at = int(output.default.value)
+            degrees[at] = where(fired, degrees[at], 1)
+        self.scope.supports[output.name] = degrees
+        return vote
+
+    def _assumption(self, assumption: Assumption) -> None:
+        """A record breaks it only if it surely does, whatever a skipped value might be."""
+        possibly = self.scope.condition(assumption.condition, CRISP, weakest=False)
+        self.checks.append(Check("assumed", assumption, (possibly.lower <= 0) & ~possibly.undefined))
+        self.checks.append(Check("undefined", assumption, possibly.undefined))
+
     def _policy(self, policy: Policy) -> Node:
         """Whether it holds. To a policy, a variable without a value is one more skipped value."""
         scope = Scope(self.model, self.scope.numbers, self.scope.rounding)
+        scope.supports = self.scope.supports
         for name in variables_in(policy.condition):
             value = self.scope.values[name]
             scope.values[name] = value._replace(skipped=value.skipped | self._void[name])

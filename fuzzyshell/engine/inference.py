@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
 
+from fuzzyshell.engine.categories import Vote
 from fuzzyshell.fuzzy.averages import Crisp, average, blend, karnik_mendel, middle, points
 from fuzzyshell.fuzzy.logarithms import FAINT, rescued
 from fuzzyshell.fuzzy.mamdani import LOWER, UPPER, Implication, Mamdani
@@ -16,6 +17,7 @@ from fuzzyshell.graph.nodes import (
     ZERO,
     Node,
     any_of,
+    constant,
     indicator,
     maximum,
     ratio,
@@ -36,7 +38,7 @@ class Contribution(NamedTuple):
     rule: Rule
     conclusion: Conclusion
     weight: Bounds  # the rule's degree times its weight
-    value: Bounds  # a level, signed points, or a set as a graph of PLACE
+    value: Bounds  # a level, signed points, a category's position, or a set as a graph of PLACE
     undefined: Node
     unusable: Node = FALSE  # whether the value is undefined, which does no harm unless the rule fires
 
@@ -49,7 +51,10 @@ def contributions(scope: Scope, output: Output) -> list[Contribution]:
         )
         weight, unusable = scope.number(rule.weight), FALSE
         term, formula = scope.model.concluded_term(conclusion), scope.model.concluded_formula(conclusion)
-        if formula is None:
+        if output.categories:
+            assert isinstance(conclusion, ConcludesTerm)
+            low = high = constant(output.categories.index(conclusion.term))
+        elif formula is None:
             assert term is not None and isinstance(conclusion, ConcludesTerm)
             concluded = scope.term(output, term, PLACE)
             low, high, _ = concluded.negated() if conclusion.negated else concluded
@@ -84,6 +89,9 @@ def inferred(
         as_average = kind == "tsk" or reduction == "center_of_sets"
         rescue = partial(rescued, strongest=1 if as_average else FAINT, always=degrees == "logarithms")
         weights = _rescued(weights, rescue, apart=reduction == "blend")
+    if kind == "category":
+        vote = Vote.of(output, ((int(at.value), w) for (at, _), (w, _) in zip(values, weights, strict=True)))
+        return Crisp(vote.winner, vote.greatest > 0), vote.greatest < FAINT if degrees == "plain" else FALSE
     shares = output.operators.shares or (None, None)
     q, p = (scope.number(share, 0.5) for share in shares)
     if kind == "tsk":

@@ -43,6 +43,8 @@ def band_edge(start: float) -> float:
 def margin_of(scope: Scope, output: Output, rules: Sequence[Contribution], raw: Node, value: Node) -> Margin:
     """`raw` is what the rules give, and `value` what the output makes of it."""
     kind = scope.model.kind(output.name)
+    if kind == "category":  # a position is exact
+        return Margin(ZERO, 0)
     limits = {*(band.start for band in output.bands[1:]), *scope.model.thresholds[output.name]}
     if kind == "mamdani":
         assert output.range is not None

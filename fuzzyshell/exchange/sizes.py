@@ -135,7 +135,7 @@ def _least(op: str, args: list[Size]) -> float:
             return min(a.least / 2, 1e-20) if op == "sin" else 1e-20
         case "snap":
             return min(a.least, args[1].least)
-        case "floor":
+        case "floor" | "calendar_place":
             return 1
     return min(arg.least for arg in args)
 

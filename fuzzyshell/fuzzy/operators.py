@@ -86,5 +86,15 @@ def conjoin(choice: str, degrees: Iterable[Node]) -> Node:
     return combine(CONJUNCTIONS[choice], degrees, ONE)
 
 
+def at_least(count: int, degrees: Iterable[Node]) -> Node:
+    """The degree that is that many places from the top, by an insertion network of minima and maxima."""
+    top: list[Node] = []
+    for degree in degrees:
+        for place, held in enumerate(top):
+            top[place], degree = maximum(held, degree), minimum(held, degree)
+        top = [*top, degree][:count]
+    return top[count - 1]
+
+
 def disjoin(choice: str, degrees: Iterable[Node]) -> Node:
     return combine(AGGREGATIONS[choice], degrees, ZERO)

@@ -58,6 +58,7 @@ SLOPES: dict[str, Slopes] = {
     "power": _power,
     "abs": lambda y, a: (where(a < 0, -1, 1),),
     "floor": lambda y, a: (0,),
+    "calendar_place": lambda y, a: (0,),
     "sqrt": lambda y, a: (ratio(0.5 * indicator(y > 0), y),),
     "exp": lambda y, a: (y,),
     "log": lambda y, a: (1 / a,),

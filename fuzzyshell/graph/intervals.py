@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from fuzzyshell.graph.dates import calendar_place
 from fuzzyshell.graph.nodes import Node, is_fixed
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.graph.switch_points import least_average_of_arrays
@@ -174,6 +175,7 @@ BOUNDS: dict[str, Callable[..., Interval]] = {
     "power": power,
     "abs": abs,
     "floor": _rising(np.floor),
+    "calendar_place": _rising(lambda day: np.where(np.isfinite(day), calendar_place(day, np.floor), day)),
     "sqrt": lambda x: _rising(np.sqrt)(_positive(x)),
     "exp": lambda x: _widened(_rising(np.exp)(x)) & Interval(0, np.where(x.high <= 0, 1, np.inf)),
     "log": lambda x: _widened(_rising(np.log)(_positive(x))),

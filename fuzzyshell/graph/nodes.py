@@ -240,6 +240,10 @@ def is_finite(x: Node) -> Node:
     return abs(x) < math.inf
 
 
+def floor(x: Operand) -> Node:
+    return apply("floor", x)
+
+
 def exp(x: Operand) -> Node:
     return apply("exp", x)
 

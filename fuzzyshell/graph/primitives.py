@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fuzzyshell.graph.dates import calendar_place
 from fuzzyshell.graph.switch_points import least_average, least_average_of_arrays
 
 Array = NDArray[Any]
@@ -53,6 +54,11 @@ def _snap(x: Array, place: Array, low: Array, high: Array, slack: Array, out: Ar
     return out
 
 
+def _calendar_place(day: Array, out: Array) -> Array:
+    out[...] = calendar_place(day, np.floor)
+    return out
+
+
 def _pick(index: Array, *choices: Array, out: Array) -> Array:
     place = np.where((index >= 0) & (index < len(choices)), index, len(choices)).astype(np.intp)
     out[...] = np.hstack([*choices, 0.0])[place]
@@ -68,6 +74,7 @@ PRIMITIVES: dict[str, Primitive] = {
     "power": Primitive(np.power, "power({0}, {1})"),
     "abs": Primitive(np.absolute, "abs({0})"),
     "floor": Primitive(np.floor, "{0} // 1.0"),
+    "calendar_place": Primitive(_calendar_place, "calendar_place({0})"),
     "sqrt": Primitive(np.sqrt, "sqrt({0})"),
     "exp": Primitive(np.exp, "exp({0})"),
     "log": Primitive(np.log, "log({0})"),
@@ -96,5 +103,6 @@ PRIMITIVES: dict[str, Primitive] = {
 PYTHON_NAMES: dict[str, Any] = {
     "power": math.pow,
     "least_average": least_average,
+    "calendar_place": calendar_place,
     **{name: getattr(math, name) for name in ("sqrt", "exp", "log", "sin", "cos", "inf", "nan")},
 }

@@ -81,7 +81,7 @@ def _chained(node: Node, slopes: list[Interval], known: dict[Node, Interval]) ->
             return slopes[0]
         case "less" | "at_most":
             return _jump(slopes[1] - slopes[0])
-        case "floor":
+        case "floor" | "calendar_place":
             return _jump(slopes[0])
         case "where":
             return either(values[0], slopes[1], slopes[2]) + slopes[0] * (values[1] - values[2])

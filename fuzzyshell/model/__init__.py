@@ -1,16 +1,21 @@
 """The immutable rule base: what the language builds and everything else reads."""
 
 from fuzzyshell.model.expressions import (
+    PERIODS,
+    ROUNDINGS,
     And,
+    AtLeast,
     Call,
     Choose,
     Compare,
     Condition,
+    Day,
     Degree,
     Formula,
     Is,
     IsMissing,
     Name,
+    Named,
     Not,
     Number,
     OneOf,
@@ -24,6 +29,7 @@ from fuzzyshell.model.expressions import (
     variables_in,
 )
 from fuzzyshell.model.rules import (
+    Assumption,
     Cap,
     ConcludesFormula,
     ConcludesTerm,
@@ -36,6 +42,7 @@ from fuzzyshell.model.rules import (
     Requirement,
     Rule,
 )
+from fuzzyshell.model.tables import CellTest, RuleTable, TableCell
 from fuzzyshell.model.variables import (
     YES_NO,
     Band,
@@ -47,6 +54,7 @@ from fuzzyshell.model.variables import (
     Level,
     Operators,
     Output,
+    ReasonCode,
     Shape,
     Term,
     Variable,
@@ -58,4 +66,6 @@ __all__ = [
     "IsMissing", "Kind", "Let", "Level", "Model", "Name", "Not", "Number", "OneOf", "Operators", "Or",
     "Output", "Part", "Policy", "Power", "Product", "Requirement", "Rule", "Shape", "Span", "Sum",
     "CategoryDegrees", "Term", "Variable", "YES_NO", "find", "variables_in",
+    "Assumption", "AtLeast", "CellTest", "Day", "Named", "PERIODS", "ROUNDINGS", "ReasonCode", "RuleTable",
+    "TableCell",
 ]  # fmt: skip

@@ -31,6 +31,13 @@ class Number(Part):
 
 
 @dataclass(frozen=True)
+class Day(Part):
+    """`date(2024, 3, 31)`. Like every date, its value is the number of days since 1 January 1970."""
+
+    value: float
+
+
+@dataclass(frozen=True)
 class Name(Part):
     """A variable in a formula."""
 
@@ -96,10 +103,11 @@ class Is(Part):
 
 @dataclass(frozen=True)
 class OneOf(Part):
-    """`x is one of a, b`."""
+    """`x is one of a, b`. So is `x >= b` for categories in order, and then `limit` is (">=", "b")."""
 
     variable: str
     categories: tuple[str, ...]
+    limit: tuple[str, str] | None = None
 
 
 @dataclass(frozen=True)
@@ -139,8 +147,32 @@ class Not(Part):
     condition: Condition
 
 
-Formula = Number | Name | Sum | Product | Power | Call | Degree | Choose
-Condition = Is | OneOf | IsMissing | Compare | And | Or | Not
+@dataclass(frozen=True)
+class AtLeast(Part):
+    """`at least 2 of (A, B, C)`: the second greatest of the degrees."""
+
+    count: int
+    conditions: tuple[Condition, ...]
+
+
+@dataclass(frozen=True)
+class Named(Part):
+    """A `condition` block, or a use of its name. Each use holds what it means, so `find` sees through it."""
+
+    name: str
+    condition: Condition
+    label: str | None = None
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name
+
+
+Formula = Number | Day | Name | Sum | Product | Power | Call | Degree | Choose
+Condition = Is | OneOf | IsMissing | Compare | And | Or | Not | AtLeast | Named
+
+PERIODS = ("days", "months", "years")  # the functions from two dates to the completed units between them
+ROUNDINGS = ("round", "floor", "ceil")
 
 P = TypeVar("P", bound=Part)
 

@@ -15,19 +15,22 @@ from fuzzyshell.model.expressions import (
     Formula,
     Is,
     Name,
+    Named,
     Number,
     Part,
     find,
     variables_in,
 )
-from fuzzyshell.model.variables import Input, Let, Level, Operators, Output, Term, Variable
+from fuzzyshell.model.precision import decimals_of
+from fuzzyshell.model.tables import RuleTable, TableCell
+from fuzzyshell.model.variables import Input, Let, Level, Operators, Output, ReasonCode, Term, Variable
 
-Kind = Literal["mamdani", "tsk", "scorecard"]
+Kind = Literal["mamdani", "tsk", "scorecard", "category"]
 
 
 @dataclass(frozen=True)
 class ConcludesTerm(Part):
-    """`then y is SET`, `then y is not SET` or `then y is LEVEL`."""
+    """`then y is SET`, `then y is not SET`, `then y is LEVEL` or `then y is CATEGORY`."""
 
     output: str
     term: str
@@ -56,6 +59,7 @@ class Rule(Part):
     label: str | None = None
     weight: Number | None = None
     locked: bool = False
+    table: TableCell | None = None  # its place, if it is a cell of a table. Its span is then that cell's.
 
     @property
     def title(self) -> str:
@@ -79,6 +83,7 @@ class Policy(Part):
     caps: tuple[Cap, ...]
     name: str | None = None
     label: str | None = None
+    reason: ReasonCode | None = None
 
     @property
     def title(self) -> str:
@@ -86,6 +91,22 @@ class Policy(Part):
 
     def limits(self, output: str) -> bool:
         return any(cap.output == output for cap in self.caps)
+
+
+@dataclass(frozen=True)
+class Assumption(Part):
+    """An `assume` line: a crisp condition that every valid record meets."""
+
+    condition: Condition
+    label: str | None = None
+
+    @property
+    def name(self) -> None:
+        """It has none, like a rule without a name."""
+
+    @property
+    def title(self) -> str:
+        return self.label or f"the assumption on line {self.span.line}"
 
 
 @dataclass(frozen=True)
@@ -129,6 +150,8 @@ class Model(Part):
     examples: tuple[Example, ...] = ()
     operators: Operators = Operators()
     title: str | None = None
+    conditions: tuple[Named, ...] = ()
+    assumptions: tuple[Assumption, ...] = ()
 
     @cached_property
     def variable(self) -> dict[str, Variable]:
@@ -152,6 +175,28 @@ class Model(Part):
         return (*self.rules, *self.policies)
 
     @cached_property
+    def tables(self) -> dict[RuleTable, list[Rule]]:
+        """Each table, with the rules of its cells."""
+        found: dict[RuleTable, list[Rule]] = {}
+        for rule in self.rules:
+            if rule.table:
+                found.setdefault(rule.table.table, []).append(rule)
+        return found
+
+    @cached_property
+    def shown(self) -> list[Let]:
+        """The lets that appear in results."""
+        return [let for let in self.lets if let.shown]
+
+    @cached_property
+    def decimals(self) -> dict[str, int | None]:
+        """The most decimal places that each variable's values have: 0 if whole, and None if unknown."""
+        found: dict[str, int | None] = {}
+        for name in self.order:
+            found[name] = decimals_of(self.variable[name], found)
+        return found
+
+    @cached_property
     def conclusions(self) -> dict[str, list[tuple[Rule, Conclusion]]]:
         """What the rules conclude on each output."""
         found: dict[str, list[tuple[Rule, Conclusion]]] = {name: [] for name in self.output}
@@ -163,14 +208,14 @@ class Model(Part):
     def concluded_term(self, conclusion: Conclusion) -> Term | None:
         if isinstance(conclusion, ConcludesFormula):
             return None
-        return self.output[conclusion.output].term[conclusion.term]
+        return self.output[conclusion.output].term.get(conclusion.term)  # a category is none
 
     def concluded_formula(self, conclusion: Conclusion) -> Formula | None:
-        """The conclusion's own formula or its level's; None for a Mamdani set."""
+        """The conclusion's own formula or its level's; None for a Mamdani set or a category."""
         if isinstance(conclusion, ConcludesFormula):
             return conclusion.formula
-        form = self.output[conclusion.output].term[conclusion.term].form
-        return form.formula if isinstance(form, Level) else None
+        term = self.concluded_term(conclusion)
+        return term.form.formula if term and isinstance(term.form, Level) else None
 
     def read_by(self, part: Rule | Policy, conclusion: Conclusion | None = None) -> list[str]:
         """The variables in its condition, and in the formulas of that conclusion or else of all."""
@@ -179,11 +224,15 @@ class Model(Part):
         return variables_in((part.condition, *formulas))
 
     def kind_of(self, conclusion: Conclusion) -> Kind:
+        if self.output[conclusion.output].categories:
+            return "category"
         if isinstance(conclusion, ConcludesFormula) and conclusion.operator != "=":
             return "scorecard"
         return "mamdani" if self.concluded_formula(conclusion) is None else "tsk"
 
     def kind(self, output: str) -> Kind:
+        if self.output[output].categories:
+            return "category"
         for _, conclusion in self.conclusions[output]:
             return self.kind_of(conclusion)
         return "tsk" if self.output[output].start is None else "scorecard"
@@ -197,7 +246,7 @@ class Model(Part):
 
     @cached_property
     def comparisons(self) -> list[Compare]:
-        return list(find(Compare, (self.rules, self.lets, self.policies)))
+        return list(find(Compare, (self.rules, self.lets, self.policies, self.assumptions)))
 
     @cached_property
     def thresholds(self) -> dict[str, set[float]]:
@@ -212,7 +261,7 @@ class Model(Part):
 
     @cached_property
     def averaged(self) -> set[str]:
-        """The variables that some Mamdani or TSK output reads."""
+        """The variables that some output other than a scorecard reads."""
         outputs = (name for name in self.output if self.kind(name) != "scorecard")
         return {source for name in outputs for source in self.reads[name]}
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from fuzzyshell.fuzzy.operators import ROLES
 from fuzzyshell.model.expressions import Formula, Number, Part
@@ -84,6 +84,13 @@ class Operators(Part):
     shares: tuple[Number, Number] | None = None
 
 
+class ReasonCode(NamedTuple):
+    """A `reason` line: the code for a notice of adverse action, and perhaps its words."""
+
+    code: str
+    text: str | None = None
+
+
 @dataclass(frozen=True)
 class Variable(Part):
     """What inputs, derived numbers and outputs have in common."""
@@ -98,6 +105,11 @@ class Variable(Part):
     counts_as: float | str | None = None  # a number or a category; None skips rules
     protected: bool = False
     locked: bool = False
+    categories: tuple[str, ...] = ()  # none for a number; YES_NO for `yes or no`
+    yes_no: bool = False
+    in_order: bool = False  # the categories are listed from low to high
+    is_date: bool = False
+    reason: ReasonCode | None = None
 
     @property
     def title(self) -> str:
@@ -113,12 +125,13 @@ YES_NO = ("no", "yes")
 
 @dataclass(frozen=True)
 class Input(Variable):
-    """A variable that a record gives: a number, a category, or a yes or no."""
+    """A variable that a record gives: a number, a date, a category, or a yes or no."""
 
-    categories: tuple[str, ...] = ()  # none for a number; YES_NO for `yes or no`
-    yes_no: bool = False
     column: str | None = None
     missing_codes: tuple[float | str, ...] = ()
+    decimals: int | None = None  # the most decimal places that a value may have: 0 for `whole` and a date
+    fixed: bool = False
+    never_withheld: bool = False
     # What the rest of the rule base expects of it. `records.expectations` works these out.
     landmarks: tuple[float, ...] = field(default=(), compare=False, repr=False)
     reach: float = field(default=0.0, compare=False, repr=False)
@@ -127,9 +140,10 @@ class Input(Variable):
 
 @dataclass(frozen=True)
 class Let(Variable):
-    """A number that is computed from other variables."""
+    """A number or a date that is computed from other variables."""
 
     formula: Formula = Number(0)
+    shown: bool = False
 
 
 @dataclass(frozen=True)
@@ -142,7 +156,10 @@ class Band(Part):
 
 @dataclass(frozen=True)
 class Output(Variable):
-    """A variable that rules conclude on."""
+    """A variable that rules conclude on.
+
+    If it has categories, they are its bands too. Each starts at its position, which `default` also gives.
+    """
 
     outside: Literal["refuse", "clamp", "allow"] = "clamp"
     probability: bool = False  # then the range is (0, 1)

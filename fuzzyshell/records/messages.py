@@ -11,11 +11,14 @@ UNLISTED_MESSAGE = "{name} is {cell}, which is not one of {categories}."
 OUTSIDE_MESSAGE = "{name} is {cell}, outside its range of {range}."
 UNFIRED_MESSAGE = "No rule fired for {name}. Add a rule for such records, or give it a default."
 UNDECIDED_MESSAGE = "{name} cannot be decided without {missing}."
+ASSUMED_MESSAGE = "The record breaks {name}{context}."
+FRACTION_MESSAGE = "{name} is {cell}, which is not a whole number."
 UNDEFINED_MESSAGE = "{name} cannot be computed{context}: it is undefined or infinite, as in a division by 0."
 
 # Reasons for UNREADABLE_MESSAGE
 NOT_A_NUMBER = "is not a number."
 NOT_YES_OR_NO = "is not yes or no."
+NOT_A_DATE = "is not a date. Write it like 2024-03-31."
 
 
 def categories_shown(variable: Input) -> str:

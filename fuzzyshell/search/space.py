@@ -18,7 +18,7 @@ from fuzzyshell.graph.intervals import Interval, bounds
 from fuzzyshell.graph.nodes import ONE, TRUE, ZERO, Node, any_of, apply, equal, is_fixed, walk
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.graph.rounding import unsnapped
-from fuzzyshell.model import Compare, Follows, Input, Let, Model, Number, Variable, find
+from fuzzyshell.model import Assumption, Compare, Follows, Input, Let, Model, Number, Variable, find
 from fuzzyshell.search.axes import Axis
 from fuzzyshell.search.floats import DIGITS, from_ordinals, ordinals, shortened
 from fuzzyshell.search.points import Predicate, Record, at_most, predicate, program, record_at, varied
@@ -108,9 +108,16 @@ class Space:
         )
 
     @cached_property
+    def admitted(self) -> Node:
+        """Whether each input is allowed, and no assumption is broken."""
+        broken = [check.fails for check in self.circuit.checks if check.kind == "assumed"]
+        return ~any_of([self.circuit.bad_input, self.has_missing_code, *broken])
+
+    @cached_property
     def valid(self) -> Node:
-        """Whether the inputs and the lets pass their checks."""
-        checks = [check.fails for check in self.circuit.checks if isinstance(check.subject, Input | Let)]
+        """Whether the inputs, the lets and the assumptions pass their checks."""
+        subjects = Input | Let | Assumption
+        checks = [check.fails for check in self.circuit.checks if isinstance(check.subject, subjects)]
         return ~any_of([self.has_missing_code, *checks])
 
     @cached_property

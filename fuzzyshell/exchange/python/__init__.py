@@ -34,7 +34,7 @@ FIELDS: tuple[str, ...] = (
     "column",
     "missing_codes",
 )
-FIELDS += ("landmarks", "reach")
+FIELDS += ("is_date", "decimals", "landmarks", "reach")
 
 MODULE = '''"""A fuzzy rule base, exported by fuzzyshell. To change it, edit the rules and export again.
 
