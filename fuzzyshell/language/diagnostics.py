@@ -4,14 +4,21 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
 from fuzzyshell.errors import FuzzyshellError
 from fuzzyshell.language import limits
 from fuzzyshell.model import Span
 
 _REACH = 100  # characters shown to either side of an error in a very long line
+
+
+class Fix(NamedTuple):
+    """Text that works, and the part of the file that it replaces."""
+
+    span: Span
+    text: str
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,7 @@ class Diagnostic:
     message: str
     span: Span
     severity: Literal["error", "warning", "note"] = "error"
+    fix: Fix | None = field(default=None, kw_only=True)  # what the message says to write
 
     def render(self, text: str, name: str) -> str:
         """The place and the message, then the line with the error underlined."""

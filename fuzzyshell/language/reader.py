@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from fuzzyshell.language.blocks import FileOutline, SourceBlock, read_outline
 from fuzzyshell.language.checks import check, with_directions
-from fuzzyshell.language.diagnostics import ErrorReport
+from fuzzyshell.language.diagnostics import ErrorReport, RuleBaseError
 from fuzzyshell.language.rules import build_example, build_policy, build_requirement, build_rule
 from fuzzyshell.language.scope import FileScope, NameTable, label_of
 from fuzzyshell.language.tokens import leaves
@@ -22,6 +22,15 @@ def parse(text: str, name: str = "<text>") -> Model:
 
     Raises RuleBaseError with every error that it finds. `name` is the file's name in the messages.
     """
+    try:
+        return _read(text, name)
+    except RuleBaseError as error:
+        from fuzzyshell.language.advice import advised  # its patterns take long to compile
+
+        raise advised(error, _read) from None
+
+
+def _read(text: str, name: str = "<text>") -> Model:
     report = ErrorReport(text, name)
     return build_model(read_outline(report), report)
 

@@ -13,10 +13,11 @@ from fuzzyshell.fuzzy.shapes import SHAPES
 from fuzzyshell.language.diagnostics import ErrorReport
 from fuzzyshell.language.grammar import Stuck, terminals
 from fuzzyshell.language.tokens import JOINERS, is_word, span_of
+from fuzzyshell.language.vocabulary import vocabulary_of
 from fuzzyshell.model import Span
 from fuzzyshell.prose import listing
 
-# A correct line of each kind, by the keyword that gives the kind away.
+# A correct line of each kind, by the keyword that gives the kind away. The vocabulary adds those with names.
 _PATTERNS = {
     "rulebase": 'rulebase "Title"',
     "use": "use product for and",
@@ -33,13 +34,8 @@ _PATTERNS = {
     "default": "default 0.5",
     "rule": 'rule thin_file "Short credit history"',
     "policy": 'policy bankruptcy "Bankruptcy on record"',
-    "if": "if income is low then approval is poor",
-    "always": "always approval is fair",
     "weight": "weight 0.5",
-    "require": "require approval rises with income",
     "example": 'example "A typical applicant"',
-    "given": "given income = 50_000, record = clean",
-    "expect": "expect approval > 0.5",
 }
 _SHAPE_PATTERNS = {
     "between": "high is between (rises from 3 to 5) and (rises from 1 to 4)",
@@ -54,7 +50,7 @@ _SHAPE_PATTERNS = {
         if kind.labels
     },
 }
-# Habits from other languages.
+# Habits from other languages, for a line that has other faults too, so that `advice` cannot rewrite it.
 _INSTEAD = {
     "**": "For a power, write '^'.",
     "==": "To compare, write one '='.",
@@ -81,7 +77,9 @@ def report_syntax_error(report: ErrorReport, tokens: list[Token], stuck: Stuck) 
         if token.type == "STRAY":  # what follows it is most likely no better
             break
     if not misspelt:
-        message, span = _bracket_error(tokens, stuck) or _known_slip(tokens, stuck) or _misfit(tokens, stuck)
+        examples = _PATTERNS | vocabulary_of(report.text).examples(tokens)
+        known = _bracket_error(tokens, stuck) or _known_slip(tokens, stuck, examples)
+        message, span = known or _misfit(tokens, stuck, examples)
         report.error("syntax", message, span)
 
 
@@ -131,7 +129,7 @@ def _bracket_error(tokens: list[Token], stuck: Stuck) -> tuple[str, Span] | None
     return None
 
 
-def _known_slip(tokens: list[Token], stuck: Stuck) -> tuple[str, Span] | None:
+def _known_slip(tokens: list[Token], stuck: Stuck, examples: dict[str, str]) -> tuple[str, Span] | None:
     position = stuck.position
     first = tokens[0]
     if first.lower() in JOINERS and position <= 1:
@@ -140,12 +138,16 @@ def _known_slip(tokens: list[Token], stuck: Stuck) -> tuple[str, Span] | None:
         fixes = "'optional, counts as 0', with the value to use, or 'optional, skips rules'"
         return f"Say what a missing value means: write {fixes}.", span_of(first)
     unknown = first.type == "NAME" and not any(token.lower() in _SHAPE_PATTERNS for token in tokens[1:3])
-    if unknown and position <= 2 and (guess := nearest(first, [*_PATTERNS, "locked", "protected"], 0.7)):
+    if (
+        unknown
+        and position <= 2
+        and (guess := nearest(first, [*sorted(examples.keys() - JOINERS), "locked", "protected"], 0.7))
+    ):
         return f"No line starts with '{first}'. Did you mean '{guess}'?", span_of(first)
     if first.type == "NAME" and any(token.lower() == "then" for token in tokens[1:]) and position <= 3:
-        return f"A rule starts with 'if', as in '{_PATTERNS['if']}'.", span_of(first)
+        return f"A rule starts with 'if', as in '{examples['if']}'.", span_of(first)
     if first.type == "IF" and position == len(tokens) and "THEN" in stuck.expected:
-        return "This rule has no conclusion. Add one, as in 'then approval is poor'.", span_of(tokens[-1])
+        return f"This rule has no conclusion. Add one, as in '{examples['then']}'.", span_of(tokens[-1])
     if first.value == "/":
         return "A comment starts with '#'.", span_of(first)
     if position == len(tokens) or not position:
@@ -185,13 +187,13 @@ def _slip_at(tokens: list[Token], stuck: Stuck) -> tuple[str, Span] | None:
     return None
 
 
-def _misfit(tokens: list[Token], stuck: Stuck) -> tuple[str, Span]:
+def _misfit(tokens: list[Token], stuck: Stuck, examples: dict[str, str]) -> tuple[str, Span]:
     position = stuck.position
     if not position or (tokens[0].value in "+-" and position <= 2):
         ways = "end it with the sign or the comma, or put brackets round the whole"
         fix = f"To continue the line above, {ways}."
         return f"A line cannot start with '{tokens[0]}'. {fix}", span_of(tokens[0])
-    if dangling := _dangling(tokens, position):
+    if dangling := _dangling(tokens, position, examples):
         return f"Something must follow this '{dangling}'. Add it, or remove the '{dangling}'.", span_of(
             dangling
         )
@@ -199,7 +201,7 @@ def _misfit(tokens: list[Token], stuck: Stuck) -> tuple[str, Span]:
     words = sorted(text for text, name in terminals().items() if name in stuck.expected)
     expected, hint = f"{_expected(words, stuck.expected)} after {_shown(last)}", ""
     if position == len(tokens):
-        return f"The line is not complete: expected {expected}.{_pattern(tokens)}", span_of(last)
+        return f"The line is not complete: expected {expected}.{_pattern(tokens, examples)}", span_of(last)
     found = tokens[position]
     if found.type == "NAME":
         hint = did_you_mean(found, filter(str.isalpha, words))
@@ -209,16 +211,18 @@ def _misfit(tokens: list[Token], stuck: Stuck) -> tuple[str, Span]:
         hint = " A name of several words goes in backticks, and a category or a label in quotes."
         if position == 1:
             hint += " A comment starts with '#'."
-    return f"Expected {expected}, but found {_shown(found)}.{hint or _pattern(tokens)}", span_of(found)
+    return f"Expected {expected}, but found {_shown(found)}.{hint or _pattern(tokens, examples)}", span_of(
+        found
+    )
 
 
-def _dangling(tokens: list[Token], position: int) -> Token | None:
+def _dangling(tokens: list[Token], position: int, examples: dict[str, str]) -> Token | None:
     """A sign or joiner at the end of a line, which drew the next statement into this one."""
     for index in range(max(position - 2, 1), min(position + 1, len(tokens))):
         last, first = tokens[index - 1 : index + 1]
         joins = last.type not in ("NAME", "NUMBER", "STRING") and last.value not in "(){}"
         stuck_at = tokens[min(position, len(tokens) - 1)]
-        starts = first.lower() in (*_PATTERNS, "then") or stuck_at.lower() in _SHAPE_PATTERNS
+        starts = first.lower() in examples or stuck_at.lower() in _SHAPE_PATTERNS
         if last.line != first.line and joins and starts:
             return last
     return None
@@ -247,9 +251,10 @@ def _expected(words: list[str], kinds: set[str]) -> str:
     return listing([*(f"'{word}'" for word in words), *families, *plain])
 
 
-def _pattern(tokens: list[Token]) -> str:
+def _pattern(tokens: list[Token], examples: dict[str, str]) -> str:
     shapes = (_SHAPE_PATTERNS.get(token.lower()) for token in tokens[1:3])
-    pattern = _PATTERNS.get(tokens[0].lower()) or next(filter(None, shapes), None)
+    has_logic = any(token.lower() == "then" for token in tokens) and tokens[0].lower() in ("rule", "policy")
+    pattern = examples.get("if" if has_logic else tokens[0].lower()) or next(filter(None, shapes), None)
     if pattern:
         return f" Write it like '{pattern}'."
     return f" A term is written like '{_SHAPE_PATTERNS['rises']}'."

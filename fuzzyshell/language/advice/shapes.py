@@ -1,0 +1,87 @@
+"""Slips in terms: the shapes of MATLAB, scikit-fuzzy, FuzzyLite and FCL."""
+
+from __future__ import annotations
+
+import re
+
+from fuzzyshell.language.advice.drafts import ANY_NAME, NAME, NUMBER, TEXT, Draft, Match, Slips
+
+SHAPES = Slips()
+_TRIANGLE, _TRAPEZOID = "peaks at {1} from {0} to {2}", "rises from {0} to {1}, falls from {2} to {3}"
+# Each foreign name, with its shape here. The places give the order of its numbers there.
+_FOREIGN = {
+    "triangle|triangular|trimf|trian|tri|peaks": _TRIANGLE,
+    "trapezoid|trapezoidal|trapezium|trapmf|trape|trap": _TRAPEZOID,
+    "pimf|pishape": "rises smoothly from {0} to {1}, falls smoothly from {2} to {3}",
+    "smf|sshape": "rises smoothly from {0} to {1}",
+    "zmf|zshape": "falls smoothly from {0} to {1}",
+    "rises|linsmf|increases|rising": "rises from {0} to {1}",
+    "falls|linzmf|decreases|falling": "falls from {0} to {1}",
+    "gaussian|gauss|normal|gaussmf": "is gaussian(center {0}, width {1})",
+    "bell": "is bell(center {0}, width {1}, slope {2})",
+    "gbellmf|gbell": "is bell(center {2}, width {0}, slope {1})",
+    "sigmoid|sigmf": "is sigmoid(center {0}, slope {1})",
+    "sigm": "is sigmoid(center {1}, slope {0})",
+}
+# MATLAB puts these numbers in square brackets, and in the other order than scikit-fuzzy does.
+_REVERSED_IN_MATLAB = ("gaussmf", "sigmf")
+_TERM = rf"^(?:term:? )?(?P<term>{NAME}|{TEXT})(?: ?[:=]| is)? ?"
+_BETWEEN_NUMBERS = r"(?:[][(), ]|\b(?:from|to|between|and)\b)"
+
+
+@SHAPES.mends(
+    rf"(?:{_TERM}|^)(?:fuzz\.)?\b(?P<kind>{'|'.join(_FOREIGN)})\b(?:\({NAME}(?:\.universe)?,)?"
+    rf"(?P<numbers>(?:{_BETWEEN_NUMBERS}*+{NUMBER})++)[])]*+"
+    rf"(?P<rest>(?: ?± ?{NUMBER}| height {NUMBER}| locked)*)$",
+    "A shape says what each of its numbers is.",
+)
+def _foreign_shape(match: Match, draft: Draft) -> str | None:
+    kind, numbers = match["kind"].lower(), re.findall(NUMBER, match["numbers"], re.IGNORECASE)
+    shape = next(shape for names, shape in _FOREIGN.items() if kind in names.split("|"))
+    if len(numbers) != shape.count("{"):
+        return None
+    if kind in _REVERSED_IN_MATLAB and "[" in match["numbers"]:
+        numbers.reverse()
+    return f"{match['term'] or 'middling'} {shape.format(*numbers)}{match['rest']}"
+
+
+@SHAPES.mends(
+    rf"{_TERM}(?:points ?\(?)?(?P<points>(?:[ ,]*+\( ?{NUMBER} ?, ?{NUMBER} ?\)){{2,}}+)\)?$",
+    "A list of points follows 'is points', in brackets and with commas.",
+)
+def _points(match: Match, draft: Draft) -> str:
+    pairs = re.findall(rf"({NUMBER}) ?, ?({NUMBER})", match["points"], re.IGNORECASE)
+    return f"{match['term']} is points({', '.join(f'({x}, {degree})' for x, degree in pairs)})"
+
+
+SHAPES.add(
+    rf"^term ({NAME}) ?[:=]? ?(?==|is\b|rises\b|falls\b|peaks\b)", r"\1 ", "A term starts with its own name."
+)
+SHAPES.add(rf"^term ({NAME}) ?= ?", r"\1 = ", "A term starts with its own name.")
+SHAPES.add(
+    rf"^({NAME}) ?[:=] ?(?=(?:rises|falls|peaks)\b)", r"\1 ", "A shape follows its term's name, with no sign."
+)
+SHAPES.add(
+    rf"^({NAME}) ?[:=] ?(?=\{{|(?:gaussian|bell|sigmoid)\([a-z])",
+    r"\1 is ",
+    "This kind of shape follows 'is'.",
+)
+SHAPES.add(
+    r"\b(center|centre|width|slope) ?[=:] ?(?=[-\d.])",
+    r"\1 ",
+    "A shape's number follows its label, with no sign.",
+)
+SHAPES.add(
+    rf"\bpeaks (from {NUMBER} to {NUMBER}) (at {NUMBER})",
+    r"peaks \2 \1",
+    "The place of the peak comes first.",
+)
+
+
+@SHAPES.mends(
+    rf"^(?P<words>{NAME}(?:[ -]{ANY_NAME})+?)(?= (?:rises|falls) (?:smoothly )?from\b| peaks at\b)",
+    "A name is one word. Join its words with '_'.",
+)
+def _term_in_words(match: Match, draft: Draft) -> str | None:
+    words = re.split("[ -]", draft.shown(match["words"]))
+    return None if words[-1].lower() == "is" or not draft.owner else draft.masked("_".join(words))
