@@ -163,9 +163,9 @@ class Outlook:
             return output.bands[place].name if place >= 0 else None
 
         has_value = not self.knock_outs or self._residual(result.void) is FALSE
-        ends = self._residual.ends(self._residual(result.value)) if has_value else None
+        ends = self._residual.ends(self._residual(result.reported)) if has_value else None
         own = band(result.value)
-        if ends and own and ends[0] < ends[1] and not self._may_be_limited(output):
+        if ends and own and ends[0] < ends[1] and not (result.vote or self._may_be_limited(output)):
             ends = _within_band(output, own, *ends)
         return Estimate(own, ends, result.interval and (band(result.interval[0]), band(result.interval[1])))
 

@@ -20,8 +20,8 @@ MOST_DERIVED = 16  # axes that samples are aimed at. Each costs a bisection, for
 
 
 def is_about_data(check: Check) -> bool:
-    """Whether the check says what a valid record is, as a range does. The others are about the rules."""
-    return check.kind not in ("undefined", "undecided", "unfired")
+    """Whether the check says what a valid record is. The others are about the rules."""
+    return check.kind in ("input", "assumed")
 
 
 class Residual:

@@ -46,7 +46,7 @@ class Entry:
     categories: list[str] = field(default_factory=list)
     terms: list[str] = field(default_factory=list)
     bands: list[str] = field(default_factory=list)
-    verb: str | None = None  # how rules conclude on it: "is", "=" or "+="
+    verb: str | None = None  # "=" or "+=", if its rules conclude numbers
 
     @property
     def words(self) -> list[str]:
@@ -57,6 +57,11 @@ class Entry:
         return self.categories == list(YES_NO)
 
     @property
+    def takes_points(self) -> bool:
+        """Whether it is a scorecard, or nothing says that it is not."""
+        return self.verb == "+=" or not (self.verb or self.words)
+
+    @property
     def test(self) -> str:
         """A condition on it."""
         name = identifier(self.name)
@@ -65,8 +70,9 @@ class Entry:
     @property
     def conclusion(self) -> str:
         """A conclusion of the kind that its rules have."""
-        name, verb = identifier(self.name), self.verb or ("is" if self.words else "+=")
-        return self.test if verb == "is" and self.words else f"{name} {'+=' if verb == '+=' else '='} 1"
+        if self.words and not self.verb:
+            return self.test
+        return f"{identifier(self.name)} {'+=' if self.takes_points else '='} 1"
 
 
 class Vocabulary:

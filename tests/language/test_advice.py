@@ -119,6 +119,15 @@ x > 620 && units ~= 2 ⇒ x > 620 and units != 2
 AND(x > 620, OR(units = 1, units = 3)) ⇒ x > 620 and units != 2
 x > $620 ⇒ x > 620
 x > 0.62k ⇒ x > 620
+x < 1.000.000 and x > 620 ⇒ x > 620
+x is 620-639 ⇒ 620 <= x <= 639
+x = 620 to 639 ⇒ 620 <= x <= 639
+x in range(620, 639) ⇒ 620 <= x < 639
+x is low and not high ⇒ low
+x is low but units > 1 ⇒ low * (units > 1)
+x is low, units > 1 ⇒ low * (units > 1)
+'primary' = occupancy ⇒ occupancy == "primary"
+years_in_job > 1 year ⇒ years_in_job == 2
 """
 
 
@@ -156,6 +165,10 @@ np.clip(x, 620, 639) ⇒ min(max(x, 620), 639)
 COALESCE(years_in_job, 7) ⇒ years_in_job or 7
 12 units ⇒ 12 * units
 3(units + 1) ⇒ 3 * units + 3
+x > 620 and units = 2 ⇒ x > 620 and units == 2
+(x > 620) * 5 + 2 * (units = 2) ⇒ 5 * (x > 620) + 2 * (units == 2)
+5 * bankrupt ⇒ 5 * bankrupt
+PI() * units ⇒ math.pi * units
 0,35 * x ⇒ 0.35 * x
 x / 12  // the monthly part ⇒ x / 12
 """
@@ -185,6 +198,12 @@ if x > 620, then y += 1 ⇒ x > 620
 if x > 620 -> y += 1 ⇒ x > 620
 if x is high y += 1 ⇒ high
 y += 1 if x > 620 ⇒ x > 620
+unless x > 620 then y += 1 ⇒ x <= 620
+if x > 620 then y++ ⇒ x > 620
+if x > 620 then y += 5 points; y -= 2 ⇒ 3 * (x > 620)
+if (x > 620) { y = 1; } else { y = 2; } ⇒ 1 if x > 620 else 2
+rule "High": if x is high then y += 1 ⇒ high
+rule high score\nif x is high then y += 1 ⇒ high
 y += units ⇒ units
 if x is high then y += 1 else y += 5 ⇒ high + 5 * low
 if x > 639 then y = 1 else if units = 1 or units = 3 then y = 2 else y = 3 ⇒ 1 if x > 639 else 3 - units % 2
@@ -222,6 +241,9 @@ mid is gaussian(630, 20) ⇒ math.exp(-((x - 630) ** 2) / 800)
 mid = gaussian(center=630, width=20) ⇒ math.exp(-((x - 630) ** 2) / 800)
 mid = gbellmf(z, [20 2 630]) ⇒ 1 / (1 + ((x - 630) / 20) ** 4)
 mid = sigmf(z, [0.1 630]) ⇒ 1 / (1 + math.exp(63 - x / 10))
+mid = [600 620 660] ⇒ max(min((x - 600) / 20, (660 - x) / 40), 0)
+mid peaks from 600 to 660 ⇒ max(1 - abs(x - 630) / 30, 0)
+mid >= 639 ⇒ x >= 639
 mid rises 600 to 700 ⇒ high
 mid falls between 600 and 700 ⇒ low
 mid: rises from 600 to 700 ⇒ high
@@ -245,6 +267,9 @@ OTHERS = [
     ("input a between -5 and 5", "input a from -5 to 5"),
     ("input a from 0 to $1,500,000 in USD", 'input a from 0 to 1_500_000 in "USD"'),
     ("variable a from 0 to 1", "input a from 0 to 1"),
+    ("input a min 18 max 100", "input a from 18 to 100"),
+    ("input a, b", "input a\ninput b"),
+    ("input a from 0 to 1 protected", "input a from 0 to 1\nprotected"),
     ("a : REAL;", "input a"),
     ("input a boolean", "input a yes or no"),
     ("input a in ('own', 'rent')", "input a one of own, rent"),
@@ -296,12 +321,38 @@ def test_an_example_has_the_file_s_names_and_suits_the_output(output, example):
         "output y\nlet z = x\n    mid triangle(30, 20, 10)",
         "output y\nlet z = if x > 1 then 2",
         "output y\nalways y += 1,500",  # it may be either number
-        "output y\nlet z = x // units",
         "output y\nlet z = x - €1.500",
     ],
 )
 def test_no_form_is_offered_that_would_not_work_or_may_mean_something_else(typed):
     assert [error.fix for error in errors(HEAD + typed)] == [None]
+
+
+@pytest.mark.parametrize(
+    ("typed", "hint"),
+    [
+        ("if x is low then y - 1.5", "do not add or take points. Conclude it as in 'then y is poor'"),
+        ("output z probability\nif x is low then z is bad", "add or take points, as in 'then z += 1'"),
+        ("SELECT x FROM loans", "rules such as 'if x is low then y is poor'"),
+        ("let z = if x > 1 then 2", "a value for both cases"),
+        ("let z = IFERROR(x / units, 0)", "'optional, counts as 0'"),
+        ("let z = TODAY() - x", "an input"),
+        ("if occupancy like 'inv%' then y is poor", "'occupancy is one of A, B'"),
+        ('output z\nband "Good" above 700', """'band "Good" at least 700'"""),
+        ("input age >= 18", "'input age from 18 to HIGHEST'"),
+        ("input state text", "'input state one of A, B, C'"),
+        ("input a\nRANGE := (0 .. 100);", "'from 0 to 100'"),
+        ("input a\nsmall from 0 to 30", "'small falls from 0 to 30'"),
+    ],
+)
+def test_a_line_that_leaves_something_open_gets_a_hint(typed, hint):
+    (error,) = errors(f"{OUTPUT}{HEAD}{typed}")
+    assert hint in error.message and error.fix is None
+
+
+def test_a_name_that_the_rewriting_shows_to_be_unknown_is_named():
+    (error,) = errors(f"{HEAD}output y\nif years at job is brief then y += 1")
+    assert "years_at_job is brief" in error.fix.text and "Did you mean 'years_in_job'?" in error.message
 
 
 def test_a_misspelt_name_beside_a_slip_is_still_reported():

@@ -19,6 +19,7 @@ from fuzzyshell.language.advice.conditions import CONDITIONS
 from fuzzyshell.language.advice.declarations import DECLARATIONS
 from fuzzyshell.language.advice.drafts import Draft
 from fuzzyshell.language.advice.formulas import FORMULAS
+from fuzzyshell.language.advice.hints import hint_for
 from fuzzyshell.language.advice.rules import CONCLUSIONS, FRAMES
 from fuzzyshell.language.advice.shapes import SHAPES
 from fuzzyshell.language.advice.signs import NAMES, SIGNS
@@ -37,81 +38,114 @@ _SEPARATE = ("unknown-name", "unknown-term", "unknown-category", "unknown-band")
 _FOREIGN_FILE = re.compile(r"(?i)(?:\s|(?://|[%#/(*]).*+)*+(?P<mark>function_block\b|\[system\]|engine:)")
 _BRANCHES = ("else", "elif", "elseif", "otherwise", "end", "endif")
 
+Mark = tuple[str, str]  # an error's code and its text, by which it is known again when the file has changed
 
-class Advice(NamedTuple):
-    """A rewritten statement, and the errors that it had."""
+
+class Statement(NamedTuple):
+    """A statement that has errors, and its draft, in which any slips are mended."""
 
     tokens: list[Token]
     errors: list[Diagnostic]
-    fix: Fix
-    lessons: list[str]
+    draft: Draft
 
     @property
-    def diagnostic(self) -> Diagnostic:
-        lines = listed(f"'{line.strip()}'" for line in self.fix.text.splitlines())
-        advice = f"Change it to {'these lines: ' if len(self.fix.text.splitlines()) > 1 else ''}{lines}."
-        message = " ".join([*list(dict.fromkeys(self.lessons))[:MOST_LESSONS], advice])
-        return replace(self.errors[0], message=message, span=self._changed(), fix=self.fix)
-
-    def _changed(self) -> Span:
-        """From the first token that the fix changes to the last."""
-        old, new = self.tokens, [token for token in tokenize(self.fix.text) if token.type != "NEWLINE"]
-        start = min(_alike(old, new), len(old) - 1)
-        end = len(old) - _alike(old[::-1], new[::-1])
-        return span_of(old[start], old[max(start, end - 1)])
-
-
-def _alike(these: list[Token], those: list[Token]) -> int:
-    """How many tokens at the start of both are the same."""
-    return len(list(takewhile(lambda pair: pair[0].value == pair[1].value, zip(these, those, strict=False))))
+    def fix(self) -> Fix:
+        return Fix(span_of(self.tokens[0], self.tokens[-1]), self.draft.shown(self.draft.text))
 
 
 def advised(error: RuleBaseError, read: Callable[[str], object]) -> RuleBaseError:
     """The error, with advice in place of the messages that have some. `read` raises a text's errors."""
     if foreign := _FOREIGN_FILE.match(error.text):
-        message = "This is a model of another tool. Convert it with 'fuzzyshell import FILE -o NEW.frules'."
-        start, end = foreign.span("mark")
-        line = error.text.count("\n", 0, start) + 1
-        span = Span(start, end, line, start - error.text.rfind("\n", 0, start))
-        return RuleBaseError([Diagnostic("not-rules", message, span)], error.text, error.name)
+        return RuleBaseError([_sent_to_import(foreign)], error.text, error.name)
     if any(each.code in ("limit", "not-rules") for each in error.diagnostics):
         return error
-    drafted = list(_drafted(error.diagnostics, vocabulary_of(error.text)))
-    if not drafted:
-        return error
-    text, places = _mended(error.text, [each.fix for each in drafted])
-    try:
-        read(text)
-        remaining = []
-    except RuleBaseError as again:
-        remaining = again.diagnostics
-
-    def mark(each: Diagnostic, source: str) -> tuple[str, str]:
-        """What tells an error again in the other text."""
-        return each.code, source[each.span.start : each.span.end]
+    faulty = list(_faulty(error.diagnostics, vocabulary_of(error.text)))
+    rewritten = [each for each in faulty if each.draft.lessons]
+    text, places = _mended(error.text, [each.fix for each in rewritten])
+    remaining = _errors_of(text, read) if rewritten else error.diagnostics
 
     # An error that is gone from a line without a slip only followed from one.
-    standing = {mark(each, text) for each in remaining}
+    standing = {_mark(each, text) for each in remaining}
     is_cut_short = any(not each.span.line for each in remaining)
-    advisable = {each for advice in drafted for each in advice.errors}
-    found = [
-        each
-        for each in error.diagnostics
-        if each not in advisable
-        and (is_cut_short or not each.span.line or mark(each, error.text) in standing)
-    ]
-    for advice, place in zip(drafted, places, strict=True):
-        left = {mark(each, text) for each in remaining if each.span.line and each.span.start in place}
-        works = all(code in _SEPARATE for code, _ in left)
-        mended = [each for each in advice.errors if works and mark(each, error.text) not in left]
-        found += [each for each in advice.errors if each not in mended]
-        if mended:
-            found.append(advice._replace(errors=mended).diagnostic)
+    found = [each for each in error.diagnostics if not each.span.line]
+    own = {each for statement in faulty for each in statement.errors}
+    for each in error.diagnostics:
+        if each.span.line and each not in own and (is_cut_short or _mark(each, error.text) in standing):
+            found.append(each)
+    for statement in faulty:
+        if place := places.get(statement.fix.span):
+            left = {
+                _mark(each, text): each for each in remaining if each.span.line and each.span.start in place
+            }
+            found += _with_fix(statement, left, error.text) or _with_hint(statement)
+        elif is_cut_short or any(_mark(each, error.text) in standing for each in statement.errors):
+            found += _with_hint(statement)
     found.sort(key=lambda each: (each.severity == "note", each.span))
     return RuleBaseError(found, error.text, error.name)
 
 
-def _drafted(errors: list[Diagnostic], vocabulary: Vocabulary) -> Iterator[Advice]:
+def _errors_of(text: str, read: Callable[[str], object]) -> list[Diagnostic]:
+    try:
+        read(text)
+    except RuleBaseError as error:
+        return error.diagnostics
+    return []
+
+
+def _mark(error: Diagnostic, text: str) -> Mark:
+    return error.code, text[error.span.start : error.span.end]
+
+
+def _with_fix(statement: Statement, left: dict[Mark, Diagnostic], text: str) -> list[Diagnostic]:
+    """The statement's errors, with its rewriting in place of those that it mends; none if it fails.
+
+    `left` has the errors of the rewritten statement.
+    """
+    before = {_mark(each, text): each for each in statement.errors}
+    mended = [each for mark, each in before.items() if mark not in left]
+    if not mended or any(code not in _SEPARATE for code, _ in left):
+        return []
+    fix = statement.fix
+    lines = [f"'{line.strip()}'" for line in fix.text.splitlines()]
+    sentences = list(dict.fromkeys(statement.draft.lessons))[:MOST_LESSONS]
+    sentences.append(f"Change it to {'these lines: ' if lines[1:] else ''}{listed(lines)}.")
+    sentences += [
+        f"Then one more thing is wrong: {each.message}" for mark, each in left.items() if mark not in before
+    ]
+    advice = replace(
+        mended[0], message=" ".join(sentences), span=_changed(statement.tokens, fix.text), fix=fix
+    )
+    return [advice, *(each for mark, each in before.items() if mark in left)]
+
+
+def _with_hint(statement: Statement) -> list[Diagnostic]:
+    """The statement's errors, or one hint in their place."""
+    hint = hint_for(statement.draft, statement.draft.vocabulary.examples(statement.tokens))
+    return [replace(statement.errors[0], message=hint)] if hint else statement.errors
+
+
+def _changed(old: list[Token], text: str) -> Span:
+    """From the first token that the new text changes to the last."""
+    new = [token for token in tokenize(text) if token.type != "NEWLINE"]
+    start = min(_alike(old, new), len(old) - 1)
+    end = len(old) - _alike(old[::-1], new[::-1])
+    return span_of(old[start], old[max(start, end - 1)])
+
+
+def _alike(these: list[Token], those: list[Token]) -> int:
+    """How many tokens at the start of both are the same."""
+    pairs = zip(these, those, strict=False)
+    return len(list(takewhile(lambda pair: pair[0].value == pair[1].value, pairs)))
+
+
+def _sent_to_import(foreign: re.Match[str]) -> Diagnostic:
+    text, (start, end) = foreign.string, foreign.span("mark")
+    message = "This is a model of another tool. Convert it with 'fuzzyshell import FILE -o NEW.frules'."
+    span = Span(start, end, text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start))
+    return Diagnostic("not-rules", message, span)
+
+
+def _faulty(errors: list[Diagnostic], vocabulary: Vocabulary) -> Iterator[Statement]:
     errors = sorted((each for each in errors if each.span.line), key=lambda each: each.span)
     starts = [each.span.start for each in errors]
     for tokens in _with_branches(vocabulary.statements):
@@ -120,8 +154,7 @@ def _drafted(errors: list[Diagnostic], vocabulary: Vocabulary) -> Iterator[Advic
         if own and sum(map(len, tokens)) <= LONGEST:
             draft = Draft(tokens, vocabulary)
             draft.mend(SLIPS)
-            if draft.lessons and draft.text:
-                yield Advice(tokens, own, Fix(span, draft.shown(draft.text)), draft.lessons)
+            yield Statement(tokens, own, draft)
 
 
 def _with_branches(statements: list[list[Token]]) -> list[list[Token]]:
@@ -138,11 +171,11 @@ def _with_branches(statements: list[list[Token]]) -> list[list[Token]]:
     return whole
 
 
-def _mended(text: str, fixes: list[Fix]) -> tuple[str, list[range]]:
+def _mended(text: str, fixes: list[Fix]) -> tuple[str, dict[Span, range]]:
     """The text with the fixes in it, and the place of each."""
-    mended, places, end = "", [], 0
+    mended, places, end = "", {}, 0
     for span, new in fixes:
         mended += text[end : span.start]
-        places.append(range(len(mended), len(mended) + len(new) + 1))
+        places[span] = range(len(mended), len(mended) + len(new) + 1)
         mended, end = mended + new, span.end
     return mended + text[end:], places

@@ -11,6 +11,7 @@ from fuzzyshell.language.advice.drafts import (
     FORMULA,
     NAME,
     NUMBER,
+    TEXT,
     WORD,
     Draft,
     Match,
@@ -31,6 +32,7 @@ _IN_WORDS = {
     "!=": r"not equal to|different from|does not equal",
     "=": r"equal to|equals",
 }
+_RANGE = "A range is tested with two comparisons. With '<=', both ends are included."
 _BLANKS = ("null", "none", "nan", "na", "blank", "empty", "unknown")
 _TRUTHS = {"true": "yes", "false": "no"}
 _STARTS_A_TEST = r"(?P<before>\b(?:if|and|or|not) |\b(?:choose|degree)\(|(?<![\w])\()"
@@ -58,7 +60,7 @@ CONDITIONS.add(r"\b(?:isn't|isnt|is n't)(?= )", "is not", "Write 'is not' in ful
     rf"(?P<x>{FORMULA}) (?:is )?(?P<no>not )?(?:between "
     rf"(?P<a>{FORMULA}) (?:and|to) |(?:from|in) (?P<c>{NUMBER})"
     rf" to )(?P<b>{FORMULA})",
-    "A range is tested with two comparisons. With '<=', both ends are included.",
+    _RANGE,
 )
 def _between(match: Match, draft: Draft) -> str | None:
     test = f"{match['a'] or match['c']} <= {match['x']} <= {match['b']}"
@@ -109,6 +111,21 @@ def _comparison_in_words(sign: str) -> None:
     CONDITIONS.add(pattern, mend, f"'{{words}}' is written '{sign}'.")
 
 
+@CONDITIONS.mends(
+    rf"(?P<x>{NAME}) (?:is (?P<a>{NUMBER})(?: to | ?- ?)|= (?P<c>{NUMBER}) to )(?P<b>{NUMBER}){ENDS_A_TEST}",
+    _RANGE,
+)
+def _is_a_range(match: Match, draft: Draft) -> str | None:
+    return (
+        f"{match['a'] or match['c']} <= {match['x']} <= {match['b']}" if _is_in_a_test(match, draft) else None
+    )
+
+
+CONDITIONS.add(
+    rf"({FORMULA}) in range\(({NUMBER}), ?({NUMBER})\)",
+    r"\2 <= \1 < \3",
+    "A range is tested with two comparisons.",
+)
 for _sign in _IN_WORDS:
     _comparison_in_words(_sign)
 CONDITIONS.add(rf"\bis (?={COMPARES})", "", "A comparison has no 'is'.")
@@ -204,3 +221,37 @@ def _bare_yes_no(match: Match, draft: Draft) -> str | None:
 def _without_is(match: Match, draft: Draft) -> str | None:
     fits = _word_of(draft.entry(match["x"]), match["word"].split()[-1], draft)
     return f"{match['before']}{match['x']} is {match['word']}" if fits else None
+
+
+@CONDITIONS.mends(
+    rf"(?P<first>(?P<x>{NAME}) is {_HEDGED} and )(?P<word>{_HEDGED}){ENDS_A_TEST}",
+    "Name the variable in each test.",
+)
+def _second_word(match: Match, draft: Draft) -> str | None:
+    fits = _word_of(draft.entry(match["x"]), match["word"].split()[-1], draft)
+    return f"{match['first']}{match['x']} is {match['word']}" if fits else None
+
+
+@CONDITIONS.mends(rf"(?P<word>{TEXT}) ?(?P<sign>!?=) ?(?P<x>{NAME})", "The variable comes first.")
+def _category_first(match: Match, draft: Draft) -> str | None:
+    fits = _word_of(draft.entry(match["x"]), match["word"], draft) and _is_in_a_test(match, draft)
+    return f"{match['x']} {match['sign']} {match['word']}" if fits else None
+
+
+@CONDITIONS.mends(
+    rf"(?:,? but|,) (?=(?P<x>{NAME}) ?(?:is\b|{COMPARES}))", "Conditions are joined by 'and' or 'or'."
+)
+def _other_joiner(match: Match, draft: Draft) -> str | None:
+    fits = draft.entry(match["x"], "input", "let") and _is_in_a_test(match, draft) and not depth_at(match)
+    return " and " if fits else None
+
+
+@CONDITIONS.mends(
+    rf"(?P<test>(?P<x>{NAME}) ?{COMPARES} ?{NUMBER}) (?P<unit>{NAME}){ENDS_A_TEST}",
+    "Write the number alone. It is in the variable's own unit.",
+)
+def _with_its_unit(match: Match, draft: Draft) -> str | None:
+    entry = draft.entry(match["x"])
+    stem = match["unit"].lower().removesuffix("s")
+    is_its_own = entry and stem in re.split(r"s?(?:[\W_]|$)", (entry.unit or entry.name).lower())
+    return match["test"] if is_its_own else None

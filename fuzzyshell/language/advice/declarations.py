@@ -6,12 +6,14 @@ import re
 
 from fuzzyshell.errors import nearest
 from fuzzyshell.language.advice.drafts import ANY_NAME, NAME, NUMBER, TEXT, WORD, Draft, Match, Slips
+from fuzzyshell.language.spelling import quote
 
 DECLARATIONS = Slips()
 _HEAD = rf"(?P<head>^(?:input|output) {NAME}(?: {TEXT})?)"
 _LET = "A constant or a calculated number is declared with 'let'."
 _NUMBERS = r"(?:real|float|double|number|numeric|decimal)\b"
-_KEYWORDS = ("probability", "optional", "required", "protected", "locked", "whole", "fixed")
+_KEYWORDS = {"probability", "optional", "required", "protected", "locked", "whole", "fixed", "date"}
+_KEYWORDS |= {"text", "string", "str", "varchar", "category", "categorical"}
 # FCL's lines for the operators.
 _ROLES = {"and": "and", "or": "or", "act": "implication", "accu": "aggregation", "method": "defuzzification"}
 _CHOICES = {
@@ -75,6 +77,28 @@ DECLARATIONS.add(
     "A range is written 'from A to B'.",
 )
 DECLARATIONS.add(
+    rf"{_HEAD} min(?:imum)? ?=? ?{_LOW},? max(?:imum)? ?=? ?{_HIGH}",
+    r"\g<head> from \g<low> to \g<high>",
+    "A range is written 'from A to B'.",
+)
+DECLARATIONS.add(
+    rf"^input ({NAME}(?:, ?{NAME})+)$",
+    lambda match, _: "\n".join(f"input {name.strip()}" for name in match[1].split(",")),
+    "Each input has a line of its own.",
+)
+DECLARATIONS.add(
+    r"^(input \S+.*?),? (protected|locked|whole|fixed|optional,? (?:counts|skips) .*)$",
+    lambda match, _: None if " one of " in match[1] else f"{match[1]}\n    {match[2]}",
+    "A setting has a line of its own, under its variable.",
+)
+DECLARATIONS.add(
+    rf"^(?:(?:title|name):? (?={TEXT}$)|rulebase (?P<words>{NAME}(?: {ANY_NAME})*)$)",
+    lambda match, draft: (
+        f"rulebase {draft.hide(quote(draft.shown(match['words']))) if match['words'] else ''}"
+    ),
+    "A file's title follows 'rulebase', in quotes.",
+)
+DECLARATIONS.add(
     rf"{_HEAD}(?: ?[:=]| is| in| one of| enum| category| categories)* ?[\[({{]"
     rf"(?P<list>{WORD}(?:, ?{WORD})+)[\])}}]$",
     r"\g<head> one of \g<list>",
@@ -85,7 +109,7 @@ DECLARATIONS.add(
 )
 DECLARATIONS.add(
     r"^((?:input|output) .*\d in) ([a-z]+|%)$",
-    lambda match, draft: f"{match[1]} {draft.hide(f'{chr(34)}{match[2]}{chr(34)}')}",
+    lambda match, draft: f"{match[1]} {draft.hide(quote(match[2]))}",
     "A unit goes in quotes.",
 )
 
@@ -97,7 +121,7 @@ DECLARATIONS.add(
 )
 def _name_in_words(match: Match, draft: Draft) -> str | None:
     words = re.split("[ -]", draft.shown(match["words"]))
-    if nearest(words[-1], [*_KEYWORDS, "date"], 0.8) or {"from", "one", "yes"} & set(words):
+    if nearest(words[-1], _KEYWORDS, 0.8) or {"from", "one", "yes", "then"} & set(words):
         return None
     return f"{match['kind']} {draft.masked('_'.join(words))}"
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable
 
 from fuzzyshell.language.advice.drafts import (
     BRACKET,
+    COMPARES,
     FORMULA,
     NAME,
     NUMBER,
     TEXT,
+    WORD,
     Draft,
     Match,
     Slips,
@@ -158,3 +161,63 @@ FORMULAS.add(
     lambda _, draft: None if draft.entry("x") else " * ",
     "To multiply, write '*'.",
 )
+
+
+_FACTOR = rf"(?:{NAME}(?:{BRACKET})?+|{NUMBER}|{BRACKET})"
+_ALONE = r"(?P<before>(?:[=(,]|[\w)] [-+]) ?)"  # so that no '*' or '/' takes the left side first
+
+
+def _remainder(x: str, step: str) -> str:
+    return f"({x} - {enclosed(step)} * floor({enclosed(x)} / {enclosed(step)}))"
+
+
+_calls("mod", 2, _NO_FUNCTION, _remainder)
+FORMULAS.add(
+    rf"{_ALONE}(?!{NUMBER})(?P<x>{_FACTOR}) ?% ?(?P<step>{_FACTOR})(?! ?\^)",
+    lambda match, _: match["before"] + _remainder(match["x"], match["step"]),
+    "There is no sign for a remainder.",
+)
+FORMULAS.add(
+    rf"{_ALONE}(?P<x>{_FACTOR}) ?// ?(?P<step>{_FACTOR})(?! ?\^)",
+    r"\g<before>floor(\g<x> / \g<step>)",
+    "To divide and round down, use 'floor'.",
+)
+FORMULAS.add(
+    r"(?<![\w.])(?:(?:math|np|numpy)\.)?pi\b(?:\(\))?",
+    lambda _, draft: None if draft.entry("pi") or not re.search("=|follows", draft.text) else str(math.pi),
+    "Write pi as a number.",
+)
+
+
+@FORMULAS.mends(
+    rf"\b(?:datedif|datediff|timestampdiff) ?(?P<bracket>{BRACKET})",
+    "The completed time between two dates is days(FROM, TO), months(FROM, TO) or years(FROM, TO).",
+)
+def _time_between(match: Match, draft: Draft) -> str | None:
+    """Excel gives the unit last, and SQL gives it first."""
+    parts = arguments(match["bracket"])
+    for at in (0, 2) if len(parts) == 3 else ():
+        for unit in ("days", "months", "years"):
+            if draft.said(parts[at]).lower() in (unit, unit[:-1], unit[0]) and not draft.entry(parts[at]):
+                return f"{unit}({', '.join(parts[:at] + parts[at + 1 :])})"
+    return None
+
+
+_AS_A_NUMBER = "A condition becomes a number, 1 or 0, inside degree(...)."
+_COMPARISON = rf"{FORMULA} ?{COMPARES} ?{FORMULA}|{NAME} is (?:not )?{WORD}"
+FORMULAS.add(
+    rf"(?P<start>^let [^=]*+= ?)(?P<test>(?:{_COMPARISON})(?: (?:and|or) (?:{_COMPARISON}))*)$",
+    r"\g<start>degree(\g<test>)",
+    _AS_A_NUMBER,
+)
+FORMULAS.add(
+    rf"(?<![\w)])\((?:{_COMPARISON})\)(?= ?[-+*/])|(?<=[-+*/] )\((?:{_COMPARISON})\)",
+    r"degree\g<0>",
+    _AS_A_NUMBER,
+)
+
+
+@FORMULAS.mends(rf"(?<=[-+*] )(?P<x>{NAME})|(?P<y>{NAME})(?= [-+*] )", _AS_A_NUMBER)
+def _yes_no_as_a_number(match: Match, draft: Draft) -> str | None:
+    entry = draft.entry(match[0])
+    return f"degree({match[0]} is yes)" if entry and entry.is_yes_no else None

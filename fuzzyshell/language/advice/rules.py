@@ -17,7 +17,7 @@ from fuzzyshell.language.advice.drafts import (
     joined,
     until,
 )
-from fuzzyshell.language.spelling import identifier
+from fuzzyshell.language.spelling import identifier, quote
 from fuzzyshell.language.vocabulary import Entry, spelling_of
 
 FRAMES, CONCLUSIONS = Slips(), Slips()
@@ -25,14 +25,26 @@ _FORM = "A rule is written 'if CONDITION then CONCLUSION'."
 _ENDS = r"(?=,| and\b| weight\b| locked\b|$|\n)"
 _BEFORE = r"(?P<before>(?:\bthen|^always|,| and) )"
 
-FRAMES.add(r"^(rule \w+) ?: ?(?=if\b)", r"\1 ", "A rule's name has no ':' after it.")
+FRAMES.add(
+    rf"^((?:rule|policy)(?: {WORD}){{1,2}}) ?: ?(?=if\b|$)", r"\1 ", "A rule's name has no ':' after it."
+)
 FRAMES.add(r"^(\d+)[.):] ?(?=if\b)", r"rule \1 ", "A rule's number follows 'rule'.")
+FRAMES.add(
+    rf"^(?P<kind>rule|policy) (?P<words>{NAME}(?: (?!always|locked|weight){NAME})+)(?= if\b|$)",
+    lambda match, draft: f"{match['kind']} {draft.hide(quote(draft.shown(match['words'])))}",
+    "A label of several words goes in quotes.",
+)
+FRAMES.add(r"^unless (.+?) then\b", r"if not (\1) then", _FORM)
+FRAMES.add(r"^(if\b(?:(?!\bthen\b)[^{])*?) ?\{ ?([^{}]*?);? ?\}(?=$| else\b)", r"\1 then \2", _FORM)
+FRAMES.add(r"\belse (if\b(?:(?!\bthen\b)[^{])*?) ?\{ ?([^{}]*?);? ?\}", r"else \1 then \2", _FORM)
+FRAMES.add(r"\belse ?\{ ?([^{}]*?);? ?\}", r"else \1", _FORM)
+FRAMES.add(rf"(\bthen\b[^;]*); ?(?={NAME} ?(?:is\b|[-+]?=))", r"\1, ", "Put commas between the conclusions.")
 FRAMES.add(r"^(?:when|whenever|where)\b(?=.*(?:\bthen\b|:))", "if", _FORM)
 FRAMES.add(r"^(if\b.*?) (?:end ?if|end)$", r"\1", "A rule has no 'end'.")
 FRAMES.add(r",(?= then\b)|(?<=\bthen) ?:", "", _FORM)
 FRAMES.add(
-    rf"(?P<rule>\bthen\b.*[\w)] )(?:with (?:weight )?(?P<a>{NUMBER})|\("
-    rf"(?P<b>{NUMBER})\)|weight ?[=:] ?(?P<c>{NUMBER}))$",
+    rf"(?P<rule>\bthen\b.*[\w)] )(?:with (?:weight )?(?P<a>{NUMBER})"
+    rf"|\((?P<b>{NUMBER})\)|weight ?[=:] ?(?P<c>{NUMBER}))$",
     lambda match, _: f"{match['rule']}weight {match['a'] or match['b'] or match['c']}",
     "A rule's weight follows 'weight'.",
 )
@@ -89,10 +101,6 @@ def _output(match: Match, draft: Draft) -> Entry | None:
     return draft.entry(match["y"], "output") if is_first or is_conclusion(match) else None
 
 
-def _takes_points(entry: Entry | None) -> bool:
-    return entry is not None and (entry.verb == "+=" or not (entry.verb or entry.words))
-
-
 @CONCLUSIONS.mends(
     rf"{_BEFORE}\((?P<inner>(?P<y>{NAME}) (?:is|=) [^()]++)\)", "A conclusion has no brackets."
 )
@@ -101,16 +109,17 @@ def _in_brackets(match: Match, draft: Draft) -> str | None:
 
 
 _POINTS = "To add or take points, write '+=' or '-='."
+CONCLUSIONS.add(rf"({_BEFORE}{NAME}) ?(?P<sign>[-+])(?P=sign){_ENDS}", r"\1 \g<sign>= 1", _POINTS)
 
 
 @CONCLUSIONS.mends(
     rf"{_BEFORE}(?P<y>{NAME})(?: ?= ?(?P=y))? ?(?P<sign>[-+])(?!=) ?"
-    rf"(?P<rest>{until(', | weight | locked|$')})",
+    rf"(?P<rest>{until(_ENDS)})",
     _POINTS,
 )
 def _sign_alone(match: Match, draft: Draft) -> str | None:
     entry = _output(match, draft)
-    if not (_takes_points(entry) or (entry and "=" in match[0][: match.start("sign") - match.start()])):
+    if not (entry and (entry.takes_points or "=" in draft.text[match.start() : match.start("sign")])):
         return None
     if match["sign"] == "-" and not re.fullmatch(until(r"(?<=[\w) ])(?<![*/^] )[-+]"), match["rest"]):
         return f"{match['before']}{match['y']} += -{match['rest']}"  # the sign is only that of the first term
@@ -119,13 +128,14 @@ def _sign_alone(match: Match, draft: Draft) -> str | None:
 
 def _points_in_words(pattern: str, sign: str) -> None:
     def mend(match: Match, draft: Draft) -> str | None:
-        fits = _takes_points(_output(match, draft))
+        fits = (entry := _output(match, draft)) and entry.takes_points
         return f"{match['before']}{match['y']} {sign} {match['amount']}" if fits else None
 
     parts = {"y": f"(?P<y>{NAME})", "amount": f"(?P<amount>{FORMULA})(?: points?)?"}
     CONCLUSIONS.add(_BEFORE + pattern.format(**parts), mend, _POINTS)
 
 
+CONCLUSIONS.add(rf"([-+]= ?{NUMBER}) (?:points?|pts)\b", r"\1", "Write the number of points alone.")
 _points_in_words("add {amount} to {y}", "+=")
 _points_in_words("(?:subtract|deduct|take) {amount} from {y}", "-=")
 _points_in_words("(?:increase|raise) {y} by {amount}", "+=")
@@ -165,13 +175,18 @@ def _is_a_number(match: Match, draft: Draft) -> str | None:
     return f"{match['before']}{match['y']} = {formula}"
 
 
-@CONCLUSIONS.mends(rf"\bthen (?P<word>{WORD}|[-+]=? ?{FORMULA})$", "A conclusion starts with its output.")
+@CONCLUSIONS.mends(
+    rf"\bthen (?:return )?(?P<word>{WORD}|[-+]=? ?{FORMULA})$", "A conclusion starts with its output."
+)
 def _no_output(match: Match, draft: Draft) -> str | None:
     word, outputs = match["word"], draft.vocabulary.of("output")
     if owners := [each for each in outputs if spelling_of(draft.said(word), [*each.words, *each.bands])]:
         conclusion = f"is {word}"
     elif word[0] in "+-":
-        owners, conclusion = list(filter(_takes_points, outputs)), f"{word[0]}= {word[1:].lstrip('= ')}"
+        owners, conclusion = (
+            [each for each in outputs if each.takes_points],
+            f"{word[0]}= {word[1:].lstrip('= ')}",
+        )
     elif re.fullmatch(NUMBER, word):
         owners, conclusion = [each for each in outputs if each.verb != "+=" and not each.words], f"= {word}"
     return f"then {draft.masked(identifier(owners[0].name))} {conclusion}" if len(owners) == 1 else None

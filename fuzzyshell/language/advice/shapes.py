@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 
+from fuzzyshell.formatting import significant
 from fuzzyshell.language.advice.drafts import ANY_NAME, NAME, NUMBER, TEXT, Draft, Match, Slips
+from fuzzyshell.language.spelling import spell
 
 SHAPES = Slips()
 _TRIANGLE, _TRAPEZOID = "peaks at {1} from {0} to {2}", "rises from {0} to {1}, falls from {2} to {3}"
@@ -85,3 +87,31 @@ SHAPES.add(
 def _term_in_words(match: Match, draft: Draft) -> str | None:
     words = re.split("[ -]", draft.shown(match["words"]))
     return None if words[-1].lower() == "is" or not draft.owner else draft.masked("_".join(words))
+
+
+@SHAPES.mends(
+    rf"{_TERM}[\[(](?P<numbers>(?:[ ,]*+{NUMBER}){{3,4}}+)[])]$", "A shape says what each of its numbers is."
+)
+def _corners_alone(match: Match, draft: Draft) -> str | None:
+    numbers = re.findall(NUMBER, match["numbers"], re.IGNORECASE)
+    shape = _TRIANGLE if len(numbers) == 3 else _TRAPEZOID
+    return f"{match['term']} {shape.format(*numbers)}" if draft.owner else None
+
+
+@SHAPES.mends(
+    rf"^(?P<term>{NAME}) peaks from (?P<a>{NUMBER}) to (?P<c>{NUMBER})$",
+    "Say where the peak is. Here it is in the middle.",
+)
+def _no_peak(match: Match, draft: Draft) -> str:
+    middle = spell(significant((float(match["a"]) + float(match["c"])) / 2, 12))
+    return f"{match['term']} {_TRIANGLE.format(match['a'], middle, match['c'])}"
+
+
+@SHAPES.mends(
+    rf"^(?P<term>{NAME})(?: is|:)? ?(?P<sign><=|>=|<|>|at least|at most|below|above) ?(?P<limit>{NUMBER})$",
+    "A term is a shape. This one is a step, and is true at the limit itself. "
+    "For a gradual change, move its two numbers apart.",
+)
+def _step(match: Match, draft: Draft) -> str | None:
+    side = "falls" if match["sign"].lower() in ("<", "<=", "at most", "below") else "rises"
+    return f"{match['term']} {side} from {match['limit']} to {match['limit']}" if draft.owner else None

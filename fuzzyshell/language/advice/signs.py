@@ -42,7 +42,7 @@ SIGNS.add(rf" ?;(?=(?: {TEXT})?$)", "", "A line does not end with ';'.")
 @SIGNS.mends(r" ?; ?", "Put commas between the parts in a bracket.")
 def _semicolon(match: Match, draft: Draft) -> str | None:
     # Where semicolons part the arguments, a comma is a decimal mark. That is mended first.
-    return ", " if depth_at(match) and not re.search(r"\d,\d", draft.text) else None
+    return ", " if depth_at(match) and not re.search(r"\d,\d|\{", draft.text) else None
 
 
 SIGNS.add(r"(?<=\d) ?\.\.\.? ?(?=-?\d)", " to ", "A range is written with 'to'.")
@@ -77,6 +77,13 @@ def _currency(match: Match, draft: Draft) -> str | None:
     if re.search(r"\d\.\d{3}\b", draft.text):
         return None  # in an amount, that point may well part the thousands
     return (match["dollars"] or "").replace(",", "_")
+
+
+SIGNS.add(
+    r"(?<![\w.,])[1-9]\d{0,2}(?:(?:\.\d{3}){2,}|(?:,\d{3}){2,}(?= (?:and|or|then|to)\b))(?![\w.,])",
+    lambda match, _: re.sub("[.,]", "_", match[0]),
+    "Put '_' between the thousands.",
+)
 
 
 @SIGNS.mends(r"(?<![\w.])(?P<number>\d{1,9}(?:\.\d+)?)k\b", "Write a number in full.")
