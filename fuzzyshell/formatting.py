@@ -1,9 +1,11 @@
 """Numbers as people read them, in messages, tables and pages. `language.spell` writes them for rule files."""
 
 import math
+from collections.abc import Mapping
 
-from fuzzyshell.model import Output
+from fuzzyshell.model import ROUNDINGS, Call, Input, Let, Output, Variable, find
 
+MORE_PLACES = 2  # that a result may have, if it then ends: eighths of a point need three in all
 ON_EDGE = 1e-12  # a result this near to a band's edge is shown on it, where it would be on paper
 
 
@@ -56,14 +58,23 @@ def result(value: float, output: Output) -> str:
     fewest = max(0, 3 - math.floor(math.log10(scale))) if 0 < scale < math.inf else 0
     if fewest > 12 or abs(value) >= 1e15:
         return rounded(value)
+    # A price of 1.125 is not 1.12: a value that ends within a few more places is given in full.
+    ends = (places for places in range(fewest, fewest + MORE_PLACES + 1) if _ends_at(value, places))
+    fewest = next(ends, fewest)
     for places in range(fewest, fewest + 12):
         if all((round(value, places) < band.start) == (value < band.start) for band in output.bands):
             break
     return f"{value:,.{places}f}"
 
 
+def _ends_at(value: float, places: int) -> bool:
+    return math.isclose(value, round(value, places), rel_tol=ON_EDGE)
+
+
 def effect(value: float, output: Output) -> str:
     """A change in an output, with as many places as its results have."""
+    if output.categories:
+        return signed(value, 2)
     places = len(result(1, output).partition(".")[2]) if output.range else 3
     return signed(value, places)
 
@@ -77,3 +88,24 @@ def degree(ends: tuple[float, float]) -> str:
         return f"{end:.2f}" if end >= 0.005 else f"{end:.0e}"
 
     return "–".join(dict.fromkeys(map(shown, ends)))
+
+
+def supports(degrees: Mapping[str, float]) -> str:
+    """The categories that have any support, the strongest first: Approve 0.80, Refer 0.20."""
+    ranked = sorted(degrees.items(), key=lambda item: -item[1])
+    return ", ".join(f"{name} {degree((support, support))}" for name, support in ranked if support)
+
+
+def computed(value: float, variable: Variable) -> str:
+    """A variable's number. An input is given in full, and so is a number that the rule base itself rounds."""
+    is_rounded = isinstance(variable, Let) and any(
+        call.function in ROUNDINGS for call in find(Call, variable)
+    )
+    is_short = is_rounded and significant(value, 12) == value
+    return exact(value) if isinstance(variable, Input) or is_short else rounded(value)
+
+
+def with_unit(value: float, variable: Variable) -> str:
+    """A variable's number and its unit: 80%, 6 months."""
+    number, unit = computed(value, variable), variable.unit or ""
+    return f"{number} {unit}" if unit and not unit.startswith("%") else number + unit

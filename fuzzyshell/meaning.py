@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date
 from functools import partial, reduce
 from itertools import pairwise
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from typing import NamedTuple
 from fuzzyshell.fuzzy.mamdani.outlines import PLACE, Outline
 from fuzzyshell.fuzzy.operators import HEDGES, at_least, complement, conjoin, disjoin
 from fuzzyshell.fuzzy.shapes import SHAPES, Bounds, ShapeKind, blur
+from fuzzyshell.graph.dates import day_number
 from fuzzyshell.graph.nodes import (
     FALSE,
     ONE,
@@ -333,6 +335,14 @@ class Scope:
             found = rounded(call.function, numbers[0], self.rounding.slack(numbers[0]), digits)
         self.rounding.given(found)
         return found
+
+
+def stand_in_of(variable: Variable) -> float | None:
+    """The number that a missing value counts as, if there is one."""
+    value = variable.counts_as
+    if not isinstance(value, str):
+        return value
+    return day_number(date.fromisoformat(value)) if variable.is_date else variable.categories.index(value)
 
 
 def _places(terms: Iterable[Term], of: Callable[[ShapeKind], Callable[..., Sequence[float]]]) -> set[float]:

@@ -121,9 +121,10 @@ class _BandSearch:
 
     def _unreached(self, index: int, point: Array, is_proved: bool) -> Finding:
         model, name, band = self.space.model, self.output.name, self.output.bands[index]
-        message = f'No record {"can get" if is_proved else "was found that gets"} the band "{band.name}".'
+        noun = "category" if self.output.categories else "band"
+        message = f'No record {"can get" if is_proved else "was found that gets"} the {noun} "{band.name}".'
         value = self.run(point[:, None])[1].item()
-        if np.isnan(value):
+        if np.isnan(value) or self.output.categories:
             return Finding("unreachable-band", message, band.span, "warning")
         point = self.space.simplified(
             point, lambda points: np.isclose(self.run(points)[1], value, SAME_VALUE)

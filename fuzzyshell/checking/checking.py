@@ -10,12 +10,13 @@ from fuzzyshell.budget import Budget
 from fuzzyshell.checking.bands import unreached_bands
 from fuzzyshell.checking.examples import run_examples
 from fuzzyshell.checking.fairness import helpful_missing_values, protected_uses
-from fuzzyshell.checking.findings import Finding, figures, written
+from fuzzyshell.checking.findings import Finding, values_of
 from fuzzyshell.checking.gap_findings import gap_findings
 from fuzzyshell.checking.promises import Verdict, band_verdict, verdict_in
 from fuzzyshell.checking.redundancy import RuleComparison, Witnesses, unused
 from fuzzyshell.checking.refusals import refusals
 from fuzzyshell.checking.usage import usage
+from fuzzyshell.language.spelling import written
 from fuzzyshell.model import Requirement
 from fuzzyshell.records import Encoded
 from fuzzyshell.records.types import DataLike
@@ -80,7 +81,7 @@ def _requirement_finding(space: Space, requirement: Requirement, budget: Budget)
     claim = f"{output} {'rises' if requirement.rises else 'falls'} with {requirement.variable}"
     value = verdict_in(space, requirement, budget)
     if value.status == "refuted":
-        first, second = figures(*value.values)
+        first, second = values_of(space.model.output[output], *value.values)
         moves = "falls" if requirement.rises else "rises"
         message = f"This requirement is broken: {output} {moves} from {first} to {second} {_change(value)}."
         return Finding("promise-refuted", message, span, "error", value.records)

@@ -20,11 +20,13 @@ from fuzzyshell.graph.nodes import ONE, Node, is_fixed, total, walk
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import (
     And,
+    AtLeast,
     CategoryDegrees,
     Compare,
     Condition,
     Is,
     Name,
+    Named,
     Not,
     Or,
     Output,
@@ -81,6 +83,9 @@ def _sums(space: Space, output: Output) -> list[Node] | None:
     model, operators = space.model, output.operators
     if model.is_type2(output.name):
         return None
+    if output.categories:  # under crisp rules, the winner is the same from one corner to the next
+        tests = (_fuzzy_inputs(space, output, rule.condition) for rule in model.rules if rule.condition)
+        return [space.circuit.results[output.name].value, ONE, ONE] if not any(tests) else None
     rules = space.circuit.results[output.name].contributions
     weights, values = [rule.weight[0] for rule in rules], [rule.value[0] for rule in rules]
     if model.kind(output.name) == "mamdani":
@@ -108,7 +113,12 @@ def _fuzzy_inputs(space: Space, output: Output, condition: Condition) -> dict[st
     None unless the condition is linear in the terms of each number.
     """
     match condition:
-        case Not():
+        case Named() if output.operators != space.model.operators:
+            return None
+        case AtLeast():  # a minimum is linear only in what is crisp
+            is_crisp = all(_fuzzy_inputs(space, output, part) == {} for part in condition.conditions)
+            return {} if is_crisp else None
+        case Not() | Named():
             return _fuzzy_inputs(space, output, condition.condition)
         case And() | Or():
             parts = [_fuzzy_inputs(space, output, part) for part in condition.conditions]

@@ -136,7 +136,7 @@ class LineSearch:
         last_digits = 10.0 ** (np.floor(np.log10(abs(center) or 1)) - np.arange(DIGITS))
         options = np.array(shortened(center))[:, None] + np.outer(last_digits, [0, 1, -1])
         short = [] if axis.is_discrete else [significant(each, CLEAN_DIGITS) for each in options.ravel()]
-        return np.clip([*short, value], axis.low, axis.high)
+        return axis.rounded(np.clip([*short, value], axis.low, axis.high))
 
     def _values_to_try(self, points: Array) -> Array:
         """A sorted row for each point: every landmark on its line, with values beside and between them."""
@@ -162,6 +162,8 @@ class LineSearch:
         shares = (*SHARES_BETWEEN, *self._random.random((RANDOM_BETWEEN, *widths.shape)))
         between = [landmarks[:, :-1] + widths * share for share in shares]
         values = np.hstack([landmarks, landmarks - offsets, landmarks + offsets, *between])
+        if axis.decimals is not None:
+            values = axis.rounded(np.hstack([values, axis.beside(landmarks, -1), axis.beside(landmarks, 1)]))
         return np.sort(values.clip(axis.low, axis.high))
 
     def _thinned(self, landmarks: Array) -> Array:

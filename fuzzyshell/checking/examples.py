@@ -75,7 +75,11 @@ def _failure(expectation: Expectation, decision: Decision, slack: float) -> str 
     if outcome.value is None and (outcome.band is None or not isinstance(expected, str)):
         return f"{name} has no value. {decision.error}"
     if isinstance(expected, str):
-        value = "" if outcome.value is None else f" ({rounded(outcome.value, SHOWN_DIGITS[0])})"
+        value = (
+            ""
+            if outcome.value is None or outcome.degrees
+            else f" ({rounded(outcome.value, SHOWN_DIGITS[0])})"
+        )
         capped = f", capped by: {'; '.join(outcome.policies)}" if outcome.policies else ""
         return f'Expected {name} to be "{expected}", but it is "{outcome.band}"{value}{capped}.'
     spread = "" if expectation.tolerance is None else f" ± {spell(expectation.tolerance)}"

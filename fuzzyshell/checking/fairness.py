@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from fuzzyshell.budget import Budget
-from fuzzyshell.checking.findings import Finding, called, figures, unfinished
+from fuzzyshell.checking.findings import Finding, called, unfinished, values_of
 from fuzzyshell.graph.nodes import Node, indicator
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Input, Model, Output
@@ -24,6 +24,8 @@ def helpful_missing_values(space: Space, budget: Budget) -> Iterator[Finding]:
     searches = [_OmissionSearch(space, output) for output in outputs if space.missing]
     for at in space.missing:
         variable = space.model.inputs[at]
+        if variable.never_withheld:
+            continue
         if searches and not budget.left:
             yield unfinished(f"whether leaving out {variable.name}, or a later input, helps", variable.span)
             return
@@ -66,15 +68,18 @@ class _OmissionSearch:
         point = self.space.simplified(self.space.pool[:, best], passes)[:, None]
         pair = np.hstack([point, omitted(point)])
         bands, values = self.run(pair)
-        results = figures(*values)
-        if steps[best] > 0:
+        results = values_of(output, *values)
+        if steps[best] > 0 and output.categories:
+            results = values_of(output, *bands)
+        elif steps[best] > 0:
             results = [
                 f'"{output.bands[int(band)].name}" ({text})'
                 for band, text in zip(bands, results, strict=True)
             ]
         message = (
             f"Leaving out {variable.name} can improve {output.name}, here from {results[0]} to {results[1]}. "
-            "Let a missing value count as the worst value, or add a rule for 'is missing'."
+            "Let a missing value count as the worst value, or add a rule for 'is missing'. "
+            "If applicants cannot choose to leave it out, add 'never withheld' under it."
         )
         return Finding(
             "blank-helps", message, variable.span, "warning", tuple(map(self.space.record, pair.T))

@@ -9,10 +9,10 @@ from typing import Any
 
 from fuzzyshell.formatting import significant
 from fuzzyshell.language import Diagnostic, spell
-from fuzzyshell.language.spelling import category, identifier
-from fuzzyshell.model import Policy, Rule, Span
+from fuzzyshell.language.spelling import cell_test, identifier, written
+from fuzzyshell.model import Policy, Rule, Span, Variable
 from fuzzyshell.search.floats import DIGITS
-from fuzzyshell.search.points import Given, Record
+from fuzzyshell.search.points import Given, Record, decoded
 
 NOWHERE = Span(0, 0, 0, 0)
 LINE_WIDTH = 100  # of a record's lines
@@ -57,13 +57,6 @@ def _wrapped(lead: str, facts: Iterable[tuple[str, Given]]) -> str:
     return wrapper.fill(text).replace(_GLUE, " ")
 
 
-def written(value: Given) -> str:
-    """A value as it is written in a rule file."""
-    if value is None:
-        return "missing"
-    return category(value) if isinstance(value, str) else spell(value)
-
-
 def figures(*values: float) -> list[str]:
     """Computed numbers, with as few digits as tell them apart."""
     for digits in range(FEWEST_DIGITS, DIGITS + 1):
@@ -73,9 +66,21 @@ def figures(*values: float) -> list[str]:
     return texts
 
 
+def values_of(variable: Variable, *values: float) -> list[str]:
+    """Computed values of a variable: its categories or dates, or else `figures`."""
+    if variable.categories or variable.is_date:
+        return [written(decoded(variable, value)) for value in values]
+    return figures(*values)
+
+
 def called(rule: Rule | Policy, start: bool = False) -> str:
     """How a sentence names a rule or a policy. With `start`, how a finding that points at it begins."""
     kind = type(rule).__name__
+    if isinstance(rule, Rule) and rule.table:
+        which = (
+            f"cell '{' | '.join(map(cell_test, rule.table.tests))}' of the table '{rule.table.table.name}'"
+        )
+        return f"The {which}" if start else f"the {which}"
     if start:
         return f"{kind} '{rule.name}'" if rule.name else f"This {kind.lower()}"
     which = f"{kind.lower()} '{rule.name}'" if rule.name else f"the {kind.lower()}"

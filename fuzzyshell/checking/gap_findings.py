@@ -7,11 +7,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from fuzzyshell.budget import Budget
-from fuzzyshell.checking.findings import Finding, figures, unfinished, written
+from fuzzyshell.checking.findings import Finding, unfinished, values_of
 from fuzzyshell.checking.gaps import gaps_in, uncovered
 from fuzzyshell.formatting import significant
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.language import spell
+from fuzzyshell.language.spelling import written
 from fuzzyshell.model import Output
 from fuzzyshell.prose import listing
 from fuzzyshell.search.floats import TINY
@@ -39,7 +40,7 @@ def gap_findings(space: Space, output: Output, budget: Budget) -> Iterator[Findi
             fix = "Widen a term, add a rule, or give the output a default."
             yield Finding("gap", f"{start}, so it has no value. {fix}", output.span, "error", records)
         else:
-            message = f"{start}, so it takes its default of {spell(output.default.value)}."
+            message = f"{start}, so it takes its default of {written(output.default_value)}."
             yield Finding("gap", message, output.default.span, "note", records)
 
 
@@ -62,7 +63,8 @@ def _region(space: Space, output: Output, point: Array, is_gap: Predicate) -> st
             continue
         low = values[values > covered[covered < own].max(initial=-np.inf)].min()
         high = values[values < covered[covered > own].min(initial=np.inf)].max()
-        if _short(low) == _short(high) or axis.is_discrete or at in in_derived or record[name] is None:
+        is_named = axis.is_discrete or not isinstance(record[name], int | float)
+        if _short(low) == _short(high) or is_named or at in in_derived:
             clauses.append(f"{name} is {written(record[name])}")
         else:
             clauses.append(f"{name} is {_interval(low, high, values)}")
@@ -81,7 +83,7 @@ def _derived_values(space: Space, output: Output, point: Array) -> list[str]:
     nodes = [node for name in names for node in (space.scope.values[name].number, space.scope.missing[name])]
     found = np.reshape(program(nodes)(point[:, None]), (-1, 2))
     return [
-        f"{name} is {'missing' if is_missing else figures(value)[0]}"
+        f"{name} is {'missing' if is_missing else values_of(space.model.variable[name], value)[0]}"
         for name, (value, is_missing) in zip(names, found, strict=True)
     ]
 

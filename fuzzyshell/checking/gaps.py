@@ -76,7 +76,7 @@ def _covered(space: Space, output: Output) -> Node:
     rules = space.circuit.results[output.name].contributions
     if space.model.kind(output.name) == "scorecard":
         return TRUE
-    if space.model.kind(output.name) == "tsk":
+    if space.model.kind(output.name) in ("tsk", "category"):
         return _factored(map(space.firing, rules))
 
     @cache

@@ -130,6 +130,8 @@ def as_input(space: Space, name: str) -> Input:
         outside="allow" if keeps_range else "refuse",
         optional=bool(space.bounds_of(space.scope.missing[name])[1]),
         counts_as=variable.counts_as,
+        is_date=variable.is_date,
+        decimals=space.model.decimals[name],
     )
 
 
@@ -176,7 +178,9 @@ def _prove_rules(
     read = (signs.model.read_by(rule.rule, rule.conclusion) for rule in rules)
     names = list(dict.fromkeys(chain(*read)))
     moving = {name: signs.directions[name] for name in names if signs.directions.get(name)}
-    if Direction.ANY in moving.values():
+    # The supports of an output's categories are not one number, so no input can stand for them.
+    reads_supports = any(name in signs.scope.supports for name in names)
+    if reads_supports or Direction.ANY in moving.values():
         return set()
     alone = tuple(replace(rule.rule, conclusions=(rule.conclusion,)) for rule in rules)
     inputs = tuple(as_input(signs.space, name) for name in names)

@@ -22,6 +22,7 @@ from fuzzyshell.model import (
     Input,
     Is,
     Model,
+    Named,
     Or,
     Output,
     Policy,
@@ -42,15 +43,20 @@ SAMPLING_SHARE, LEAST_RULE_SHARE, PART_SHARE = 0.4, 0.1, 0.2
 
 
 def unused(model: Model) -> Iterator[Finding]:
-    """A warning for each variable and term that no output or policy depends on."""
-    by_policies = variables_in(tuple(policy.condition for policy in model.policies))
-    read = {*model.output, *by_policies}
+    """A warning for each variable, term and named condition that no output or policy depends on."""
+    read = {
+        *model.output,
+        *variables_in((model.policies, model.assumptions)),
+        *(let.name for let in model.shown),
+    }
     for name in reversed(model.order):
         read.update(model.reads[name] if name in read else ())
-    tests = find(
-        Is, (model.rules, model.policies, model.lets, tuple(output.terms for output in model.outputs))
-    )
-    used = {(test.variable, test.term) for test in tests}
+    parts = (model.logic, model.lets, model.assumptions, tuple(output.terms for output in model.outputs))
+    named = {each.name for each in find(Named, parts)}
+    for each in (each for each in model.conditions if each.name not in named):
+        message = f"No rule uses the condition '{each.name}'. Use it, or remove it."
+        yield Finding("unused-condition", message, each.span, "warning")
+    used = {(test.variable, test.term) for test in find(Is, parts)}
     used |= {
         (c.output, c.term) for rule in model.rules for c in rule.conclusions if isinstance(c, ConcludesTerm)
     }
@@ -192,7 +198,7 @@ class RuleComparison:
     def _takes_strongest(self) -> bool:
         operators = self.output.operators
         by_sets = operators.type_reduction == "center_of_sets" and self.space.model.is_type2(self.output.name)
-        return self.kind == "mamdani" and operators.aggregation == "max" and not by_sets
+        return self.kind in ("mamdani", "category") and operators.aggregation == "max" and not by_sets
 
     def _finding(self, code: str, rule: Contribution, words: str) -> Finding:
         message = f"{called(rule.rule, start=True)} {words}"

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from fuzzyshell.decisions.columns import OutputColumn
 from fuzzyshell.decisions.decision import Decision
 from fuzzyshell.decisions.faults import faults, joined
 from fuzzyshell.decisions.scorer import BAND, DEFAULTED, LOWER, UPPER, VALUE, Scorer
@@ -34,9 +35,12 @@ class Outcomes:
     output: Output
     _arrays: list[Array]
     _has_interval: bool
+    _scorer: Scorer
+    _encoded: Encoded
 
     def __repr__(self) -> str:
-        return f"Outcomes({self.output.name!r}, value={self.value!r})"
+        shown = f"band={self.band!r}" if self.output.categories else f"value={self.value!r}"
+        return f"Outcomes({self.output.name!r}, {shown})"
 
     @property
     def value(self) -> Array:
@@ -50,6 +54,14 @@ class Outcomes:
     @cached_property
     def band(self) -> Array:
         return np.array([*(band.name for band in self.output.bands), None], object)[self.band_index]
+
+    @cached_property
+    def degrees(self) -> dict[str, Array] | None:
+        """The support of each category, before any policy. None for an output that is a number."""
+        if not self.output.categories:
+            return None
+        scorer, encoded = self._scorer, self._encoded
+        return scorer.supports_of(self.output.name, scorer.supports.many(encoded.columns, encoded.size))
 
     @property
     def interval(self) -> tuple[Array, Array] | None:
@@ -69,7 +81,13 @@ class Batch(Mapping[str, Outcomes]):
         self.is_faulty = arrays[0]
         results = scorer.engine.circuit.results
         self._outcomes = {
-            name: Outcomes(scorer.model.output[name], arrays[at : at + 5], results[name].interval is not None)
+            name: Outcomes(
+                scorer.model.output[name],
+                arrays[at : at + 5],
+                results[name].interval is not None,
+                scorer,
+                encoded,
+            )
             for name, at in scorer.offsets.items()
         }
 
@@ -84,6 +102,20 @@ class Batch(Mapping[str, Outcomes]):
 
     def __repr__(self) -> str:
         return f"Batch({self.size} rows, outputs {list(self)}, {self.is_faulty.sum()} with errors)"
+
+    @cached_property
+    def shown(self) -> dict[str, Array]:
+        """The values of each `let` that is marked `shown`, with NaN where it has none."""
+        names = [let.name for let in self.scorer.model.shown]
+        return dict(zip(names, self.scorer.shown.many(self.encoded.columns, self.size), strict=True))
+
+    def column(self, column: OutputColumn) -> Array:
+        """One of the result columns that are numbers."""
+        if column.part == "shown":
+            return self.shown[column.output]
+        outcomes = self[column.output]
+        lower, upper = outcomes.interval or (outcomes.value, outcomes.value)
+        return {"value": outcomes.value, "lower": lower, "upper": upper}[column.part]
 
     def decision(self, row: int) -> Decision:
         """The result for one row, by its position from 0."""

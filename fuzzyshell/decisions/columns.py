@@ -1,23 +1,21 @@
 """The columns of results that scoring adds to a table: the same for `infer`, SQL and Spark."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from fuzzyshell.model import Model, Output
 
-OutputPart = Literal["value", "band", "lower", "upper"]
+OutputPart = Literal["value", "band", "lower", "upper", "shown"]
 
 ERROR_COLUMN = "error"
 
 
 class OutputColumn(NamedTuple):
-    """A column that holds one part of an output's result. A band is text, and the rest are numbers."""
+    """A column that holds one part of an output's result, or a `let` that is shown. Only a band is text."""
 
     output: str
     part: OutputPart
-
-    @property
-    def suffix(self) -> str:
-        return "" if self.part == "value" else f"_{self.part}"
+    suffix: str = ""
 
     @property
     def name(self) -> str:
@@ -25,16 +23,23 @@ class OutputColumn(NamedTuple):
 
 
 def output_columns(model: Model) -> list[OutputColumn]:
-    """For each output: its value, its band if it has bands, and the ends of its interval if it has one."""
-    columns = []
-    for output in model.outputs:
-        parts: list[OutputPart] = ["value"]
-        if output.bands:
-            parts.append("band")
-        if _has_interval(model, output):
-            parts += ["lower", "upper"]
-        columns += [OutputColumn(output.name, part) for part in parts]
-    return columns
+    """The columns of each output, and then one for each `let` that is shown."""
+    columns = [column for output in model.outputs for column in _columns_of(model, output)]
+    return columns + [OutputColumn(let.name, "shown") for let in model.shown]
+
+
+def _columns_of(model: Model, output: Output) -> list[OutputColumn]:
+    """Its value, its band if it has bands, and the ends of its interval if it has one.
+
+    Where the result is a category, that is what the column of the output's own name holds.
+    """
+    name = output.name
+    if output.categories:
+        return [OutputColumn(name, "band"), OutputColumn(name, "value", "_support")]
+    parts: list[OutputPart] = ["band"] if output.bands else []
+    if _has_interval(model, output):
+        parts += ["lower", "upper"]
+    return [OutputColumn(name, "value"), *(OutputColumn(name, part, f"_{part}") for part in parts)]
 
 
 def _has_interval(model: Model, output: Output) -> bool:
@@ -43,7 +48,6 @@ def _has_interval(model: Model, output: Output) -> bool:
     return model.is_type2(output.name) and (keeps_ends or model.kind(output.name) == "scorecard")
 
 
-def result_names(model: Model, reasons: int = 0) -> list[str]:
-    """The names of all result columns in order: the outputs' columns, so many reasons, and the error."""
-    reason_names = [f"reason_{place}" for place in range(1, reasons + 1)]
-    return [*(column.name for column in output_columns(model)), *reason_names, ERROR_COLUMN]
+def result_names(model: Model, reasons: Iterable[str] = ()) -> list[str]:
+    """The names of all result columns in order: the outputs' columns, those of the reasons, and the error."""
+    return [*(column.name for column in output_columns(model)), *reasons, ERROR_COLUMN]

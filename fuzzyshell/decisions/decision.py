@@ -25,7 +25,10 @@ class Firing(NamedTuple):
 
 
 class Outcome:
-    """The result for one output of a decision. `value` is None if the output has no value."""
+    """The result for one output of a decision. `value` is None if the output has no value.
+
+    For an output that is one of several categories, `band` is the category and `value` is its support.
+    """
 
     __slots__ = ("_at", "_decision", "name", "value")
 
@@ -41,6 +44,14 @@ class Outcome:
     def band(self) -> str | None:
         """The name of the band, after any policies. None if there is no band."""
         return self._band(self._decision._results[self._at + BAND])
+
+    @property
+    def degrees(self) -> dict[str, float] | None:
+        """The support of each category, before any policy. None for a number, and where there is no value."""
+        scorer = self._decision.scorer
+        if self.value is None or not scorer.model.output[self.name].categories:
+            return None
+        return scorer.supports_of(self.name, scorer.supports.one(self._decision.encoded))
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -72,9 +83,11 @@ class Outcome:
     def to_dict(self) -> dict[str, Any]:
         """The outcome as `infer --format json` gives it."""
         interval, bands = self.interval, self.interval_bands
+        is_category = bool(self._decision.scorer.model.output[self.name].categories)
         return {
             "value": self.value,
             "band": self.band,
+            **({"degrees": self.degrees} if is_category else {}),
             "interval": interval and list(interval),
             "interval_bands": bands and list(bands),
             "defaulted": self.defaulted,
@@ -128,7 +141,8 @@ class Decision(Mapping[str, Outcome]):
 
         outcomes = [(output, self[output.name].to_dict()) for output in self.scorer.model.outputs]
         fired = [(each.rule, each.lower, each.upper) for each in self.firing]
-        return decision_html(outcomes, fired, self.missing, self.error)
+        shown = zip(self.scorer.model.shown, self.shown.values(), strict=True)
+        return decision_html(outcomes, shown, fired, self.missing, self.error)
 
     @property
     def is_faulty(self) -> bool:
@@ -156,6 +170,13 @@ class Decision(Mapping[str, Outcome]):
         return [variable.name for variable, value in inputs if value != value]
 
     @property
+    def shown(self) -> dict[str, float | None]:
+        """The value of each `let` that is marked `shown`; None where it has none."""
+        lets = self.scorer.model.shown
+        values = self.scorer.shown.one(self.encoded) if lets else ()
+        return {let.name: None if math.isnan(x) else x for let, x in zip(lets, values, strict=True)}
+
+    @property
     def firing(self) -> list[Firing]:
         """The rules that fired: first those that add or take most points, and otherwise the strongest."""
         model, found = self.scorer.model, self.scorer.firing.one(self.encoded)
@@ -172,7 +193,8 @@ class Decision(Mapping[str, Outcome]):
     def to_dict(self) -> dict[str, Any]:
         """The decision as `infer --format json` gives it."""
         outputs = {name: self[name].to_dict() for name in self}
-        return {"outputs": outputs, "missing": self.missing, "error": self.error}
+        shown = {"shown": self.shown} if self.scorer.model.shown else {}
+        return {"outputs": outputs, **shown, "missing": self.missing, "error": self.error}
 
     def _details(self) -> Sequence[Any]:
         if not hasattr(self, "_worked_out"):

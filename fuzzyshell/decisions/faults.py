@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fuzzyshell.engine import Check
 from fuzzyshell.errors import did_you_mean
-from fuzzyshell.graph.dates import date_of
+from fuzzyshell.graph.dates import iso_date
 from fuzzyshell.language import phrase
 from fuzzyshell.model import Assumption, Input, Model, Policy, Rule, Variable, variables_in
 from fuzzyshell.records import complaint
@@ -136,4 +136,4 @@ def _of_rules(inputs: Sequence[Input], check: Cause, value: Callable[[int], floa
 def _shown(variable: Input, value: float) -> str:
     if variable.categories:
         return variable.categories[int(value)]
-    return date_of(value).isoformat() if variable.is_date else f"{value:.15g}"
+    return iso_date(value) if variable.is_date else f"{value:.15g}"

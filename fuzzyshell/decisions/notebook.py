@@ -9,7 +9,7 @@ from typing import Any
 from fuzzyshell import formatting
 from fuzzyshell.language import phrase
 from fuzzyshell.language.describing import domain
-from fuzzyshell.model import Model, Output, Policy, Rule
+from fuzzyshell.model import Let, Model, Output, Policy, Rule
 
 OutcomeFacts = Mapping[str, Any]  # as `Outcome.to_dict` gives them
 
@@ -33,12 +33,16 @@ def model_html(model: Model, name: str) -> str:
 
 def decision_html(
     outcomes: Iterable[tuple[Output, OutcomeFacts]],
+    shown: Iterable[tuple[Let, float | None]],
     fired: Iterable[tuple[Rule, float, float]],
     missing: Sequence[str],
     error: str | None,
 ) -> str:
     """A decision as tables. `fired` has each rule with the two ends of its strength."""
     results = [_outcome_row(output, outcome) for output, outcome in outcomes]
+    results += [
+        [let.title, "" if value is None else formatting.computed(value, let), "", ""] for let, value in shown
+    ]
     rules = [
         [formatting.degree((lower, upper)), rule.label or rule.name or "", phrase(rule)]
         for rule, lower, upper in fired
@@ -58,6 +62,10 @@ def _outcome_row(output: Output, outcome: OutcomeFacts) -> list[str]:
         notes.append(f"Interval {lower} to {upper}")
     if outcome["defaulted"]:
         notes.append("No rule fired, so this is the default")
+    if output.categories:
+        support = formatting.supports(outcome["degrees"] or {})
+        notes += [f"Support: {support}"] if support else []
+        return [output.title, outcome["band"] or "no value", "", "; ".join(notes)]
     value = "no value" if outcome["value"] is None else formatting.result(outcome["value"], output)
     return [output.title, value, outcome["band"] or "", "; ".join(notes)]
 

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import TypeVar
 
 from fuzzyshell.engine import Circuit, Engine
 from fuzzyshell.graph.nodes import NAN, Node, where
 from fuzzyshell.language import parse
 from fuzzyshell.records.expectations import with_expectations
+
+T = TypeVar("T")
 
 VALUE, BAND, DEFAULTED, LOWER, UPPER = range(5)
 UNPICKLED = 8  # rule bases kept, so that a pool's many tasks and results need not each compile their own
@@ -24,10 +27,19 @@ class Scorer:
         self.details = self.engine.view(_details)
         self.checks = self.engine.view(_checks)
         self.firing = self.engine.view(_firing)
+        self.supports = self.engine.view(_supports)
+        self.shown = self.engine.view(
+            lambda circuit: [circuit.shown_let(let.name) for let in self.model.shown]
+        )
         self.offsets = {name: 1 + 5 * index for index, name in enumerate(self.model.output)}
 
     def __reduce__(self) -> tuple[Callable[[str], Scorer], tuple[str]]:
         return _unpickled, (self.text,)
+
+    def supports_of(self, name: str, supports: Sequence[T]) -> dict[str, T]:
+        """One output's part of what the view `supports` gives, by category."""
+        places = ((each.name, category) for each in self.model.outputs for category in each.categories)
+        return {category: x for (output, category), x in zip(places, supports, strict=True) if output == name}
 
     def output_named(self, name: object) -> str:
         """The output's name as it was declared. Names ignore letter case."""
@@ -48,7 +60,7 @@ def _results(circuit: Circuit) -> list[Node]:
     for name in circuit.model.output:
         result = circuit.results[name]
         ends = [circuit.shown(name, end) for end in result.interval] if result.interval else [NAN, NAN]
-        nodes += [circuit.shown(name, result.value), circuit.band(name, result.value)]
+        nodes += [circuit.shown(name, result.reported), circuit.band(name, result.value)]
         nodes += [result.defaulted & ~circuit.refused, *ends]
     return nodes
 
@@ -60,6 +72,12 @@ def _details(circuit: Circuit) -> list[Node]:
         circuit.band(name, end) for name, result in results for end in result.interval or [result.value] * 2
     ]
     return [*bands, *(holds & ~circuit.refused for _, holds in circuit.policies)]
+
+
+def _supports(circuit: Circuit) -> list[Node]:
+    """The support of each category of each output, or NaN where the output has no value."""
+    votes = ((name, circuit.results[name].vote) for name in circuit.model.output)
+    return [circuit.shown(name, support) for name, vote in votes if vote for support in vote.supports]
 
 
 def _checks(circuit: Circuit) -> list[Node]:

@@ -14,19 +14,25 @@ from typing import Any, Literal, TypeVar
 
 from fuzzyshell.fuzzy.shapes import SHAPES
 from fuzzyshell.language import phrase, spell
-from fuzzyshell.language.spelling import ROLE_FIELDS, definition
+from fuzzyshell.language.printer import cell_conclusion, marks
+from fuzzyshell.language.spelling import ROLE_FIELDS, cell_case, definition
 from fuzzyshell.model import (
+    Assumption,
     CategoryDegrees,
+    ConcludesFormula,
     Example,
     Input,
     Let,
     Model,
+    Named,
     Number,
     Operators,
     Output,
     Part,
     Policy,
+    ReasonCode,
     Rule,
+    RuleTable,
     Shape,
     Span,
     Term,
@@ -65,7 +71,14 @@ def differences(old: Model, new: Model) -> list[Difference]:
     found = list(_changed("The rule base", _file_facts(old), _file_facts(new), new.operators.span))
     for before, after in _paired(list(old.variable.values()), list(new.variable.values()), _by_name):
         found += _variable(before, after, old, new)
-    for before_rule, after_rule in _paired(old.rules, new.rules, *_RULE_KEYS):
+    for conditions in _paired(old.conditions, new.conditions, _by_name):
+        found += _compared(*conditions, lambda each: f"Condition {each.name}", _meaning, _said_condition)
+    for assumptions in _paired(old.assumptions, new.assumptions, _whole, lambda each: each.label, phrase):
+        found += _compared(*assumptions, _assumption_title, _meaning, _said_condition)
+    for tables in _paired(list(old.tables), list(new.tables), _by_name, lambda each: each.label):
+        found += _table(*tables, old, new)
+    old_rules, new_rules = ([rule for rule in model.rules if not rule.table] for model in (old, new))
+    for before_rule, after_rule in _paired(old_rules, new_rules, *_RULE_KEYS):
         found += _compared(before_rule, after_rule, _rule_title, _rule_facts, phrase)
     for before_policy, after_policy in _paired(old.policies, new.policies, *_RULE_KEYS):
         found += _compared(before_policy, after_policy, _rule_title, _rule_facts, phrase)
@@ -133,7 +146,7 @@ def _whole(part: Part) -> Hashable:
     return part
 
 
-def _by_name(part: Variable | Term | Rule | Policy) -> str | None:
+def _by_name(part: Variable | Term | Rule | Policy | Named | RuleTable) -> str | None:
     return part.name and part.name.casefold()
 
 
@@ -199,22 +212,39 @@ def _variable_facts(variable: Variable) -> Facts:
         "is": f"optional ({stand_in})" if variable.optional else "required",
         "is marked": "protected" if variable.protected else "not protected",
         "is kept": "locked" if variable.locked else "unlocked",
+        "has the lines": _listed(f"`{line}`" for line in marks(variable)),
+        **_reason_facts(variable.reason),
     }
     if isinstance(variable, Input):
-        facts["takes"] = _listed(sorted(variable.categories)) if variable.categories else "a number"
-        facts["takes"] = "yes or no" if variable.yes_no else facts["takes"]
+        facts["takes"] = _kind(variable, is_ordered=variable.in_order)
         facts["reads the column"] = _said(variable.column or variable.name)
         facts["is missing when"] = _listed(sorted(map(_said, variable.missing_codes)))
     elif isinstance(variable, Let):
         facts["equals"] = f"`{phrase(variable.formula)}`"
     elif isinstance(variable, Output):
-        facts["gives"] = "a probability" if variable.probability else "a number"
+        facts["gives"] = "a probability" if variable.probability else _kind(variable, is_ordered=True)
         facts["says that higher is"] = _HIGHER_IS[variable.higher_is_better]
         facts["starts at"] = _said(variable.start or 0)
-        facts["has the default"] = _said(variable.default)
-        facts["has the bands"] = _listed(_said(band.name) for band in variable.bands)
-        facts |= {f'starts "{band.name}" at': spell(band.start) for band in variable.bands[1:]}
+        facts["has the default"] = _said(variable.default_value)
+        bands = () if variable.categories else variable.bands
+        facts["has the bands"] = _listed(_said(band.name) for band in bands)
+        facts |= {f'starts "{band.name}" at': spell(band.start) for band in bands[1:]}
     return facts
+
+
+def _kind(variable: Variable, is_ordered: bool) -> str:
+    """What its values are. `is_ordered` says whether the order of its categories can change a result."""
+    if variable.yes_no:
+        return "yes or no"
+    if not variable.categories:
+        return "a date" if variable.is_date else "a number"
+    listed = _listed(variable.categories if is_ordered else sorted(variable.categories))
+    return f"{listed} in order" if variable.in_order else listed
+
+
+def _reason_facts(reason: ReasonCode | None) -> Facts:
+    code, text = reason or (None, None)
+    return {"has the reason code": _said(code), "gives the reason": _said(text)}
 
 
 def _listed(items: Iterable[str]) -> str:
@@ -287,12 +317,64 @@ def _rule_facts(rule: Rule | Policy) -> Facts:
         "applies": f"`if {phrase(rule.condition)}`" if rule.condition else "always",
     }
     if isinstance(rule, Policy):
-        return facts | {"says": f"`{', '.join(sorted(map(phrase, rule.caps)))}`"}
+        return facts | {
+            "says": f"`{', '.join(sorted(map(phrase, rule.caps)))}`",
+            **_reason_facts(rule.reason),
+        }
     facts["concludes"] = f"`{', '.join(sorted(map(phrase, rule.conclusions)))}`"
     return facts | {
         "has the weight": _said(rule.weight or 1),
         "is": "locked" if rule.locked else "not locked",
     }
+
+
+def _assumption_title(each: Assumption) -> str:
+    return f"The assumption {_said(each.label)}" if each.label else f"The assumption on line {each.span.line}"
+
+
+def _said_condition(part: Named | Assumption) -> str:
+    return phrase(part.condition)
+
+
+def _meaning(part: Named | Assumption) -> Facts:
+    return {"has the label": _said(part.label), "means": f"`{_said_condition(part)}`"}
+
+
+def _table(old: RuleTable | None, new: RuleTable | None, before: Model, after: Model) -> Iterator[Difference]:
+    """The changes in a table's settings, and then in its cells. The order of its rows is no change."""
+    yield from _compared(old, new, lambda each: f"Table {each.name}", _table_facts)
+    if old is None or new is None:
+        return
+    keys = _cell_tests, lambda rule: (rule.table.row, rule.table.column)
+    for cells in _paired(before.tables[old], after.tables[new], *keys):
+        yield from _compared(
+            *cells, _cell_title, _cell_facts, lambda rule: cell_conclusion(rule.conclusions[0])
+        )
+
+
+def _table_facts(table: RuleTable) -> Facts:
+    return {
+        "is named": table.name,
+        "has the label": _said(table.label),
+        "says": f"`{'adds to' if table.adds else 'sets'} {table.output}`",
+        "is": "locked" if table.locked else "not locked",
+    }
+
+
+def _cell_tests(rule: Rule) -> frozenset[str]:
+    assert rule.table is not None
+    return frozenset(phrase(test) for test in rule.table.tests if test)
+
+
+def _cell_title(rule: Rule) -> str:
+    assert rule.table is not None
+    return f"Table {rule.table.table.name}: the cell for `{cell_case(rule.table)}`"
+
+
+def _cell_facts(rule: Rule) -> Facts:
+    said = rule.conclusions[0]
+    holds = phrase(said.formula) if isinstance(said, ConcludesFormula) else cell_conclusion(said)
+    return {"is for": f"`{' and '.join(sorted(_cell_tests(rule))) or 'any record'}`", "holds": holds}
 
 
 def _example_title(example: Example) -> str:

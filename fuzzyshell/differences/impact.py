@@ -39,6 +39,7 @@ class Impact:
     rises: int = 0  # rows whose value rises
     falls: int = 0
     largest_change: float = 0.0
+    is_category: bool = field(default=False, repr=False)  # then only the moves are counted
     moves: list[Move] = field(default_factory=list, repr=False)
 
     @property
@@ -52,6 +53,8 @@ class Impact:
         is_readable = ~np.isin(np.arange(len(old.value)), list(rows.faults))
         was, now = (np.where(is_readable, each.value, np.nan) for each in (old, new))
         change = np.nan_to_num(np.where(abs(now - was) > ROUNDING * abs(was), now - was, 0))
+        if old.output.categories or new.output.categories:  # a support that rises says nothing
+            self.is_category, change = True, np.zeros_like(change)
         self.rows += len(change)
         self.unscored += int((np.isnan(was) & np.isnan(now)).sum())
         self.rises += int((change > 0).sum())

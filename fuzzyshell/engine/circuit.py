@@ -33,7 +33,7 @@ from fuzzyshell.graph.nodes import (
 )
 from fuzzyshell.graph.rounding import FUZZY, snap
 from fuzzyshell.graph.whole_numbers import is_rounded
-from fuzzyshell.meaning import CRISP, Scope, Value
+from fuzzyshell.meaning import CRISP, Scope, Value, stand_in_of
 from fuzzyshell.model import Assumption, Input, Let, Model, Output, Policy, Rule, Span, Variable, variables_in
 
 
@@ -67,6 +67,11 @@ class Result:
     def reported(self) -> Node:
         """The value that results give: for a category, its support."""
         return self.vote.greatest if self.vote else self.value
+
+    @property
+    def ranked(self) -> Node:
+        """The number by which results are compared: for a category, its grade."""
+        return self.vote.grade(self.value) if self.vote else self.value
 
 
 class Circuit:
@@ -105,10 +110,13 @@ class Circuit:
         """The node, or NaN where the output has no value."""
         return where(self.refused | self.results[output].void, NAN, node)
 
+    def lacks(self, name: str) -> Node:
+        """Whether the rules have no number for that variable."""
+        return self.refused | self._void[name] | self.scope.values[name].skipped
+
     def shown_let(self, name: str) -> Node:
         """The number that the rules use for a let, or NaN where there is none."""
-        value = self.scope.values[name]
-        return where(self.refused | self._void[name] | value.skipped, NAN, value.number)
+        return where(self.lacks(name), NAN, self.scope.values[name].number)
 
     def band(self, name: str, value: Node) -> Node:
         """The position of a value's band after the policies, or -1."""
@@ -134,13 +142,13 @@ class Circuit:
 
     def _input(self, variable: Input) -> None:
         x = self.columns[variable.name]
-        limits = (0.0, len(variable.categories) - 1.0) if variable.categories else variable.range
+        limits = variable.limits
         if limits and (variable.outside == "refuse" or (variable.categories and variable.outside == "clamp")):
             low, high = limits
             valid = (snap(x, low) >= low) & (snap(x, high) <= high)
         else:
             valid = is_finite(x)
-        if variable.decimals is not None and not variable.is_date:  # no date is read with a fraction
+        if variable.decimals is not None and not variable.is_date:  # no cell is read as part of a day
             valid &= is_rounded(x, variable.decimals)
         missing = apply("is_missing", x) if variable.optional else FALSE
         self.checks.append(Check("input", variable, ~(valid | missing)))
@@ -154,12 +162,9 @@ class Circuit:
         self._define(variable, number, skipped | undefined if variable.optional else skipped)
 
     def _define(self, variable: Input | Let, x: Node, missing: Node) -> None:
-        stand_in = variable.counts_as
-        if isinstance(variable, Input) and isinstance(stand_in, str):
-            stand_in = variable.categories.index(stand_in)
+        stand_in = stand_in_of(variable)
         if variable.range and variable.outside == "clamp":
             x = clip(x, *variable.range)
-        assert not isinstance(stand_in, str)
         skipped = missing if stand_in is None else FALSE
         x = where(missing, stand_in or 0, x)
         if isinstance(variable, Input):

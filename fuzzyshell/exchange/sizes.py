@@ -43,7 +43,7 @@ ANYTHING = Size(-math.inf, math.inf, 0, True)
 
 
 def may_be_huge(variable: Input) -> bool:
-    limits = variable.range if variable.outside != "allow" else None
+    limits = variable.limits if variable.outside != "allow" else None
     return limits is None or max(map(abs, limits)) > HUGE
 
 
@@ -51,8 +51,8 @@ def size_of_input(variable: Input) -> Size:
     """Of the values that are not refused."""
     if variable.categories:
         return Size(-1, len(variable.categories), 1)
-    if variable.range and variable.outside == "refuse":
-        return Size(*variable.range, SMALLEST_INPUT)
+    if variable.limits and variable.outside == "refuse":
+        return Size(*variable.limits, 1 if variable.is_date else SMALLEST_INPUT)
     return Size(-sys.float_info.max, sys.float_info.max, SMALLEST_INPUT)
 
 

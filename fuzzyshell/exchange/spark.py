@@ -44,12 +44,9 @@ def score(rules: RulesLike, frame: DataFrame) -> DataFrame:
 
 
 def _values(batch: Batch, column: OutputColumn) -> pa.Array:
-    outcomes = batch[column.output]
     if column.part == "band":
-        return pa.array(outcomes.band, pa.string())
-    lower, upper = outcomes.interval or (outcomes.value, outcomes.value)
-    numbers = {"value": outcomes.value, "lower": lower, "upper": upper}[column.part]
-    return pa.array(numbers, from_pandas=True)  # which turns NaN into null
+        return pa.array(batch[column.output].band, pa.string())
+    return pa.array(batch.column(column), from_pandas=True)  # which turns NaN into null
 
 
 def _errors(batch: Batch) -> pa.Array:

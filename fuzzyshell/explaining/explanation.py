@@ -260,6 +260,8 @@ class Explanation:
             )
         if self._row is None or self.outcome.value is None:
             return notes + self._reference_errors
+        if self.output.categories and self.contributions:
+            notes.append("An effect of 1 is as much as the step from one category to the next.")
         if not self.explainer.shapley.is_exact:
             notes.append(f"{ESTIMATED} They still add up.")
         if self._row.has_gaps[0]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from fuzzyshell.engine import Circuit
-from fuzzyshell.explaining.factors import factors
+from fuzzyshell.engine import Circuit, Engine
+from fuzzyshell.explaining.factors import factors, with_coded_lets_as_inputs
 from fuzzyshell.graph.nodes import NAN, Node, any_of, where
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.rulebase import RuleBase
@@ -16,7 +17,7 @@ from fuzzyshell.rulebase import RuleBase
 class Ranking(NamedTuple):
     """How good each of some records is."""
 
-    value: Array  # NaN where there is none
+    value: Array  # NaN where there is none; for a category, its grade
     goodness: Array  # greater is better; a scorecard's points, which go on where its value levels off
     rank: Array  # of the band, from the worst; -1 for none
     is_from_rules: Array  # it has a value that is not the default, and no policy holds
@@ -34,8 +35,13 @@ class Ranker:
         self.is_directed = self.output.higher_is_better is not None
         self.bands = [band.name for band in self.output.bands][:: self.sign]  # from the worst to the best
         self.is_scorecard = self.model.kind(name) == "scorecard"
-        self.factors = factors(self.model, name)
-        self._factors = rulebase.engine.view(self._factor_values)
+        cut = with_coded_lets_as_inputs(self.model, name)
+        self.factors = factors(self.model, cut, name)
+        self.factor_engine = rulebase.engine if cut is self.model else Engine(cut)
+        self._cut_inputs = rulebase.engine.view(lambda circuit: _given(circuit, cut.position))
+        self._factors = rulebase.engine.view(
+            lambda circuit: _given(circuit, (each.variable.name for each in self.factors))
+        )
         self._view = rulebase.engine.view(self._select)
 
     def __reduce__(self) -> tuple[type[Ranker], tuple[RuleBase, str]]:
@@ -53,23 +59,31 @@ class Ranker:
             self._factors.many(list(points), points.shape[1]), (len(self.factors), points.shape[1])
         )
 
-    def _factor_values(self, circuit: Circuit) -> list[Node]:
-        scope, names = circuit.scope, [factor.variable.name for factor in self.factors]
-        return [
-            circuit.columns[name]
-            if name in circuit.columns
-            else where(scope.missing[name], NAN, scope.values[name].number)
-            for name in names
-        ]
+    def factor_points(self, points: Array) -> Array:
+        """The points as `factor_engine` takes them, with a row for each `let` that has a reason code."""
+        if self.factor_engine is self.rulebase.engine:
+            return points
+        return np.array(self._cut_inputs.many(list(points), points.shape[1]))
 
     def _select(self, circuit: Circuit) -> list[Node]:
         name = self.output.name
         result = circuit.results[name]
         held = any_of(holds for policy, holds in circuit.policies if policy.limits(name))
         return [
-            circuit.shown(name, result.value),
-            circuit.shown(name, result.raw if self.is_scorecard else result.value),
+            circuit.shown(name, result.ranked),
+            circuit.shown(name, result.raw if self.is_scorecard else result.ranked),
             circuit.band(name, result.value),
             held | result.defaulted,
             circuit.faulty,
         ]
+
+
+def _given(circuit: Circuit, names: Iterable[str]) -> list[Node]:
+    """The value of each input or let, or NaN where it is missing."""
+    scope = circuit.scope
+    return [
+        circuit.columns[name]
+        if name in circuit.columns
+        else where(scope.missing[name], NAN, scope.values[name].number)
+        for name in names
+    ]

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from fuzzyshell.explaining.factors import protected_inputs
+from fuzzyshell import formatting
+from fuzzyshell.explaining.factors import protected_variables
 from fuzzyshell.explaining.ranking import Ranker
 from fuzzyshell.explaining.shapley import Effects
-from fuzzyshell.formatting import exact, rounded
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Input, Let, Policy, Variable
 from fuzzyshell.prose import plural
@@ -46,6 +47,7 @@ class Reason:
     reference: Given = None
     effect: float | None = None
     protected: bool = False
+    code: str | None = None  # from its `reason` line, whose words are then the label
 
     @property
     def text(self) -> str:
@@ -53,12 +55,15 @@ class Reason:
         if isinstance(self.cause, Policy):
             return self.label
         own, other = worded(self.cause, self.value), worded(self.cause, self.reference, with_unit=False)
-        return f"{self.label}: {own}, against {other}"
+        if self.label.startswith(self.cause.title):
+            return f"{self.label}: {own}, against {other}"
+        return f"{self.label} ({self.cause.title}: {own}, against {other})"
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "kind": type(self.cause).__name__.lower(),
             "name": self.cause.name,
+            "code": self.code,
             "label": self.label,
             "text": self.text,
             "line": self.cause.span.line,
@@ -73,9 +78,7 @@ def worded(variable: Variable, value: Given, with_unit: bool = True) -> str:
     """A variable's value as people read it. An input is given in full, and a computed number is rounded."""
     if value is None or isinstance(value, str):
         return "missing" if value is None else value
-    unit = variable.unit if with_unit and variable.unit else ""
-    number = exact(value) if isinstance(variable, Input) else rounded(value)
-    return f"{number} {unit}" if unit and not unit.startswith("%") else number + unit
+    return formatting.with_unit(value, variable) if with_unit else formatting.computed(value, variable)
 
 
 class Reasons:
@@ -92,7 +95,10 @@ class Reasons:
             *ranker.model.policies,
             *(f.variable for f in ranker.factors),
         ]
-        self._protected = protected_inputs(ranker.model)
+        self._coded = [each.reason for each in ranker.model.policies] + [
+            each.reason for each in ranker.factors
+        ]
+        self._protected = protected_variables(ranker.model)
 
     def __repr__(self) -> str:
         return f"Reasons({self.output}, {plural(len(self), 'row')}, against {self.reference.source})"
@@ -123,18 +129,31 @@ class Reasons:
         weights = np.vstack(
             [self._held * self._severity()[:, None], costs, np.zeros((MOST_REASONS, len(self)))]
         )
+        for rows in self._sharing_a_code():  # a notice gives a code once, for its greatest cause
+            is_greatest = np.arange(len(rows))[:, None] == weights[rows].argmax(axis=0)
+            weights[rows] *= is_greatest
         order = np.argsort(-weights, axis=0, kind="stable")[:MOST_REASONS]
         return np.where(np.take_along_axis(weights, order, axis=0) > 0, order, -1)
 
     @cached_property
     def names(self) -> list[str]:
         """The label of each policy and factor. A protected input did count, so it is marked, not hidden."""
-        return [
-            f"{cause.title} (protected)"
-            if isinstance(cause, Input) and cause.name in self._protected
-            else cause.title
-            for cause in self._causes
-        ]
+        found = []
+        for cause, reason in zip(self._causes, self._coded, strict=True):
+            words = reason.text if reason and reason.text else cause.title
+            is_protected = not isinstance(cause, Policy) and cause.name in self._protected
+            found.append(f"{words} (protected)" if is_protected else words)
+        return found
+
+    @cached_property
+    def name_codes(self) -> list[str | None]:
+        """The code that goes with each of the `names`, or None."""
+        return [reason.code if reason else None for reason in self._coded]
+
+    @property
+    def codes(self) -> list[Array]:
+        """Four arrays of reason codes, with None where a reason has no code or a row has no more reasons."""
+        return list(np.array([*self.name_codes, None], object)[self.index])
 
     @property
     def labels(self) -> list[Array]:
@@ -159,6 +178,12 @@ class Reasons:
     def _values(self) -> Array:
         return self._ranker.factor_values(self._records)
 
+    def _sharing_a_code(self) -> list[list[int]]:
+        shared = defaultdict(list)
+        for index, code in enumerate(self.name_codes):
+            shared[code].append(index)
+        return [rows for code, rows in shared.items() if code and len(rows) > 1]
+
     def _severity(self) -> Array:
         """Each policy's weight: above any factor's, greater for a worse band, 0 if on another output."""
         bands = self._ranker.bands
@@ -171,7 +196,8 @@ class Reasons:
     def _reason(self, index: int, row: int) -> Reason:
         cause, at = self._causes[index], index - len(self._held)
         if isinstance(cause, Policy):
-            return Reason(cause, self.names[index])
+            return Reason(cause, self.names[index], code=self.name_codes[index])
         value, effect = decoded(cause, self._values[at, row]), float(self._effects[at, row])
         reference = self.reference.factors[cause.name]
-        return Reason(cause, self.names[index], value, reference, effect, cause.name in self._protected)
+        is_protected, code = cause.name in self._protected, self.name_codes[index]
+        return Reason(cause, self.names[index], value, reference, effect, is_protected, code)

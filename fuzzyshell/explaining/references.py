@@ -109,7 +109,8 @@ def _path_to_best(ranker: Ranker, extremes: _Extremes) -> Array:
     in_lets = {name for let in ranker.model.lets for name in ranker.model.reads[let.name]}
     own_factors = in_lets & {factor.variable.name for factor in ranker.factors}
     for at, usual in enumerate(ranges):
-        stays = usual.variable.categories or (usual.is_guessed and usual.variable.name in own_factors)
+        is_number = not (usual.variable.categories or usual.variable.is_date)
+        stays = not is_number or (usual.is_guessed and usual.variable.name in own_factors)
         if not stays and not np.isnan(best[at]):
             values = usual.rounded(best[at] + shares * (worst[at] - best[at]))
             path[at] = np.where(np.isin(values, usual.allowed(values)), values, best[at])

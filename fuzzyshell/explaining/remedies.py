@@ -26,12 +26,13 @@ MOST_REMEDIES = 3  # for each direction
 # The pairs grow with the square of the inputs, so these limit the work.
 MOST_PAIRED = 20  # inputs, the most promising
 COARSE_VALUES = 14  # of each input, in the first look at a pair
-MOST_REFINED = 4  # pairs, which are then tried with all their values
+MOST_REFINED, FINE_VALUES = 4, 500  # pairs, which are then tried with up to this many values of each
 # The values that are tried for a number.
 NEAR_STEPS = 20  # round steps to each side of its own value
 FAR_VALUES = 40  # evenly spaced, which bridge the way from an unusual value to the usual range
 FINE_STEPS, NEAR_FINE_STEPS = 200, 15  # finer steps across the usual range, and how many to each side
 GUESSED_LOW, GUESSED_HIGH = 10, 3  # with no usual range: from a tenth of its own value to three times it
+LONGEST_WAIT, USUAL_WAIT = 15 * 366, 4 * 365  # days; the second is as far as across a number's usual range
 # What is added to the distance.
 OTHER_CATEGORY = 1.0  # as far as across a number's whole usual range
 SECOND_CHANGE = 0.05  # so that one change is preferred to two of the same total
@@ -97,6 +98,7 @@ def _remedies(
     rank, point = ranker.bands.index(band), np.array(decision.encoded, float)
     in_policies = _read_by_policies(ranker)
     free = (model.sources(ranker.output.name) | in_policies) - protected_inputs(model) - set(keep)
+    free -= {variable.name for variable in model.inputs if variable.fixed}
     candidates = {
         at: _candidates(each, point[at]) for at, each in enumerate(ranges) if each.variable.name in free
     }
@@ -124,6 +126,9 @@ def _candidates(usual: UsualRange, value: float) -> _Candidates:
     if variable.categories:
         others = usual.choices()[usual.choices() != value]
         return _Candidates(others, np.full(len(others), OTHER_CATEGORY))
+    if variable.is_date:  # one can wait, but neither go back in time nor make up an event
+        waits = np.arange(1.0, 0 if math.isnan(value) else LONGEST_WAIT)
+        return _Candidates(value + waits, waits / USUAL_WAIT)
     start, extra = value, 0.0
     if math.isnan(value):
         stand_in = variable.counts_as
@@ -182,11 +187,16 @@ class _Search:
         coarse = []
         for pair in combinations(inputs, 2):
             most = min(limit[at] for at in pair)
-            candidates = {at: _thinned(self._within(at, most)) for at in pair}
+            candidates = {at: _thinned(self._within(at, most), COARSE_VALUES) for at in pair}
             if (found := self._pair(candidates)) is not None:
                 coarse.append((found, most))
         for found, most in sorted(coarse, key=lambda each: each[0].distance)[:MOST_REFINED]:
-            close = self._pair({at: self._within(at, min(most, found.distance)) for at in found.values})
+            close = self._pair(
+                {
+                    at: _thinned(self._within(at, min(most, found.distance)), FINE_VALUES)
+                    for at in found.values
+                }
+            )
             if close is not None and close.distance < most:
                 yield close
 
@@ -214,11 +224,11 @@ class _Search:
         return is_usable & (self.side * (ranking.rank - self.rank) > 0), ranking.goodness
 
 
-def _thinned(candidates: _Candidates) -> _Candidates:
-    """At most COARSE_VALUES of them, evenly from the least value to the greatest."""
-    if len(candidates.values) <= COARSE_VALUES:
+def _thinned(candidates: _Candidates, most: int) -> _Candidates:
+    """At most so many of them, evenly from the least value to the greatest."""
+    if len(candidates.values) <= most:
         return candidates
-    evenly = np.linspace(0, len(candidates.values) - 1, COARSE_VALUES).astype(int)
+    evenly = np.linspace(0, len(candidates.values) - 1, most).astype(int)
     return candidates.only(np.argsort(candidates.values)[evenly])
 
 

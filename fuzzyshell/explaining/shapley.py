@@ -46,18 +46,18 @@ class Shapley:
 
     def __init__(self, ranker: Ranker, reference: Array) -> None:
         self.ranker = ranker
-        engine = ranker.rulebase.engine
+        engine, start = ranker.factor_engine, ranker.factor_points(reference[:, None])[:, 0]
         self._games: dict[tuple[int, ...], _Game] = {}
         for places, select in _parts(ranker).items():
             if inputs := [ranker.factors[place].inputs for place in places]:
                 kind = _ExactGame if len(places) <= MOST_EXACT else _SampledGame
-                self._games[places] = kind(engine, select, inputs, reference)
+                self._games[places] = kind(engine, select, inputs, start)
         self.is_exact = all(isinstance(game, _ExactGame) for game in self._games.values())
         self._of_reference = ranker.ranking(reference[:, None])
 
     def __call__(self, records: Array) -> Effects:
         """On the output's own scale. NaN for a record without a value."""
-        ranking = self.ranker.ranking(records)
+        ranking, records = self.ranker.ranking(records), self.ranker.factor_points(records)
         rows = np.flatnonzero(~np.isnan(ranking.value))
         values = np.full((len(self.ranker.factors), records.shape[1]), np.nan)
         has_gaps = np.zeros(records.shape[1], bool)
@@ -208,7 +208,7 @@ def _summed(rows: Array) -> Array:
 
 def _parts(ranker: Ranker) -> dict[tuple[int, ...], Selection]:
     """Nodes that add up to the output, or to a scorecard's points, by the factors that they read."""
-    circuit, name = ranker.rulebase.engine.circuit, ranker.output.name
+    circuit, name = ranker.factor_engine.circuit, ranker.output.name
     owner = {at: place for place, factor in enumerate(ranker.factors) for at in factor.inputs}
 
     def places(nodes: Sequence[Node]) -> tuple[int, ...]:
@@ -232,7 +232,7 @@ def _points(name: str, indices: Sequence[int], type2: bool, circuit: Circuit) ->
 
 
 def _value(name: str, circuit: Circuit) -> list[Node]:
-    return [where(_fails(circuit, [name]), NAN, circuit.results[name].value)]
+    return [where(_fails(circuit, [name]), NAN, circuit.results[name].ranked)]
 
 
 def _fails(circuit: Circuit, read: Sequence[str]) -> Node:

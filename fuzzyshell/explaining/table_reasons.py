@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from fuzzyshell.graph.primitives import Array
 from fuzzyshell.prose import plural
 from fuzzyshell.records import Encoded
+from fuzzyshell.tables.scoring import BlockReasons
 
 if TYPE_CHECKING:
     from fuzzyshell.explaining.explanation import Explainer
@@ -22,11 +22,10 @@ class TableReasons:
     def __init__(self, explainer: Explainer) -> None:
         self.explainer, self.reference, self.with_gaps = explainer, explainer.reference, 0
 
-    def __call__(self, encoded: Encoded) -> tuple[list[str], Array]:
-        """`Reasons.names` and `Reasons.index`."""
+    def __call__(self, encoded: Encoded) -> BlockReasons:
         reasons = self.explainer.reasons(encoded)
         self.with_gaps += int(reasons.has_gaps.sum())
-        return reasons.names, reasons.index
+        return BlockReasons(reasons.names, reasons.name_codes, reasons.index)
 
     def remarks(self) -> Iterator[str]:
         """Sentences on the reference, and on how far the reasons can be relied on."""

@@ -18,7 +18,7 @@ from fuzzyshell.graph.arrays import ArrayProgram
 from fuzzyshell.graph.nodes import NAN, ZERO, Node, any_of, column, indicator, where
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.language import phrase
-from fuzzyshell.model import Conclusion, Is, Output, Policy, Rule, Variable, find
+from fuzzyshell.model import Conclusion, Is, Named, Output, Policy, Rule, Variable, find, variables_in
 from fuzzyshell.rulebase import RuleBase
 from fuzzyshell.search.points import Given, decoded
 
@@ -60,8 +60,10 @@ class RuleStep:
     points: float | None  # what a scorecard rule added
 
     def to_dict(self) -> dict[str, Any]:
+        cell = self.rule.table
         return {
             **_heading(self.rule),
+            "table": cell and {"name": cell.table.name, "row": cell.row + 1, "column": cell.column + 1},
             "output": self.conclusion.output,
             "firing": _number_or_ends(self.firing),
             "share": self.share,
@@ -77,6 +79,7 @@ class Trace:
     readings: dict[str, Reading]  # each after those that it is made from
     steps: dict[str, list[RuleStep]]  # by output, likewise; in the order of the file
     policies: list[tuple[Policy, bool]]
+    conditions: list[tuple[Named, Degree | None]]  # None where it cannot be computed
 
     def fired(self, output: str) -> list[RuleStep]:
         """The output's rules that fired, the greatest share first."""
@@ -87,13 +90,18 @@ class Trace:
     def to_dict(self) -> dict[str, Any]:
         return {
             "variables": [reading.to_dict() for reading in self.readings.values()],
+            "conditions": [
+                {**_heading(named), "degree": degree and _number_or_ends(degree)}
+                for named, degree in self.conditions
+            ],
             "rules": [step.to_dict() for steps in self.steps.values() for step in steps],
             "policies": [{**_heading(policy), "held": held} for policy, held in self.policies],
         }
 
 
-def _heading(rule: Rule | Policy) -> dict[str, Any]:
-    return {"name": rule.name, "label": rule.label, "line": rule.span.line, "text": phrase(rule)}
+def _heading(part: Rule | Policy | Named) -> dict[str, Any]:
+    text = phrase(part.condition if isinstance(part, Named) else part)
+    return {"name": part.name, "label": part.label, "line": part.span.line, "text": text}
 
 
 def _number_or_ends(degree: Degree) -> float | list[float]:
@@ -129,7 +137,9 @@ class Tracer:
         numbers = iter(self._view.one(decision.encoded))
         readings = {name: self._reading(name, decision, numbers) for name in self._terms}
         steps = {output.name: self._steps(output.name, numbers) for output in self._outputs}
-        return Trace(readings, steps, [(policy, bool(next(numbers))) for policy in self.model.policies])
+        policies = [(policy, bool(next(numbers))) for policy in self.model.policies]
+        ends = [(named, (next(numbers), next(numbers))) for named in self.model.conditions]
+        return Trace(readings, steps, policies, [(named, None if np.isnan(x[0]) else x) for named, x in ends])
 
     def _nodes(self, circuit: Circuit) -> Iterator[Node]:
         """All the numbers of a trace, in the order in which `__call__` reads them."""
@@ -157,6 +167,10 @@ class Tracer:
                 nodes = (*rule.weight, middle((lower, upper)), level, added)
                 yield from (where(result.void, 0, node) for node in nodes)
         yield from (holds for _, holds in circuit.policies)
+        for named in self.model.conditions:
+            lower, upper, undefined = scope.condition(named, self.model.operators)
+            has_none = undefined | any_of(map(is_void, variables_in(named)))
+            yield from (where(has_none, NAN, end) for end in (lower, upper))
 
     def _outputs_behind(self, name: str) -> list[str]:
         if name in self.model.position:

@@ -11,6 +11,7 @@ from fuzzyshell.formatting import significant
 from fuzzyshell.fuzzy.shapes import SHAPES
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Input, Shape, find
+from fuzzyshell.search.axes import Axis
 from fuzzyshell.search.space import Space
 
 STEPS = 40  # across the usual range, or somewhat more, to make the step round
@@ -20,6 +21,7 @@ EVEN_CHOICES = 9  # values to try, evenly spaced: the ends, and the eighths betw
 USUAL_QUANTILES = (0.05, 0.95)  # of the data; outliers must not stretch the range
 CLEAN_DIGITS = 12  # drops the noise that multiplying by a step leaves
 COUNT_WIDTH, WHOLE_TERMS_COUNT_WIDTH = 4, 2  # a range this wide may be a count; less will do with whole terms
+USUAL_DAYS = 20 * 365  # to each side of a usual date: longer than any waiting period
 LARGE_AMOUNT = 1000  # a range that reaches it is taken to be money
 
 
@@ -61,14 +63,15 @@ class UsualRange:
         return values.clip(*self.variable.range) if self.variable.range else values
 
     def allowed(self, values: Array) -> Array:
-        """The distinct values that are in range, and are not codes for a missing value."""
+        """The distinct values that the input takes, and that are not codes for a missing value."""
         low, high = self.variable.range or (-math.inf, math.inf)
         codes = [code for code in self.variable.missing_codes if not isinstance(code, str)]
-        return np.unique(values[(values >= low) & (values <= high) & ~np.isin(values, codes)])
+        is_whole = self.variable.decimals is None or values % 1 == 0
+        return np.unique(values[(values >= low) & (values <= high) & is_whole & ~np.isin(values, codes)])
 
     def widened(self) -> UsualRange:
         """A wider range, for when no usual value will do: the declared one, or else a much wider one."""
-        if self.variable.categories:
+        if self.variable.categories or self.variable.is_date:
             return self
         low = self.low - WIDENING * self.width if self.low < 0 else 0.0
         low, high = self.variable.range or (low, self.high + WIDENING * self.width)
@@ -80,7 +83,9 @@ class UsualRange:
             return np.arange(len(self.variable.categories), dtype=float)
         inside = self.landmarks[(self.landmarks >= self.low) & (self.landmarks <= self.high)]
         values = self.allowed(np.append(self.rounded(np.linspace(self.low, self.high, EVEN_CHOICES)), inside))
-        return values[np.argsort(abs(values - (self.low + self.high) / 2), kind="stable")]
+        values = values[np.argsort(abs(values - (self.low + self.high) / 2), kind="stable")]
+        # An optional date is mostly that of an event which has not happened.
+        return np.append(np.nan, values) if self.variable.is_date and self.variable.optional else values
 
 
 def usual_ranges(space: Space, examples: Array, data: Array | None = None) -> list[UsualRange]:
@@ -90,6 +95,9 @@ def usual_ranges(space: Space, examples: Array, data: Array | None = None) -> li
         if variable.categories:
             found.append(UsualRange(variable, 0, 1, np.empty(0)))
             continue
+        if variable.is_date:
+            found.append(_of_dates(variable, space.inputs[at], examples[at] if data is None else data[at]))
+            continue
         landmarks, of_terms = space.inputs[at].landmarks, _term_extents(variable)
         in_rules = of_terms if len(of_terms) > 1 else landmarks
         in_data = np.empty(0) if data is None else _known(data[at])
@@ -98,7 +106,9 @@ def usual_ranges(space: Space, examples: Array, data: Array | None = None) -> li
         hints = np.append(in_rules, in_examples)
         low, high = firm or _ends(hints) or _guess(variable, hints)
         is_whole = None
-        if len(in_data):
+        if variable.decimals == 0:
+            is_whole = True
+        elif len(in_data):
             is_whole = not (in_data % 1).any()
         elif (in_examples % 1).any():
             is_whole = False
@@ -107,6 +117,14 @@ def usual_ranges(space: Space, examples: Array, data: Array | None = None) -> li
             UsualRange(variable, low, high, np.union1d(in_rules, thresholds), is_whole, firm is None)
         )
     return found
+
+
+def _of_dates(variable: Input, axis: Axis, given: Array) -> UsualRange:
+    """Some years to each side of the middle one of the given dates."""
+    known = np.sort(_known(given))
+    middle = known[len(known) // 2] if len(known) else axis.typical
+    low, high = max(middle - USUAL_DAYS, axis.low), min(middle + USUAL_DAYS, axis.high)
+    return UsualRange(variable, low, high, np.union1d(axis.landmarks, middle), is_whole=True)
 
 
 def _known(values: Array) -> Array:

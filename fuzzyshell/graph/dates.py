@@ -14,8 +14,9 @@ def day_number(day: date) -> float:
     return float(day.toordinal() - EPOCH.toordinal())
 
 
-def date_of(number: float) -> date:
-    return EPOCH + timedelta(round(number))
+def iso_date(number: float) -> str:
+    """Such as 2024-03-31."""
+    return (EPOCH + timedelta(round(number))).isoformat()
 
 
 DATE_RANGE = (day_number(date(FIRST_YEAR, 1, 1)), day_number(date(LAST_YEAR, 12, 31)))

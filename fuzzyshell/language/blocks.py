@@ -1,4 +1,4 @@
-"""Gathers statements into blocks: a variable, a rule, a policy or an example, with the lines under it."""
+"""Gathers statements into blocks: a variable, a rule, a table or the like, with the lines under it."""
 
 from __future__ import annotations
 
@@ -12,22 +12,35 @@ from fuzzyshell.language import limits
 from fuzzyshell.language.diagnostics import ErrorReport
 from fuzzyshell.language.grammar import Stuck, parse_statement
 from fuzzyshell.language.syntax_errors import report_syntax_error
-from fuzzyshell.language.tokens import Syntax, branches, keyword, said, span_of, statements, words_in
+from fuzzyshell.language.tokens import (
+    Syntax,
+    TableRow,
+    branches,
+    keyword,
+    said,
+    span_of,
+    statements,
+    words_in,
+)
 from fuzzyshell.model import Span
 from fuzzyshell.prose import listing
 
 _ANY_VARIABLE = ("input", "let", "output")
-_DECLARE_NOTHING = ("IF", "ALWAYS", "REQUIRE", "GIVEN", "EXPECT")
+_DECLARE_NOTHING = ("IF", "ALWAYS", "REQUIRE", "GIVEN", "EXPECT", "MEANS", "ASSUME")
 # The blocks that each kind of line may stand in. Any other line starts a block.
 _RULE_START = re.compile(r"(?im)^[ \t]*(?:(?:rule|policy)\b[^\n#]{0,200}?[ \t])?(?:if|always)\b")
 _HOMES = {
     "use": ("top", "output"),
     "title": ("top",),
     "term": _ANY_VARIABLE,
-    "locked": (*_ANY_VARIABLE, "rule"),
+    "locked": (*_ANY_VARIABLE, "rule", "table"),
     "weight": ("rule",),
     **dict.fromkeys(["counts_as", "skips_rules", "protected"], ("input", "let")),
-    **dict.fromkeys(["missing_when", "column"], ("input",)),
+    **dict.fromkeys(["missing_when", "column", "whole", "fixed", "never_withheld"], ("input",)),
+    "shown": ("let",),
+    "reason": ("input", "let", "policy"),
+    "means": ("condition",),
+    **dict.fromkeys(["sets", "adds_to", "row"], ("table",)),
     "outside": ("input", "output"),
     **dict.fromkeys(["higher", "band", "starts_at", "default"], ("output",)),
     **dict.fromkeys(["given", "expect"], ("example",)),
@@ -101,7 +114,7 @@ def read_outline(report: ErrorReport) -> FileOutline:
 
 def _lines(report: ErrorReport) -> Iterator[tuple[list[Token], Syntax | Stuck]]:
     for tokens in statements(report):
-        line = parse_statement(tokens)
+        line = Syntax("row", list(tokens)) if isinstance(tokens, TableRow) else parse_statement(tokens)
         parts = branches(line) if not isinstance(line, Stuck) and line.data == "options" else [line]
         yield from ((tokens, part) for part in parts)
 
@@ -126,6 +139,10 @@ def _misplaced(line: Syntax, block: SourceBlock) -> str:
     first = said(line.children[0])
     if line.data == "title":
         return "The 'rulebase' line comes first in the file. Move it to the top."
+    if line.data == "row":
+        return (
+            "A row belongs in a table. Above it, write a line like 'table prices', and one like 'sets fee'."
+        )
     if line.data == "use":
         return "A 'use' line stands at the top of the file, or under an output. Move it there."
     if line.data == "term" and first.lower() == "weight" and block.kind == "rule":
@@ -140,4 +157,4 @@ def _misplaced(line: Syntax, block: SourceBlock) -> str:
 
 def article(kind: str) -> str:
     usual = f"an {kind}" if kind[0] in "aeiou" else f"a {kind}"
-    return {"let": "a 'let'", "require": "a 'require' line"}.get(kind, usual)
+    return {"let": "a 'let'", "require": "a 'require' line", "assume": "an 'assume' line"}.get(kind, usual)

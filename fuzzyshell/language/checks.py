@@ -2,31 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 from dataclasses import replace
 from graphlib import CycleError
 from itertools import pairwise
 
-from fuzzyshell.fuzzy.shapes import SHAPES
 from fuzzyshell.language import limits
+from fuzzyshell.language.crispness import Crispness, term_of, tests_in
 from fuzzyshell.language.describing import how_to_give_a_direction
 from fuzzyshell.language.diagnostics import ErrorReport
 from fuzzyshell.language.tokens import key
 from fuzzyshell.model import (
-    And,
+    Assumption,
     CategoryDegrees,
     Choose,
     Condition,
     Degree,
     Input,
-    Is,
     Model,
-    Not,
-    Or,
     Output,
-    Shape,
     Span,
-    Term,
     variables_in,
 )
 from fuzzyshell.prose import listing
@@ -38,22 +33,24 @@ _CONCLUDES = {
 }
 
 
-def check(model: Model, nested: Iterable[Degree | Choose], report: ErrorReport) -> None:
+def check(model: Model, nested: Sequence[Degree | Choose], report: ErrorReport) -> None:
     _check_columns(model, report)
-    _check_chains(model, report)
     for output in model.outputs:
         _check_output(model, output, report)
     for part in nested:
+        if isinstance(part, Degree):
+            _check_type1(model, part.condition, "in degree(...)", report)
+    if not _check_chains(model, report):
+        return
+    crispness = Crispness(model)
+    for part in nested:
         if isinstance(part, Choose):
-            _check_crisp(model, part.condition, "'choose'", report)
-            continue
-        for test, term in _terms_tested(model, part.condition):
-            if term.is_type2:
-                cause = f"'{term.name}' is uncertain (type-2), so its degree is an interval"
-                fix = "Use a term without '±' or 'between' in degree(...)."
-                report.error("type-2", f"{cause} and not one number. {fix}", test.span)
+            _check_crisp(crispness, part.condition, "'choose'", report)
     for policy in model.policies:
-        _check_crisp(model, policy.condition, "A policy", report)
+        _check_crisp(crispness, policy.condition, "A policy", report)
+    for assumption in model.assumptions:
+        _check_crisp(crispness, assumption.condition, "'assume'", report)
+        _check_assumption(model, assumption, report)
 
 
 def _check_columns(model: Model, report: ErrorReport) -> None:
@@ -68,7 +65,8 @@ def _check_columns(model: Model, report: ErrorReport) -> None:
                 report.error("duplicate", message, variable.span)
 
 
-def _check_chains(model: Model, report: ErrorReport) -> None:
+def _check_chains(model: Model, report: ErrorReport) -> bool:
+    """Whether the variables can be put in an order."""
     try:
         order = model.order
     except CycleError as error:
@@ -81,13 +79,14 @@ def _check_chains(model: Model, report: ErrorReport) -> None:
         ]
         message = f"{cycle[0]} depends on itself: {listing(steps, 'and')}. Remove one of these links."
         report.error("cycle", message, spans[0])
-        return
+        return False
     depth: dict[str, int] = {}
     for name in order:
         depth[name] = 1 + max((depth[other] for other in model.reads[name]), default=-1)
         if depth[name] > limits.CHAIN:
             message = f"{name} ends a chain of over {limits.CHAIN} variables, each computed from the last."
             raise report.refusal(f"{message} Merge some of the steps.", model.variable[name].span)
+    return True
 
 
 def _where_read(model: Model, reader: str, read: str) -> Span:
@@ -107,6 +106,8 @@ def _check_output(model: Model, output: Output, report: ErrorReport) -> None:
             )
             report.error("mixed-kinds", message, conclusion.span)
             return
+    if kind == "category":
+        _check_categories(model, output, report)
     if output.start and kind != "scorecard":
         message = f"'starts at' goes with '+=' and '-=' rules, and {name} has none. Did you mean 'default'?"
         report.error("starts-at", message, output.start.span)
@@ -129,50 +130,52 @@ def _check_mamdani(model: Model, output: Output, report: ErrorReport) -> None:
         report.error("type-2", message, output.span)
     implies_freely = operators.implication in ("min", "product")
     if not implies_freely or operators.aggregation not in ("max", "sum"):
-        choice = operators.aggregation if implies_freely else operators.implication
-        for rule, _ in model.conclusions[name]:
-            if rule.weight and rule.weight.value > 1:
-                message = f"{name} uses '{choice}', which takes only degrees up to 1. Scale the weights down."
-                report.error("weight", message, rule.weight.span)
+        _check_weights(
+            model, name, operators.aggregation if implies_freely else operators.implication, report
+        )
 
 
-def _terms_tested(model: Model, condition: Condition) -> Iterator[tuple[Is, Term]]:
-    """The terms that give the condition its degree. Those inside a comparison do not."""
-    if isinstance(condition, And | Or):
-        for part in condition.conditions:
-            yield from _terms_tested(model, part)
-    elif isinstance(condition, Not):
-        yield from _terms_tested(model, condition.condition)
-    elif isinstance(condition, Is) and (term := model.variable[condition.variable].term.get(condition.term)):
-        yield condition, term
+def _check_categories(model: Model, output: Output, report: ErrorReport) -> None:
+    for rule, _ in model.conclusions[output.name]:
+        _check_type1(model, rule.condition, f"in the rules for {output.name}, which is a category", report)
+    if output.operators.aggregation not in ("max", "sum"):
+        _check_weights(model, output.name, output.operators.aggregation, report)
 
 
-def _check_crisp(model: Model, condition: Condition, user: str, report: ErrorReport) -> None:
-    for test, term in _terms_tested(model, condition):
-        if not _is_crisp(term):
+def _check_weights(model: Model, name: str, choice: str, report: ErrorReport) -> None:
+    for rule, _ in model.conclusions[name]:
+        if rule.weight and rule.weight.value > 1:
+            message = f"{name} uses '{choice}', which takes only degrees up to 1. Scale the weights down."
+            report.error("weight", message, rule.weight.span)
+
+
+def _check_type1(model: Model, condition: Condition | None, place: str, report: ErrorReport) -> None:
+    for test in tests_in(condition):
+        if (term := term_of(model, test)) and term.is_type2:
+            cause = f"'{term.name}' is uncertain (type-2), so its degree is an interval"
+            fix = f"Use a term without '±' or 'between' {place}."
+            report.error("type-2", f"{cause} and not one number. {fix}", test.span)
+
+
+def _check_crisp(crispness: Crispness, condition: Condition, user: str, report: ErrorReport) -> None:
+    for test in crispness.fuzzy_tests(condition):
+        if term := term_of(crispness.model, test):
             is_table = isinstance(term.form, CategoryDegrees)
-            fix = "List categories with 'is one of'" if is_table else "Compare with a number"
-            message = f"{user} needs a plain yes or no, but '{term.name}' holds by degrees. {fix} instead."
-            report.error("not-crisp", message, test.span)
+            fix = (
+                "List categories with 'is one of' instead." if is_table else "Compare with a number instead."
+            )
+            cause = f"'{term.name}' holds"
+        else:
+            fix = "Give its rules crisp conditions and no weights, or test what they test."
+            cause = f"the categories of {test.variable} hold"
+        report.error("not-crisp", f"{user} needs a plain yes or no, but {cause} by degrees. {fix}", test.span)
 
 
-def _is_crisp(term: Term) -> bool:
-    """Whether it is type-1 and takes only the degrees 0 and 1."""
-    form = term.form
-    if (
-        term.is_type2
-        or not isinstance(form, Shape | CategoryDegrees)
-        or (form.height and form.height.value != 1)
-    ):
-        return False
-    if isinstance(form, CategoryDegrees):
-        return all(degree.value in (0, 1) for degree in form.degrees)
-    values = [number.value for number in form.numbers]
-    if SHAPES[form.kind].is_point_list:
-        points = list(zip(values[::2], values[1::2], strict=True))
-        return set(values[1::2]) <= {0, 1} and all(a == b or m == n for (a, m), (b, n) in pairwise(points))
-    sides = SHAPES[form.kind].sides
-    return bool(sides) and all(values[side.start] == values[side.end] for side in sides)
+def _check_assumption(model: Model, assumption: Assumption, report: ErrorReport) -> None:
+    read = {source for name in variables_in(assumption.condition) for source in (name, *model.sources(name))}
+    for name in [name for name in model.output if name in read][:1]:
+        message = f"An assumption is about the record, but this one depends on the output {name}."
+        report.error("wrong-kind", f"{message} Write a policy instead.", assumption.span)
 
 
 def with_directions(model: Model, report: ErrorReport) -> Model:

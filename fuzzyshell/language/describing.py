@@ -14,16 +14,19 @@ def sizes(model: Model) -> str:
 
 def domain(variable: Variable) -> str:
     """The values that a variable takes, in words."""
-    if isinstance(variable, Input) and variable.categories:
+    if isinstance(variable, Input) and variable.is_date:
+        return "a date"
+    if variable.categories:
         return "yes or no" if variable.yes_no else ", ".join(variable.categories)
     in_unit = f", in {variable.unit}" if variable.unit else ""
     if isinstance(variable, Let):
         return f"= {phrase(variable.formula)}{in_unit}"
     if isinstance(variable, Output) and variable.probability:
         return "a probability"
+    is_whole = isinstance(variable, Input) and variable.decimals == 0
     if variable.range is None:
-        return f"any number{in_unit}"
-    ends = " to ".join(map(exact, variable.range))
+        return f"any {'whole number' if is_whole else 'number'}{in_unit}"
+    ends = ("a whole number, " if is_whole else "") + " to ".join(map(exact, variable.range))
     return f"{ends} {variable.unit}" if variable.unit else ends
 
 

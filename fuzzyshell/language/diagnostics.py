@@ -40,7 +40,7 @@ class Diagnostic:
         after = re.split(r"[\r\n]", text[start : start + _REACH + 1], maxsplit=1)[0]
         before = before if column - 1 <= _REACH else "..." + before
         after = after if len(after) <= _REACH else after[:_REACH] + "..."
-        underline = " " * _width(before) + "^" * max(_width(after[: end - start]), 1)
+        underline = " " * width_of(before) + "^" * max(width_of(after[: end - start]), 1)
         heading = f"{name}:{line}:{column}: {self.severity}: {_printable(self.message)}"
         source, gutter = f"{line:>5} | {_printable(before + after)}", " " * max(len(str(line)), 5)
         return f"{heading}\n{source.rstrip()}\n{gutter} | {underline}"
@@ -55,7 +55,8 @@ def _printable(text: str) -> str:
     return "".join(c if c.isprintable() else " " for c in text.replace("\t", "    "))
 
 
-def _width(text: str) -> int:
+def width_of(text: str) -> int:
+    """In the columns of a terminal."""
     visible = (c for c in _printable(text) if unicodedata.category(c) not in ("Mn", "Me"))
     return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in visible)
 

@@ -4,12 +4,18 @@ from __future__ import annotations
 
 from lark import Token
 
+from fuzzyshell.errors import did_you_mean
 from fuzzyshell.language import limits
-from fuzzyshell.language.scope import Declared, FileScope, is_bare, suggestion
+from fuzzyshell.language.dates import read_day
+from fuzzyshell.language.orders import ordered_comparison, ordered_variable
+from fuzzyshell.language.scope import Declared, FileScope, is_bare, label_of, suggestion
 from fuzzyshell.language.spelling import category, identifier
 from fuzzyshell.language.tokens import Piece, Syntax, branches, key, keyword, leaves, said, span_of
 from fuzzyshell.model import (
+    PERIODS,
+    ROUNDINGS,
     And,
+    AtLeast,
     Call,
     Choose,
     Compare,
@@ -19,22 +25,30 @@ from fuzzyshell.model import (
     Is,
     IsMissing,
     Name,
+    Named,
     Not,
     Number,
     OneOf,
     Or,
     Power,
     Product,
+    Span,
     Sum,
 )
+from fuzzyshell.prose import plural
 
 # How each function is called, and how many arguments it takes (None for two or more).
 _FUNCTIONS: dict[str, tuple[str, int | None]] = {
     **{name: (f"{name}(a, b, ...)", None) for name in ("min", "max")},
     **{name: (f"{name}(x)", 1) for name in ("abs", "sqrt", "exp", "log", "sin", "cos")},
+    **{name: (f"{name}(x)", 1) for name in ROUNDINGS},
+    **{name: (f"{name}(earlier, later)", 2) for name in PERIODS},
+    "date": ("date(2024, 3, 31)", 3),
     "degree": ("degree(x is high)", 1),
     "choose": ("choose(x > 0, a, b)", 3),
 }
+_TAKES = {None: "two or more arguments", 1: "one argument", 2: "two arguments", 3: "three arguments"}
+_MOST_DIGITS = 15  # that a float has
 _STAND_IN = And(())
 
 
@@ -100,10 +114,14 @@ def _call(scope: FileScope, call: Syntax, depth: int) -> Formula:
         scope.error("unknown-function", f"There is no function named '{said(name)}'.{fix}", name)
         return Number(0)
     usage, count = _FUNCTIONS[function]
+    if function == "round" and len(arguments) > 1:
+        return _round(scope, call, depth)
     if len(arguments) != (count or max(len(arguments), 2)):
-        takes = {None: "two or more arguments", 1: "one argument", 3: "three arguments"}[count]
-        scope.error("arguments", f"{function} takes {takes}, as in '{usage}'.", call)
+        scope.error("arguments", f"{function} takes {_TAKES[count]}, as in '{usage}'.", call)
         return Number(0)
+    scope.has_dates |= function in (*PERIODS, "date")
+    if function == "date":
+        return read_day("-".join(map(said, arguments)), span, scope.report)
     if function not in ("degree", "choose"):
         _check_commas(scope, call)
         return Call(function, tuple([formula(scope, part, depth) for part in arguments]), span=span)
@@ -111,6 +129,15 @@ def _call(scope: FileScope, call: Syntax, depth: int) -> Formula:
     cases = [formula(scope, part, depth) for part in arguments[1:]]
     scope.nested.append(Choose(test, cases[0], cases[1], span=span) if cases else Degree(test, span=span))
     return scope.nested[-1]
+
+
+def _round(scope: FileScope, call: Syntax, depth: int) -> Formula:
+    match tuple(formula(scope, part, depth) for part in call.children[2::2]):
+        case (_, Number(digits)) as arguments if digits.is_integer() and abs(digits) <= _MOST_DIGITS:
+            return Call("round", arguments, span=span_of(call))
+    message = f"round takes a formula and a whole number of places up to {_MOST_DIGITS}, as in 'round(x, 2)'."
+    scope.error("arguments", message, call)
+    return Number(0)
 
 
 def _check_commas(scope: FileScope, call: Syntax) -> None:
@@ -144,12 +171,19 @@ def condition(scope: FileScope, piece: Piece, depth: int = 0) -> Condition:
                 return Not(condition(scope, parts[1], depth), span=span)
             case "comparison":
                 return _comparison(scope, piece, depth)
+            case "at_least":
+                return _at_least(scope, piece, depth)
+    elif name := scope.condition_names.get(said(piece)):
+        return named_condition(scope, name, span_of(piece), depth)
     message = "This is not a condition. Test a variable, as in 'x is high', or compare, as in 'x > 3'."
     if isinstance(piece, Token) and (name := scope.names.get(said(piece))):
         known = scope.variables[name]
         for word in [*known.terms.places, *known.categories.places][-1:]:
             message = f"Say what {name} must be, as in '{identifier(name)} is {category(word)}'."
     elif isinstance(piece, Token):
+        if scope.is_doubtful(piece):
+            return _STAND_IN
+        message += did_you_mean(said(piece), scope.conditions)
         for known in scope.variables.values():
             if known.terms.get(said(piece)) or known.categories.get(said(piece)):
                 message = f"Name the variable in each condition, as in '{identifier(known.name)} is {piece}'."
@@ -157,13 +191,62 @@ def condition(scope: FileScope, piece: Piece, depth: int = 0) -> Condition:
     return _STAND_IN
 
 
+def named_condition(scope: FileScope, name: str, span: Span, depth: int = 0) -> Condition:
+    """What a `condition` block means, read anew for the use of its name at `span`."""
+    block = scope.conditions[name]
+    if name in scope.expanding:
+        cycle = " needs ".join([*scope.expanding[scope.expanding.index(name) :], name])
+        scope.report.error("cycle", f"{name} depends on itself: {cycle}. Remove one of these links.", span)
+        return _STAND_IN
+    if (line := scope.single(block.all("means"), "What it means")) is None:
+        if block.damaged:
+            scope.report.errors += 1
+        else:
+            scope.error("empty", "This condition says nothing. Add a line 'means ...' under it.", block.head)
+        return _STAND_IN
+    scope.expanded += sum(len(leaves(tree)) for tree in line.iter_subtrees())
+    if scope.expanded > limits.EXPANDED:
+        message = f"Written out, the named conditions come to over {limits.EXPANDED:,} words and signs."
+        raise scope.report.refusal(f"{message} Put a long one in a 'let', with degree(...).", span)
+    scope.expanding.append(name)
+    meaning = condition(scope, line.children[1], depth)
+    scope.expanding.pop()
+    return Named(name, meaning, label_of(block.head), span=span)
+
+
+def _at_least(scope: FileScope, tree: Syntax, depth: int) -> Condition:
+    count, parts = scope.number(tree.children[2]).value, tree.children[5::2]
+    if len(parts) > limits.COUNTED:
+        raise scope.report.refusal(f"'at least' takes {limits.COUNTED} conditions at most.", span_of(tree))
+    conditions = tuple([condition(scope, part, depth) for part in parts])
+    if not (count.is_integer() and 1 <= count <= len(parts)):
+        message = f"The brackets hold {plural(len(parts), 'condition')}, so this must be a whole number"
+        scope.error("arguments", f"{message} from 1 to {len(parts)}.", tree.children[2])
+        return _STAND_IN
+    return AtLeast(int(count), conditions, span=span_of(tree))
+
+
+def _compared(scope: FileScope, side: Piece, depth: int) -> Formula:
+    """Text on one side of a comparison is a date."""
+    if not (isinstance(side, Token) and side.type == "STRING"):
+        return formula(scope, side, depth)
+    if not said(side)[:1].isdigit():
+        message = "Text cannot be compared with a number. Test a term or a category with 'is'."
+        scope.error("not-a-number", message, side)
+        return Number(0)
+    scope.has_dates = True
+    return read_day(said(side), span_of(side), scope.report)
+
+
 def _comparison(scope: FileScope, tree: Syntax, depth: int) -> Condition:
+    if any(ordered_variable(scope, side) for side in tree.children[::2]):
+        return ordered_comparison(scope, tree)
     left, right = tree.children[0], tree.children[2]
     name = scope.names.get(said(left)) if isinstance(left, Token) and left.type == "NAME" else None
     if name and isinstance(left, Token) and scope.variables[name].categories.places:
         _name(scope, left, said(right) if isinstance(right, Token) else "")
         return _STAND_IN  # in `record = clean`, the category is no second error
-    sides = [formula(scope, part, depth) for part in tree.children[::2]]
+    sides = [_compared(scope, part, depth) for part in tree.children[::2]]
     return Compare(tuple(sides), tuple(map(str, tree.children[1::2])), span=span_of(tree))
 
 

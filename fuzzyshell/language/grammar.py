@@ -67,6 +67,12 @@ def parse_statement(tokens: list[Token]) -> Syntax | Stuck:
     known = terminals()
     kinds = [known.get(t.lower(), t.type) if t.type in ("NAME", "SIGN") else t.type for t in tokens]
     names: set[int] = set()
+    # `means follows -x` is a term, though it could be a condition on a variable called `follows`.
+    if kinds[0] in ("MEANS", "ASSUME") and "FOLLOWS" in kinds[1:3]:
+        state, position, _ = _feed(tokens, kinds, {0})
+        with suppress(UnexpectedToken):
+            if position == len(tokens):
+                return state.feed_eof(tokens[-1])
     furthest = (-1, names)
     for _ in range(_ATTEMPTS):
         state, position, forks = _feed(tokens, kinds, names)

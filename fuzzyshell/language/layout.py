@@ -14,7 +14,8 @@ from fuzzyshell.errors import FuzzyshellError
 from fuzzyshell.language.blocks import SourceBlock, read_outline
 from fuzzyshell.language.diagnostics import ErrorReport
 from fuzzyshell.language.reader import parse
-from fuzzyshell.language.tokens import span_of, tokenize
+from fuzzyshell.language.rows import aligned
+from fuzzyshell.language.tokens import leaves, span_of, tokenize
 from fuzzyshell.language.wrapping import INDENT, LayoutToken, break_rule, items_of, lines_of
 
 _COMMENT_COLUMN = 43
@@ -77,7 +78,7 @@ def lay_out(text: str) -> str:
     blocks = [block for block in read_outline(report).blocks if block.lines]
     if report.errors:
         raise report.failure()
-    paragraphs = [_statements(block) for block in blocks]
+    paragraphs = [_statements(block, text) for block in blocks]
     kept = {item.token.start_pos for block in paragraphs for items in block for item in items}
     comments = _Comments(text, kept)
     lines: list[_Line] = []
@@ -95,10 +96,12 @@ def lay_out(text: str) -> str:
     return "".join(f"{line}\n" for line in _with_comments(lines))
 
 
-def _statements(block: SourceBlock) -> list[list[LayoutToken]]:
+def _statements(block: SourceBlock, text: str) -> list[list[LayoutToken]]:
     if block.kind in ("rule", "policy"):
         return [items_of(block.lines)]
-    statements = [items_of([line]) for line in block.lines]
+    rows = [leaves(line) for line in block.all("row")]
+    drawn = (LayoutToken(row[0], line, 0, None) for row, line in zip(rows, aligned(rows, text), strict=True))
+    statements = [[next(drawn)] if line.data == "row" else items_of([line]) for line in block.lines]
     terms = [items for items, line in zip(statements, block.lines, strict=True) if line.data == "term"]
     terms = [items for items in terms if items[0].text not in "+-" and len(items[0].text) <= _ALIGNED]
     width = max((len(items[0].text) for items in terms), default=0)

@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import TypeVar
 
 from fuzzyshell.language.blocks import FileOutline, SourceBlock, read_outline
 from fuzzyshell.language.checks import check, with_directions
+from fuzzyshell.language.dates import with_dates
 from fuzzyshell.language.diagnostics import ErrorReport, RuleBaseError
-from fuzzyshell.language.rules import build_example, build_policy, build_requirement, build_rule
+from fuzzyshell.language.expressions import named_condition
+from fuzzyshell.language.rules import (
+    build_assumption,
+    build_example,
+    build_policy,
+    build_requirement,
+    build_rule,
+)
 from fuzzyshell.language.scope import FileScope, NameTable, label_of
-from fuzzyshell.language.tokens import leaves
+from fuzzyshell.language.tables import build_table
+from fuzzyshell.language.tokens import leaves, said
 from fuzzyshell.language.variables import build_input, build_let, build_operators, build_output
-from fuzzyshell.model import Model, Operators, Span
+from fuzzyshell.model import Model, Named, Operators, Rule, Span
 
 T = TypeVar("T")
 
@@ -36,12 +46,12 @@ def _read(text: str, name: str = "<text>") -> Model:
 
 
 def build_model(outline: FileOutline, report: ErrorReport) -> Model:
-    rules = outline.of("rule", "policy")
+    rules = outline.of("rule", "policy", "table")
     scope = FileScope(outline, report)
     names = NameTable()
     for block in rules:
         for name in leaves(block.head, "NAME", "NUMBER") if block.head.data != "logic" else ():
-            names.declare(name, "rule or policy", report)
+            names.declare(name, "table" if block.kind == "table" else "rule or policy", report)
 
     def built(kind: str, build: Callable[[FileScope, SourceBlock], T | None]) -> tuple[T, ...]:
         """Blocks with errors are left out, so that the checks of the whole do not trip over them."""
@@ -60,7 +70,9 @@ def build_model(outline: FileOutline, report: ErrorReport) -> Model:
         inputs=tuple(build_input(scope, v) for v in declared if v.kind == "input"),
         lets=tuple(build_let(scope, v) for v in declared if v.kind == "let"),
         outputs=tuple(build_output(scope, v, operators) for v in declared if v.kind == "output"),
-        rules=built("rule", build_rule),
+        rules=_in_file_order(built("rule", build_rule), *built("table", build_table)),
+        conditions=built("condition", _definition),
+        assumptions=built("assume", build_assumption),
         policies=built("policy", build_policy),
         requirements=built("require", build_requirement),
         examples=built("example", build_example),
@@ -70,9 +82,25 @@ def build_model(outline: FileOutline, report: ErrorReport) -> Model:
     )
     model = with_directions(model, report)
     check(model, scope.nested, report)
+    if scope.has_dates and not report.errors:
+        model = with_dates(model, report)
+    if scope.tables and not report.errors:
+        from fuzzyshell.language.coverage import check_tables
+
+        check_tables(model, scope.tables, report)
     if not model.outputs and not report.errors:
         message = "A rule base needs an output. Add a line like 'output approval from 0 to 1'."
         report.error("no-output", message, Span(0, 0, 1, 1))
     if report.errors:
         raise report.failure()
     return model
+
+
+def _definition(scope: FileScope, block: SourceBlock) -> Named | None:
+    name = said(block.head.children[1])
+    found = named_condition(scope, name, block.span) if scope.conditions.get(name) is block else None
+    return found if isinstance(found, Named) else None
+
+
+def _in_file_order(*groups: Iterable[Rule]) -> tuple[Rule, ...]:
+    return tuple(sorted(chain(*groups), key=lambda rule: rule.span))

@@ -1,14 +1,19 @@
-"""Builds rules, policies, promises and examples."""
+"""Builds rules, policies, assumptions, promises and examples."""
 
 from __future__ import annotations
 
 from typing import Any
 
+from fuzzyshell.graph.dates import iso_date
 from fuzzyshell.language.blocks import SourceBlock
+from fuzzyshell.language.dates import read_day
 from fuzzyshell.language.expressions import condition, formula
 from fuzzyshell.language.scope import NUMERAL, Declared, FileScope, is_bare, label_of, value_of, word_key
-from fuzzyshell.language.tokens import Syntax, branches, keyword, leaves, said, span_of
+from fuzzyshell.language.spelling import phrase
+from fuzzyshell.language.tokens import Piece, Syntax, branches, keyword, leaves, said, span_of
+from fuzzyshell.language.variables import build_reason
 from fuzzyshell.model import (
+    Assumption,
     Cap,
     ConcludesFormula,
     ConcludesTerm,
@@ -42,7 +47,9 @@ def build_rule(scope: FileScope, block: SourceBlock) -> Rule | None:
     if (logic := _logic(scope, block)) is None:
         return None
     test = condition(scope, logic.children[1]) if keyword(logic) == "if" else None
-    conclusions = [_conclusion(scope, tree, block) for tree in branches(logic, *_CONCLUSIONS)]
+    conclusions = [
+        build_conclusion(scope, tree, block.may_be_policy) for tree in branches(logic, *_CONCLUSIONS)
+    ]
     weighting = scope.single(
         sorted(block.all("weight") + branches(logic, "weight"), key=span_of), "The weight"
     )
@@ -54,8 +61,10 @@ def build_rule(scope: FileScope, block: SourceBlock) -> Rule | None:
     return Rule(test, tuple(filter(None, conclusions)), weight=weight, locked=locked, **_heading(block))
 
 
-def _conclusion(scope: FileScope, tree: Syntax, block: SourceBlock) -> Conclusion | None:
+def build_conclusion(scope: FileScope, tree: Syntax, may_be_policy: bool = False) -> Conclusion | None:
     output = scope.variable(tree.children[0], ["output"], "A rule can conclude only on an output.")
+    if output and output.categories.places and tree.data != "at_best":
+        return _concluded_category(scope, tree, output)
     if tree.data == "concludes_formula":
         value, operator = formula(scope, tree.children[2]), str(tree.children[1])
         return ConcludesFormula(output.name, operator, value, span=span_of(tree)) if output else None  # type: ignore[arg-type]
@@ -63,7 +72,7 @@ def _conclusion(scope: FileScope, tree: Syntax, block: SourceBlock) -> Conclusio
         return None
     *hedges, word = branches(tree)
     if tree.data == "at_best" or (not output.terms.get(said(word)) and output.bands.get(said(word))):
-        if block.may_be_policy:
+        if may_be_policy:
             scope.report.errors += 1
         else:
             message = f"Only a policy can set a band. Conclude a term or a number, or {_POLICY_HINT}."
@@ -83,6 +92,18 @@ def _conclusion(scope: FileScope, tree: Syntax, block: SourceBlock) -> Conclusio
     return ConcludesTerm(output.name, term, bool(hedges), span=span_of(tree))
 
 
+def _concluded_category(scope: FileScope, tree: Syntax, output: Declared) -> Conclusion | None:
+    word = tree.children[-1]
+    if tree.data == "concludes_term" and not branches(tree, "hedge"):
+        category = scope.member(word, output, "category", output.categories)
+        return ConcludesTerm(output.name, category, span=span_of(tree))
+    meant = output.categories.get(said(word)) or next(iter(output.categories.places))
+    example = phrase(ConcludesTerm(output.name, meant))
+    message = f"A rule names one category of {output.name}, with no sign and no hedge, as in '{example}'."
+    scope.error("wrong-kind", message, tree)
+    return None
+
+
 def build_policy(scope: FileScope, block: SourceBlock) -> Policy | None:
     if (logic := _logic(scope, block)) is None:
         return None
@@ -98,9 +119,18 @@ def build_policy(scope: FileScope, block: SourceBlock) -> Policy | None:
             message = "A policy names a band and leaves the value alone: write 'is at best \"Band\"'."
             scope.error("policy", message, tree)
         elif output:
-            band = scope.member(tree.children[-1], output, "band", output.bands)
+            band = _band(scope, tree.children[-1], output)
             caps.append(Cap(output.name, band, tree.data == "at_best", span=span_of(tree)))
-    return Policy(condition(scope, logic.children[1]), tuple(caps), **_heading(block))
+    test = condition(scope, logic.children[1])
+    return Policy(test, tuple(caps), reason=build_reason(scope, block), **_heading(block))
+
+
+def _band(scope: FileScope, word: Piece, output: Declared) -> str:
+    return scope.member(word, output, "category" if output.categories.places else "band", output.bands)
+
+
+def build_assumption(scope: FileScope, block: SourceBlock) -> Assumption:
+    return Assumption(condition(scope, block.head.children[-1]), label_of(block.head), span=block.span)
 
 
 def build_requirement(scope: FileScope, block: SourceBlock) -> Requirement | None:
@@ -108,9 +138,10 @@ def build_requirement(scope: FileScope, block: SourceBlock) -> Requirement | Non
     output = scope.variable(line.children[1], ["output"], "'require' must name an output here.")
     role = "An output can be required to rise or fall with an input or a 'let'."
     variable = scope.variable(line.children[4], ["input", "let"], role)
-    if variable and variable.block.all("categories"):
-        message = f"The categories of {variable.name} have no order. 'require' takes a number or a yes/no."
-        scope.error("not-a-number", message, line.children[4])
+    for each, word in ((output, line.children[1]), (variable, line.children[4])):
+        if each and each.block.all("categories") and not each.block.all("in_order", "higher"):
+            fix = "List them from low to high, and add 'in order'."
+            scope.error("not-a-number", f"The categories of {each.name} have no order. {fix}", word)
     if output is None or variable is None:
         return None
     return Requirement(output.name, variable.name, keyword(line, 2) == "rises", span=span_of(line))
@@ -140,6 +171,8 @@ def _given(scope: FileScope, variable: Declared, word: Syntax) -> float | str | 
     if variable.categories.places:
         allowed = any(keyword(line, 2) == "allow" for line in variable.block.all("outside"))
         return said(word) if allowed else scope.member(word, variable, "category", variable.categories)
+    if variable.block.all("date"):
+        return iso_date(read_day(said(word), span_of(word), scope.report).value)
     if NUMERAL.fullmatch(said(word)):
         return scope.number(word).value
     if not variable.block.damaged:
@@ -153,8 +186,7 @@ def _expectation(scope: FileScope, tree: Syntax) -> Expectation | None:
         return None
     operator, span = keyword(tree, 1), span_of(tree)
     if operator == "is":
-        band = scope.member(tree.children[2], output, "band", output.bands)
-        return Expectation(output.name, operator, band, span=span)
+        return Expectation(output.name, operator, _band(scope, tree.children[2], output), span=span)
     tolerance = None
     for spread in branches(tree, "spread"):
         tolerance = scope.numbers(spread)[0].value

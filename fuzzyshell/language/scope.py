@@ -12,7 +12,7 @@ from fuzzyshell.language import limits
 from fuzzyshell.language.blocks import FileOutline, SourceBlock, article
 from fuzzyshell.language.diagnostics import ErrorReport
 from fuzzyshell.language.tokens import NUMBER, Piece, Syntax, branches, key, leaves, said, span_of, words_in
-from fuzzyshell.model import YES_NO, Choose, Degree, Number
+from fuzzyshell.model import YES_NO, Choose, Degree, Number, RuleTable, Span
 from fuzzyshell.prose import quoted
 
 NUMERAL = re.compile(rf"[-+]?{NUMBER}".replace("−", ""))
@@ -74,6 +74,12 @@ class FileScope:
         self.names = NameTable()
         self.variables: dict[str, Declared] = {}
         self.nested: list[Degree | Choose] = []  # to be checked once all terms are built
+        self.conditions: dict[str, SourceBlock] = {}
+        self.condition_names = NameTable()
+        self.expanding: list[str] = []  # the named conditions that are being read, one inside another
+        self.tables: dict[RuleTable, tuple[list[Span], list[Span]]] = {}  # the places of rows and columns
+        self.has_dates = False
+        self.cells = self.expanded = 0  # so far, towards their limits
         for block in outline.of("input", "let", "output"):
             name = block.head.children[1]
             if len(self.variables) == limits.VARIABLES:
@@ -84,16 +90,28 @@ class FileScope:
                 self.variables[said(name)] = self._declare(said(name), block)
             else:
                 self.doubtful.update(words_in(" ".join(said(line.children[0]) for line in block.all("term"))))
+        for block in outline.of("condition"):
+            name = block.head.children[1]
+            if taken := self.names.get(said(name)):
+                self.error("duplicate", f"There is already a variable '{taken}'. Rename one.", name)
+            elif self.condition_names.declare(name, "condition", report):
+                self.conditions[said(name)] = block
 
     def _declare(self, name: str, block: SourceBlock) -> Declared:
         variable = Declared(name, block)
-        for clause in block.all("categories", "yes_no")[:1] if block.kind == "input" else []:
+        for clause in block.all("categories", "yes_no")[:1]:
             for category in branches(clause):
                 variable.categories.declare(category, "category", self.report)
             for answer in YES_NO if clause.data == "yes_no" else ():
                 variable.categories.places[answer] = clause
                 spellings = (answer, *_YES_NO_SPELLINGS[answer])
                 variable.categories.spelling |= dict.fromkeys(map(word_key, spellings), answer)
+        if block.kind == "output" and variable.categories.places:
+            variable.bands = variable.categories
+            for line in block.all("term", "band", "starts_at", "outside"):
+                message = f"{name} is one of its categories, so it has no terms, bands, start or range."
+                self.error("wrong-kind", f"{message} Remove this line.", line)
+            return variable
         for line in block.all("term"):
             word = line.children[0]
             if len(variable.term_lines) == limits.TERMS:
@@ -125,7 +143,12 @@ class FileScope:
         """The variable of that name. `role` says why it must be of one of these kinds."""
         word = said(piece)
         if (name := self.names.get(word)) is None:
-            if not self.is_doubtful(piece):
+            if named := self.condition_names.get(word):
+                uses = f"Write 'if {named}' or 'if not {named}', and in a formula 'degree({named})'."
+                self.error(
+                    "wrong-kind", f"'{named}' is a condition, but a variable is needed here. {uses}", piece
+                )
+            elif not self.is_doubtful(piece):
                 fitting = [v.name for v in self.variables.values() if not kinds or v.kind in kinds]
                 what = kinds[0] if len(kinds) == 1 else "variable"
                 fix = did_you_mean(word, fitting) or f" Declare it with {quoted(kinds or ['input', 'let'])}."

@@ -4,20 +4,26 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Iterable
 
 from fuzzyshell.fuzzy.operators import HEDGES, ROLES
 from fuzzyshell.fuzzy.shapes import SHAPES
+from fuzzyshell.graph.dates import iso_date
 from fuzzyshell.language.tokens import JOINERS, is_word, tokenize
 from fuzzyshell.model import (
     And,
+    Assumption,
+    AtLeast,
     Between,
     Call,
     Cap,
     CategoryDegrees,
+    CellTest,
     Choose,
     Compare,
     ConcludesFormula,
     ConcludesTerm,
+    Day,
     Degree,
     Expectation,
     Follows,
@@ -25,6 +31,7 @@ from fuzzyshell.model import (
     IsMissing,
     Level,
     Name,
+    Named,
     Not,
     Number,
     OneOf,
@@ -37,6 +44,7 @@ from fuzzyshell.model import (
     Rule,
     Shape,
     Sum,
+    TableCell,
     Term,
 )
 
@@ -87,7 +95,9 @@ def phrase(part: Part) -> str:
     match part:
         case Number(value):
             return spell(value)
-        case Name(variable):
+        case Day(value):
+            return f"date({', '.join(each.lstrip('0') for each in iso_date(value).split('-'))})"
+        case Name(variable) | Named(variable):
             return identifier(variable)
         case Sum(terms, signs):
             rest = (f" {s} {_within(t, Sum)}" for s, t in zip(signs[1:], terms[1:], strict=True))
@@ -109,6 +119,8 @@ def phrase(part: Part) -> str:
             return f"choose({phrase(condition)}, {phrase(then)}, {phrase(otherwise)})"
         case Is(variable, term, hedges):
             return " ".join([identifier(variable), "is", *hedges, category(term)])
+        case OneOf(variable, _, (sign, limit)):
+            return f"{identifier(variable)} {sign} {quote(limit)}"
         case OneOf(variable, categories):
             return f"{identifier(variable)} is one of {', '.join(map(category, categories))}"
         case IsMissing(variable, missing):
@@ -121,7 +133,16 @@ def phrase(part: Part) -> str:
             return joiner.join([_within(condition, And, Or) for condition in conditions])
         case Not(condition):
             return f"not ({phrase(condition)})"
+        case AtLeast(count, conditions):
+            # In brackets, a list of categories cannot take in the name of a condition after it.
+            parts = (f"({phrase(each)})" if _has_list(each) else phrase(each) for each in conditions)
+            return f"at least {count} of ({', '.join(parts)})"
     return _statement(part)
+
+
+def _has_list(part: Part) -> bool:
+    last = part.conditions[-1] if isinstance(part, And | Or) else part
+    return isinstance(last, OneOf) and not last.limit
 
 
 def _within(part: Part, *bracketed: type) -> str:
@@ -144,7 +165,7 @@ def _statement(part: Part) -> str:
         case Level(formula):
             return f"= {phrase(formula)}"
         case ConcludesTerm(output, term, negated):
-            return f"{identifier(output)} is {'not ' if negated else ''}{identifier(term)}"
+            return f"{identifier(output)} is {'not ' if negated else ''}{category(term)}"
         case ConcludesFormula(output, operator, formula):
             return f"{identifier(output)} {operator} {phrase(formula)}"
         case Cap(output, band, at_best):
@@ -155,6 +176,8 @@ def _statement(part: Part) -> str:
             return f"{start} {', '.join(map(phrase, conclusions))}{options}"
         case Policy(condition, caps):
             return f"if {phrase(condition)} then {', '.join(map(phrase, caps))}"
+        case Assumption(condition):
+            return phrase(condition)
         case Requirement(output, variable, rises):
             return f"require {identifier(output)} {'rises' if rises else 'falls'} with {identifier(variable)}"
         case Expectation(output, operator, expected, tolerance):
@@ -162,6 +185,51 @@ def _statement(part: Part) -> str:
             margin = "" if tolerance is None else f" ± {spell(tolerance)}"
             return f"{identifier(output)} {operator} {value}{margin}"
     raise TypeError(f"{type(part).__name__} takes more than a line: use write().")
+
+
+def written(value: float | str | None) -> str:
+    """A value of a record, as an example gives it."""
+    if value is None:
+        return "missing"
+    return category(value) if isinstance(value, str) else spell(value)
+
+
+def facts(values: Iterable[tuple[str, float | str | None]]) -> str:
+    """Some values of a record, as they follow `given`."""
+    return ", ".join(f"{identifier(name)} = {written(value)}" for name, value in values)
+
+
+def cell_test(test: CellTest) -> str:
+    """A test as it stands in a table, without its variable."""
+    match test:
+        case Is(_, term, hedges):
+            return " ".join([*hedges, _in_cell(term)])
+        case OneOf(_, _, (sign, limit)):
+            return f"{sign} {_in_cell(limit)}"
+        case OneOf(_, categories):
+            return ", ".join(map(_in_cell, categories * 2 if len(categories) == 1 else categories))
+        case Not(inner):
+            return f"not {cell_test(inner)}"
+        case IsMissing(_, missing):
+            return "missing" if missing else "known"
+        case Compare((low, _, high)):
+            return f"{phrase(low)} to {phrase(high)}"
+        case Compare((_, limit), (sign,)):
+            return phrase(limit) if sign == "=" else f"{sign} {phrase(limit)}"
+        case And(parts) | Or(parts):
+            return (" and " if isinstance(test, And) else ", ").join(map(cell_test, parts))
+    return "any"
+
+
+def _in_cell(name: str) -> str:
+    return quote(name) if name.lower() in ("any", "to") else category(name)
+
+
+def cell_case(cell: TableCell) -> str:
+    """The tests that lead to one cell: `score >= 740, ltv 61 to 80`."""
+    tests = zip(cell.table.variables, cell.tests, strict=True)
+    parts = [f"{identifier(name)} {cell_test(test)}" for name, test in tests if test is not None]
+    return ", ".join(parts) or "any record"
 
 
 def definition(term: Term) -> str:

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from lark import Token
 
+from fuzzyshell.language.rows import realignments
 from fuzzyshell.language.spelling import spell
-from fuzzyshell.language.tokens import said, span_of, tokenize
+from fuzzyshell.language.tokens import BAR, said, span_of, tokenize
 from fuzzyshell.model import Span
 
 _OPPOSITE = {"+": "-", "-": "+", "+=": "-=", "-=": "+="}
 
 
 def splice(text: str, values: Mapping[Span, float]) -> str:
-    """The text with some of its numbers replaced, and all else as it was.
+    """The text with some of its numbers replaced, and all else as it was, but for the bars of a table.
 
     `values` is keyed by the spans of Numbers in `parse(text)`.
 
@@ -31,9 +32,16 @@ def splice(text: str, values: Mapping[Span, float]) -> str:
         growth[span.line] += len(new) - (span.end - span.start)
     for before, token in zip(tokens, tokens[1:], strict=False):
         start, end = span_of(before).end, span_of(token).start
-        if token.type == "COMMENT" and token.line == before.line and set(text[start:end]) == {" "}:
+        is_trailing = token.type == "COMMENT" and token.line == before.line and before.value != BAR
+        if is_trailing and set(text[start:end]) == {" "}:
             gap = max(end - start - growth[span_of(token).line], 2) if end - start > 2 else end - start
             edits.append((Span(start, end, 0, 0), " " * gap))
+    rows = {span_of(token).line for token in code if token.value == BAR} & growth.keys()
+    text = _edited(text, edits)
+    return _edited(text, realignments(text, rows)) if rows else text
+
+
+def _edited(text: str, edits: Iterable[tuple[Span, str]]) -> str:
     pieces, done = [], 0
     for span, new in sorted(edits):
         pieces += [text[done : span.start], new]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import pairwise
 
 from lark import Token, Tree
 
@@ -47,6 +48,9 @@ _TOO_LONG = f"This statement has over {limits.STATEMENT_TOKENS:,} words and sign
 _CLOSER = {"(": ")", "{": "}"}
 _CONTINUES_AFTER = {",", ":", "+", "-", "*", "/", "^", "±", "=", "+=", "-=", "<", "<=", "!=", ">=", ">"}
 _BLOCKS = {"input", "output", "let", "rule", "policy", "if", "always", "require"}
+_UNDER_TABLE = ("sets", "adds", "locked")
+_AFTER_TERM = ("=", "is", "rises", "falls", "peaks", "follows")
+BAR = "|"
 JOINERS = {"and", "or", "then"}
 _BEFORE_A_NAME = {*_CONTINUES_AFTER, *_BLOCKS, "is", "not", "of", "as", "for", "with", "when", "column"}
 
@@ -73,24 +77,69 @@ def is_word(text: str) -> bool:
     return text.replace("\u200c", "").replace("\u200d", "").isidentifier()
 
 
+class TableRow(list[Token]):
+    """The tokens of one row of a table."""
+
+
 def statements(report: ErrorReport) -> Iterator[list[Token]]:
-    """The tokens of each statement, without comments and line ends."""
+    """The tokens of each statement and of each row of a table, without comments and line ends."""
     tokens = _code(report)
     closes = _match_brackets(tokens)
-    start = open_until = 0
-    awaits_then = False
-    for index, token in enumerate(tokens):
+    start, in_table = 0, False
+    found: list[Token] = []
+    while start < len(tokens):
+        end = start + 1
+        while end < len(tokens) and tokens[end].line == tokens[start].line:
+            end += 1
+        line = tokens[start:end]
+        if line[0].value == line[-1].value == BAR or (in_table and _is_row(line, found, report.text)):
+            found = TableRow(line)
+        else:
+            found = tokens[start : _end_of_statement(tokens, start, closes, report)]
+            in_table = _starts_table(found) or (in_table and found[0].lower() in _UNDER_TABLE)
+        start += len(found)
+        yield found
+
+
+def _end_of_statement(tokens: list[Token], start: int, closes: dict[int, int], report: ErrorReport) -> int:
+    open_until, awaits_then = start, False
+    for index in range(start, len(tokens)):
+        token = tokens[index]
         if index > open_until and token.line != tokens[index - 1].line:
             awaits_then = awaits_then and token.lower() not in (*_BLOCKS, "example")
-            if not (awaits_then or _continues(tokens, index)):
-                yield tokens[start:index]
-                start = index
+            if not (awaits_then or _continues(tokens, index) or _awaits_condition(tokens, start, index)):
+                return index
         awaits_then = token.lower() == "if" if index == start else awaits_then and token.lower() != "then"
         open_until = max(open_until, closes.get(index, 0))
         if index - start >= limits.STATEMENT_TOKENS:
             raise report.refusal(_TOO_LONG, span_of(tokens[start]))
-    if tokens:
-        yield tokens[start:]
+    return len(tokens)
+
+
+def _awaits_condition(tokens: list[Token], start: int, index: int) -> bool:
+    """The condition of an `assume` may stand under its label."""
+    return index == start + 2 and tokens[start].lower() == "assume" and tokens[start + 1].type == "STRING"
+
+
+def _starts_table(statement: list[Token]) -> bool:
+    """A term may be called `table` too."""
+    is_term = len(statement) > 2 and statement[1].lower() in _AFTER_TERM and statement[2].type != "STRING"
+    return statement[0].lower() == "table" and not is_term
+
+
+def _is_row(line: list[Token], previous: list[Token], text: str) -> bool:
+    """Whether a line under a `table` has bars or tabs between cells. After a gap, it may start a block."""
+    if any(token.value == BAR for token in line):
+        return True
+    first = line[0].lower()
+    is_apart = isinstance(previous, TableRow) and span_of(line[0]).line > span_of(previous[0]).line + 1
+    if first in _UNDER_TABLE or (is_apart and first in (*_BLOCKS, "example", "table", "condition", "assume")):
+        return False
+    return any(has_tab_between(before, token, text) for before, token in pairwise(line))
+
+
+def has_tab_between(before: Token, token: Token, text: str) -> bool:
+    return "\t" in text[before.end_pos : token.start_pos]
 
 
 def _code(report: ErrorReport) -> list[Token]:
@@ -135,7 +184,20 @@ def _match_brackets(tokens: list[Token]) -> dict[int, int]:
             if tokens[start - 1].lower() == "choose":
                 for comma in commas[-2:]:
                     comma.type = "BRANCH"
+            elif tokens[start - 1].lower() == "of" and tokens[max(start - 3, 0)].lower() == "least":
+                _mark_conditions(tokens[start + 1 : index + 1])
     return closes
+
+
+def _mark_conditions(tokens: list[Token]) -> None:
+    """Marks each comma of `at least N of (...)` before more than a single word, which no list can take."""
+    depth = 0
+    for at, token in enumerate(tokens):
+        depth += (token.value in _CLOSER) - (token.value in _CLOSER.values())
+        if token.value == "," and not depth:
+            word, after = (tokens[min(at + step, len(tokens) - 1)] for step in (1, 2))
+            if word.value == "(" or after.lower() not in (",", ")", "and", "or") and word.value != "-":
+                token.type = "BRANCH"
 
 
 def _starts_block(pair: list[Token]) -> bool:

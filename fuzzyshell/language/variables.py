@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from typing import Any
 
 from fuzzyshell.fuzzy.operators import ROLES
+from fuzzyshell.graph.dates import iso_date
 from fuzzyshell.language.bands import build_bands
 from fuzzyshell.language.blocks import SourceBlock
+from fuzzyshell.language.dates import read_day
 from fuzzyshell.language.expressions import formula
 from fuzzyshell.language.scope import NUMERAL, Declared, FileScope, label_of, suggestion, value_of
 from fuzzyshell.language.spelling import ROLE_FIELDS, spell
 from fuzzyshell.language.terms import Range, build_term, labelled_numbers
 from fuzzyshell.language.tokens import Syntax, branches, key, keyword, leaves, said, span_of
-from fuzzyshell.model import Input, Let, Number, Operators, Output
+from fuzzyshell.model import Band, Input, Let, Number, Operators, Output, ReasonCode
 from fuzzyshell.prose import quoted
 
 
@@ -22,36 +25,73 @@ def build_input(scope: FileScope, variable: Declared) -> Input:
     for clause in block.all("probability"):
         scope.error("wrong-kind", "Only an output is a 'probability'. Write 'from 0 to 1'.", clause)
     common = _common(scope, variable)
-    if variable.categories.places and common.get("outside") == "clamp":
-        message = "Categories have no order to clamp to. Write 'outside range allow' to accept unlisted ones."
-        scope.error("wrong-kind", message, block.all("outside")[0])
+    if (outside := common.get("outside", "refuse")) != "refuse" and (why := _no_outside(common, outside)):
+        scope.error("wrong-kind", why, block.all("outside")[0])
+    for line in [] if common["optional"] else block.all("never_withheld"):
+        message = f"'never withheld' is about a missing value, but {variable.name} is not optional."
+        scope.error("misplaced", f"{message} Remove it, or add an 'optional' line.", line)
     column = scope.single(block.all("column"), "The column")
     codes = [value_of(word, scope) for line in block.all("missing_when") for word in branches(line)]
     return Input(
         **common,
-        categories=tuple(variable.categories.places),
-        yes_no=bool(block.all("yes_no")),
         column=said(column.children[1]) if column else None,
         missing_codes=tuple(codes),
+        decimals=0 if _is_whole(scope, block, common) or common["is_date"] else None,
+        fixed=bool(block.all("fixed")),
+        never_withheld=bool(block.all("never_withheld")),
     )
+
+
+def _no_outside(common: dict[str, Any], choice: str) -> str | None:
+    """Why an input with these fields cannot clamp, or allow, a value outside its range."""
+    if common["is_date"]:
+        return "A date has no range. To limit it, write an 'assume' line."
+    if common["in_order"]:
+        return "A category that is not listed has no place in the order. Remove this line, or 'in order'."
+    if common["categories"] and choice == "clamp":
+        return "Categories have no order to clamp to. Write 'outside range allow' to accept unlisted ones."
+    return None
+
+
+def _is_whole(scope: FileScope, block: SourceBlock, common: dict[str, Any]) -> bool:
+    for line in block.all("whole")[:1]:
+        if common["categories"] or common["is_date"]:
+            scope.error("wrong-kind", f"Only a number can be 'whole', and {common['name']} is none.", line)
+        elif any(number % 1 for number in (*(common["range"] or ()), common["counts_as"] or 0)):
+            message = (
+                f"{common['name']} is whole, so its range and its 'counts as' must be whole numbers too."
+            )
+            scope.error("whole", message, line)
+    return bool(block.all("whole"))
+
+
+def build_reason(scope: FileScope, block: SourceBlock) -> ReasonCode | None:
+    if (line := scope.single(block.all("reason"), "The reason")) is None:
+        return None
+    if not (code := said(line.children[1]).strip()):
+        scope.error("empty-name", 'A reason needs a code, as in: reason "R01" "The debt is too high".', line)
+    return ReasonCode(code, label_of(line))
 
 
 def build_let(scope: FileScope, variable: Declared) -> Let:
     parts = variable.block.head.children
-    return Let(**_common(scope, variable), formula=formula(scope, parts[parts.index("=") + 1]))  # type: ignore[arg-type]
+    value = formula(scope, parts[parts.index("=") + 1])  # type: ignore[arg-type]
+    return Let(**_common(scope, variable), formula=value, shown=bool(variable.block.all("shown")))
 
 
 def build_output(scope: FileScope, variable: Declared, operators: Operators) -> Output:
     block = variable.block
-    for clause in block.all("categories", "yes_no"):
-        message = "An output is a number. Give it a range or 'probability', and name its results with 'band'."
+    for clause in branches(block.head, "date", "whole"):
+        message = (
+            f"Only an input can be '{keyword(clause)}'. An output is a number, or 'one of' some categories."
+        )
         scope.error("wrong-kind", message, clause)
     common = _common(scope, variable)
     if common.get("outside") == "refuse":
         scope.error("wrong-kind", "An output can only 'clamp' or 'allow'.", block.all("outside")[0])
     reach = None if common.get("outside") == "allow" else common["range"]
     higher = scope.single(block.all("higher"), "The direction")
-    default = _setting(scope, block, "default", "The default")
+    default = _default(scope, variable)
     if default and reach and not reach[0] <= default.value <= reach[1]:
         scope.report.error(
             "out-of-range", f"The default must be {_from_to(reach)}, like the output.", default.span
@@ -60,11 +100,34 @@ def build_output(scope: FileScope, variable: Declared, operators: Operators) -> 
         **common,
         probability=bool(block.all("probability")),
         higher_is_better=keyword(higher, 2) == "better" if higher else None,
-        bands=build_bands(scope, variable, reach),
+        bands=_category_bands(scope, variable) or build_bands(scope, variable, reach),
         start=_setting(scope, block, "starts_at", "The start"),
         default=default,
         operators=build_operators(scope, block, operators),
     )
+
+
+def _category_bands(scope: FileScope, output: Declared) -> tuple[Band, ...]:
+    listed = output.categories.places.items()
+    if len(listed) == 1:
+        scope.error(
+            "category", f"{output.name} needs two categories or more to choose from.", output.block.head
+        )
+    return tuple(Band(name, at or -math.inf, span=span_of(place)) for at, (name, place) in enumerate(listed))
+
+
+def _default(scope: FileScope, output: Declared) -> Number | None:
+    """A number, or the position of a category."""
+    if (line := scope.single(output.block.all("default"), "The default")) is None:
+        return None
+    word, listed = branches(line)[0], list(output.categories.places)
+    if listed:
+        chosen = scope.member(word, output, "category", output.categories)
+        return Number(listed.index(chosen), span=span_of(word)) if chosen in listed else None
+    if not leaves(word, "NUMBER"):
+        scope.error("not-a-number", f"{output.name} is a number, so its default is one too.", word)
+        return None
+    return scope.number(word)
 
 
 def _setting(scope: FileScope, block: SourceBlock, kind: str, what: str) -> Number | None:
@@ -85,6 +148,11 @@ def _common(scope: FileScope, variable: Declared) -> dict[str, Any]:
     outside = scope.single(block.all("outside"), "'outside range'")
     allows = outside is not None and keyword(outside, 2) == "allow"
     reach = None if allows and variable.kind == "input" else within
+    for clause in [] if block.all("categories") else block.all("in_order"):
+        scope.error(
+            "wrong-kind", "'in order' follows a list, as in 'one of low, medium, high in order'.", clause
+        )
+    scope.has_dates |= bool(block.all("date"))
     return {
         "name": variable.name,
         "label": label_of(block.head),
@@ -95,13 +163,18 @@ def _common(scope: FileScope, variable: Declared) -> dict[str, Any]:
         "counts_as": _counts_as(scope, variable, optional, reach) if optional else None,
         "protected": bool(block.all("protected")),
         "locked": bool(block.all("locked")),
+        "categories": tuple(variable.categories.places),
+        "yes_no": bool(block.all("yes_no")),
+        "in_order": bool(block.all("in_order")),
+        "is_date": bool(block.all("date")),
+        "reason": build_reason(scope, block),
         "span": span_of(block.head),
         **({"outside": keyword(outside, 2)} if outside else {}),
     }
 
 
 def _range(scope: FileScope, block: SourceBlock) -> Range:
-    clauses = block.all("range", "categories", "yes_no", "probability")
+    clauses = block.all("range", "categories", "yes_no", "probability", "date")
     clause = scope.single(clauses, "What this variable takes")
     if clause is None or clause.data != "range":
         return (0.0, 1.0) if block.all("probability") else None
@@ -119,6 +192,8 @@ def _counts_as(scope: FileScope, variable: Declared, line: Syntax, within: Range
     word = branches(line)[0]
     if variable.categories.places:
         return scope.member(word, variable, "category", variable.categories)
+    if variable.block.all("date"):
+        return iso_date(read_day(said(word), span_of(word), scope.report).value)
     if not NUMERAL.fullmatch(said(word)):
         scope.error("not-a-number", f"{variable.name} is a number, so it must count as a number.", word)
         return None

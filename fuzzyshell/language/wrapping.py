@@ -19,6 +19,7 @@ _AFTER_IF = len("if ")  # the further lines of a condition start under its first
 _BREAK_BEFORE = {"ONE": 0, "AND": 1, "OR": 1}
 _BREAK_AFTER = {",": 2, "+": 3, "-": 3, "*": 4, "/": 4}
 _RANKS = 5
+_STARTS_LINE = ("IF", "ALWAYS", "THEN", "WEIGHT", "LOCKED", "REASON")  # in a rule or a policy
 
 
 @dataclass
@@ -40,6 +41,7 @@ def items_of(trees: list[Syntax]) -> list[LayoutToken]:
     signs = {id(t.children[0]) for t in subtrees if t.data in ("number", "word", "signed") and t.children[1:]}
     glued = {id(t.children[1]) for t in subtrees if t.data in ("call", "labelled", "points")}
     listed = {id(t.children[0]) for t in subtrees if t.data == "categories"}
+    labels = {id(token) for t in subtrees if t.data == "assume" for token in leaves(t, "STRING")}
     joiners = {
         id(token) for t in subtrees if t.data in ("junction", "between", "logic") for token in leaves(t)
     }
@@ -53,6 +55,8 @@ def items_of(trees: list[Syntax]) -> list[LayoutToken]:
         rank = None if after_sign else _BREAK_AFTER.get(before.value)
         if id(token) in listed or id(token) in joiners:
             rank = _BREAK_BEFORE.get(token.type, rank)
+        if id(before) in labels:
+            rank = 0
         text = _spelling(token) if tight or id(token) in glued else f" {_spelling(token)}"
         rank = None if rank is None else rank + _RANKS * depth
         # A sign on the line above is not part of the number, and joining them would make it so.
@@ -78,9 +82,7 @@ def break_rule(items: list[LayoutToken], trees: list[Syntax]) -> None:
     base = INDENT * named
     if not named and _fits(items, 0):
         return
-    starts = [
-        i for i, item in enumerate(items) if item.token.type in ("IF", "ALWAYS", "THEN", "WEIGHT", "LOCKED")
-    ]
+    starts = [i for i, item in enumerate(items) if item.token.type in _STARTS_LINE]
     logic = next(t for tree in trees for t in (tree, *branches(tree)) if t.data == "logic")
     test = logic.children[1]
     outermost = leaves(test, "AND", "OR") if isinstance(test, Tree) and test.data == "junction" else []

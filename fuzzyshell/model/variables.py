@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from fuzzyshell.fuzzy.operators import ROLES
+from fuzzyshell.graph.dates import DATE_RANGE
 from fuzzyshell.model.expressions import Formula, Number, Part
 
 
@@ -102,7 +103,7 @@ class Variable(Part):
     terms: tuple[Term, ...] = ()
     outside: Literal["refuse", "clamp", "allow"] = "refuse"
     optional: bool = False
-    counts_as: float | str | None = None  # a number or a category; None skips rules
+    counts_as: float | str | None = None  # a number, a category or an ISO date; None skips rules
     protected: bool = False
     locked: bool = False
     categories: tuple[str, ...] = ()  # none for a number; YES_NO for `yes or no`
@@ -114,6 +115,13 @@ class Variable(Part):
     @property
     def title(self) -> str:
         return self.label or self.name
+
+    @property
+    def limits(self) -> tuple[float, float] | None:
+        """Its range as the engine has it: for categories their positions, and for a date the calendar."""
+        if self.categories:
+            return 0.0, len(self.categories) - 1.0
+        return DATE_RANGE if self.is_date else self.range
 
     @cached_property
     def term(self) -> dict[str, Term]:
@@ -168,3 +176,10 @@ class Output(Variable):
     start: Number | None = None
     default: Number | None = None
     operators: Operators = Operators()  # the file's, overlaid with the output's own
+
+    @property
+    def default_value(self) -> float | str | None:
+        """The default as it is written: a number or a category."""
+        if self.default is None:
+            return None
+        return self.categories[int(self.default.value)] if self.categories else self.default.value

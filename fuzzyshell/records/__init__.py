@@ -1,7 +1,8 @@
 """Turning what users bring into one float per input.
 
-NaN is missing. A category is its index in `Input.categories`, or -1 when it is not listed. A cell that
-cannot be read is +inf, and `complaint` says why. Ranges and refusals are left to the engine.
+NaN is missing. A category is its index in `Input.categories`, or -1 when it is not listed. A date is
+its number of days since 1970. A cell that cannot be read is +inf, and `complaint` says why.
+Ranges and refusals are left to the engine.
 """
 
 from fuzzyshell.records.cells import CellReader, complaint

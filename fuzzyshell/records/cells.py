@@ -5,10 +5,19 @@ import numbers
 import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
+from fuzzyshell.graph.dates import DATE_RANGE, FIRST_YEAR, LAST_YEAR, day_number
 from fuzzyshell.model import Input
-from fuzzyshell.records.messages import LONGEST_QUOTE, NOT_A_NUMBER, NOT_YES_OR_NO, UNREADABLE_MESSAGE
+from fuzzyshell.records.dates import DateOrder, date_of_number, read_date
+from fuzzyshell.records.messages import (
+    LONGEST_QUOTE,
+    NOT_A_DATE,
+    NOT_A_NUMBER,
+    NOT_YES_OR_NO,
+    UNREADABLE_MESSAGE,
+)
 from fuzzyshell.records.numerals import Mark, Unreadable, is_two_faced, read_number
 
 MISSING, UNLISTED, UNREADABLE = math.nan, -1.0, math.inf
@@ -39,10 +48,10 @@ def _visible(text: str) -> str:
 
 
 class CellReader:
-    """The reader of one input's cells. It turns text, numbers and truth values into floats."""
+    """The reader of one input's cells. It turns text, numbers, dates and truth values into floats."""
 
-    def __init__(self, variable: Input) -> None:
-        self.variable = variable
+    def __init__(self, variable: Input, order: DateOrder = "") -> None:
+        self.variable, self.order = variable, order
         is_open = variable.categories and (not variable.yes_no or variable.outside == "allow")
         self.other = UNLISTED if is_open else UNREADABLE  # what a word that is not listed comes to
         codes = [str(code) for code in variable.missing_codes]
@@ -52,9 +61,12 @@ class CellReader:
         listed += [(code, MISSING) for code in codes]
         self.words = dict.fromkeys(BLANKS, MISSING) | {fold(word): value for word, value in listed}
         self.numbers: dict[float, float] = {}  # those that stand for a category, or for missing
+        self.days: set[float] = set()  # those that stand for missing, however they are spelled
         for word, value in listed:
             with suppress(Unreadable):
                 self.numbers[read_number(word)] = value
+            with suppress(Unreadable):
+                self.days |= {read_date(fold(word))} if variable.is_date else set()
         self.numbers |= {float(code): MISSING for code in codes if fold(code) in ("inf", "-inf")}
 
     def read(self, cell: object, mark: Mark = "") -> float:
@@ -72,6 +84,8 @@ class CellReader:
         kind = type(cell).__name__
         if kind in _NULL_TYPES:
             return MISSING
+        if self.variable.is_date:
+            return self._date(cell)
         if kind == "bool":  # NumPy's too
             return self._truth(bool(cell))
         if kind in _LARGEST:
@@ -87,6 +101,8 @@ class CellReader:
         known = self.words.get(fold(text))
         if known is not None:
             return known
+        if self.variable.is_date:
+            return self._date(text)
         bare = _visible(text).strip().removeprefix("'")  # a spreadsheet's way to keep digits as text
         try:
             return self._number(read_number(bare, mark, self.variable.unit))
@@ -94,6 +110,35 @@ class CellReader:
             if not self.variable.categories:
                 raise
             return self._other()
+
+    def _date(self, cell: Any) -> float:
+        if isinstance(cell, date):
+            day = day_number(cell)
+        elif type(cell).__name__ == "datetime64" or isinstance(cell, str):
+            text = fold(str(cell))
+            if text == "nat" or (self.numbers and self._is_code(text)):
+                return MISSING
+            day = read_date(text, self.order)
+        elif isinstance(cell, numbers.Number) and type(cell).__name__ not in ("bool", "timedelta64"):
+            if math.isnan(number := _float(cell)) or number in self.numbers:
+                return MISSING
+            day = date_of_number(number)
+        else:
+            raise Unreadable(NOT_A_DATE)
+        return self._day(day)
+
+    def _is_code(self, text: str) -> bool:
+        with suppress(Unreadable):
+            return read_number(text) in self.numbers
+        return False
+
+    def _day(self, day: float) -> float:
+        if day in self.days:
+            return MISSING
+        if not DATE_RANGE[0] <= day <= DATE_RANGE[1]:
+            fix = "If it stands for no date, list it after 'missing when'."
+            raise Unreadable(f"is not in the years {FIRST_YEAR} to {LAST_YEAR}. {fix}")
+        return day
 
     def _truth(self, truth: bool) -> float:
         if not self.variable.categories:
@@ -126,6 +171,12 @@ class CellReader:
         if self.other == UNREADABLE:
             raise Unreadable(NOT_YES_OR_NO)
         return UNLISTED
+
+
+def _float(number: Any) -> float:
+    with suppress(OverflowError, TypeError, ValueError):
+        return float(number)
+    return math.inf
 
 
 def complaint(variable: Input, cell: object) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from numpy.typing import NDArray
 
 from fuzzyshell.model import Input
 from fuzzyshell.records.cells import UNREADABLE, CellReader, Misplaced, not_a_record
+from fuzzyshell.records.date_columns import distinct_texts, order_in, read_dates
+from fuzzyshell.records.dates import DateOrder
 from fuzzyshell.records.floats import is_narrow, widened
 from fuzzyshell.records.forks import may_lack_threads
 from fuzzyshell.records.keys import RecordError, find_columns
@@ -58,11 +61,13 @@ def encode(
     table: Any,
     marks: Marks | None = None,
     has_percent_signs: Callable[[str], bool] | None = None,
+    date_order: Callable[[str], DateOrder] | None = None,
 ) -> Encoded:
     """A table or a list of records, as a column of floats for each input.
 
-    If the table is one block of a file, the whole file settles two things for each header: `marks` has its
-    decimal mark, and `has_percent_signs` says whether most of its cells have a % sign.
+    If the table is one block of a file, the whole file settles three things for each header: `marks` has its
+    decimal mark, `has_percent_signs` says whether most of its cells have a % sign, and `date_order` whether
+    its dates start with the day or the month.
     """
     if is_list_of_records(table):
         records = list(table)
@@ -82,18 +87,33 @@ def encode(
         raise RecordError(f"The columns differ in length: {lengths}.")
     size = next(iter(sizes)) if sizes else len(columns[0]) if columns else 0
     others = {headers[at]: columns[at] for at in sorted(set(range(len(columns))) - set(places))}
-    parts = [_separate(column) for column in cells]
+    parts = [
+        (None, None) if v.is_date else _separate(column) for v, column in zip(inputs, cells, strict=True)
+    ]
     if marks is None:
         own = _settle(inputs, [text for _, text in parts], others.values())
     else:
         own = [marks.get(headers[place], "") for place in places]
-    values = [_read(CellReader(v), *part, mark) for v, part, mark in zip(inputs, parts, own, strict=True)]
+    values = [
+        _dates(variable, cells[at], date_order and partial(date_order, headers[places[at]]))
+        if variable.is_date
+        else _read(CellReader(variable), *parts[at], own[at])
+        for at, variable in enumerate(inputs)
+    ]
     encoded = Encoded(values, size, cells)
     for at, (variable, (_, text)) in enumerate(zip(inputs, parts, strict=True)):
         if text is not None and is_percent(variable.unit):
             _refuse_bare_fractions(variable, encoded, at, text, headers[places[at]], has_percent_signs)
     _refuse_nested(inputs, encoded, others)
     return encoded
+
+
+def _dates(variable: Input, column: Column, order: Callable[[], DateOrder] | None) -> Floats:
+    """The order of day and month is looked for only if some cell cannot be read without it."""
+    days = read_dates(CellReader(variable), column)
+    if np.isinf(days).any() and (found := order() if order else order_in(distinct_texts(column))):
+        return read_dates(CellReader(variable, found), column)
+    return days
 
 
 def is_list_of_records(table: Any) -> bool:
@@ -137,7 +157,9 @@ def encode_records(inputs: Sequence[Input], records: Sequence[Any]) -> Encoded:
                 column[where] = place
     # Under "?" each number goes by its own mark, and one that needs the rest of its record is left unread.
     values = [
-        np.array(_read(reader, *_separate(column), "" if reader.variable.categories else "?"))
+        read_dates(reader, column)
+        if reader.variable.is_date
+        else np.array(_read(reader, *_separate(column), "" if reader.variable.categories else "?"))
         for reader, column in zip(finder.readers, cells, strict=True)
     ]
     needs_more = np.zeros(len(records), bool)
@@ -300,8 +322,10 @@ def _from_arrow(values: Any) -> Column:
         return series.to_numpy()
     if series.dtype.is_numeric():
         return series.cast(pl.Float64).to_numpy()
-    if series.dtype == pl.Boolean:
+    if series.dtype in (pl.Boolean, pl.Date):
         return series.to_numpy()
+    if series.dtype == pl.Datetime:  # as its own clock shows it
+        return series.dt.replace_time_zone(None).to_numpy()
     return np.fromiter(series.to_list(), object, len(series))
 
 

@@ -15,6 +15,7 @@ from itertools import cycle, pairwise
 from fuzzyshell.fuzzy.shapes import SHAPES
 from fuzzyshell.meaning import Scope
 from fuzzyshell.model import (
+    ROUNDINGS,
     Call,
     Choose,
     Formula,
@@ -38,9 +39,8 @@ _SAME_SIZE = ("abs", "min", "max")
 def with_expectations(model: Model) -> Model:
     """The model, with `landmarks`, `reach` and `ratios` filled in for each numeric input."""
     places = _Places(model)
-    return replace(
-        model, inputs=tuple(each if each.categories else places.given(each) for each in model.inputs)
-    )
+    inputs = (each if each.categories or each.is_date else places.given(each) for each in model.inputs)
+    return replace(model, inputs=tuple(inputs))
 
 
 def has_terms_on_both_sides(variable: Input) -> bool:
@@ -109,6 +109,8 @@ class _Places:
                 self._trace(formula.base, _mapped(lambda y: math.pow(y, 1 / exponent), places), is_firm)
             case Call() if formula.function in _INVERSES:
                 self._trace(formula.arguments[0], _mapped(_INVERSES[formula.function], places), is_firm)
+            case Call() if formula.function in ROUNDINGS:
+                self._trace(formula.arguments[0], places, is_firm)
             case Call() if formula.function in _SAME_SIZE:
                 varying = [each for each in formula.arguments if self._constant(each) is None]
                 for argument in varying:

@@ -62,6 +62,8 @@ class CellFinder:
     def value(self, at: int, cell: object, record: Record) -> float:
         """One input's cell as a float. The rest of the record may show its decimal mark."""
         reader = self.readers[at]
+        if reader.variable.is_date:
+            return UNREADABLE if isinstance(cell, Misplaced) else reader.read(cell)
         if type(cell) is float and math.isfinite(cell) and not (reader.numbers or reader.variable.categories):
             return cell
         if isinstance(cell, str) and is_two_faced(cell) and not reader.variable.categories:
@@ -189,7 +191,7 @@ class RecordReader(CellFinder):
         for i, reader in enumerate(self.readers):
             scope[f"codes{i}"], scope[f"read{i}"] = reader.numbers, reader.read
             fetch = f"(x := None if key{i} is absent else record[key{i}])"
-            if reader.variable.categories:
+            if reader.variable.categories or reader.variable.is_date:
                 cells.append(f"read{i}({fetch})")
                 continue
             uncoded = f" and x not in codes{i}" if reader.numbers else ""

@@ -15,13 +15,13 @@ from markupsafe import Markup
 
 from fuzzyshell import formatting
 from fuzzyshell.checking.examples import run_examples
-from fuzzyshell.checking.findings import Finding, written
+from fuzzyshell.checking.findings import Finding
 from fuzzyshell.evaluation import groups, intervals, stability
 from fuzzyshell.evaluation.evaluating import TITLES, figure
 from fuzzyshell.explaining.reasons import worded
 from fuzzyshell.language import phrase
 from fuzzyshell.language.describing import domain
-from fuzzyshell.language.spelling import definition
+from fuzzyshell.language.spelling import definition, written
 from fuzzyshell.prose import plural
 from fuzzyshell.reporting import gallery, words
 from fuzzyshell.reporting.contents import Contents

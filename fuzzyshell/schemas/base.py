@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-Cell = int | float | str | None  # an input's value: a number, a category, or missing
+Cell = int | float | str | None  # an input's value: a number, a category, a date, or missing
 
 
 class Json(BaseModel):

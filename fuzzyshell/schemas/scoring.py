@@ -14,7 +14,9 @@ class RowOutcomeJson(Json):
 
     value: float | None
     band: str | None
-    """After the policies."""
+    """After the policies. For an output that is one of several categories, the category."""
+    degrees: dict[str, float] | None = None
+    """Only for such an output: the support of each category. `value` is the greatest."""
     interval: tuple[float, float] | None
     """For type-2 rules."""
 
@@ -35,15 +37,21 @@ class RowJson(Json):
     record: Any
     """The row as it came."""
     outputs: dict[str, RowOutcomeJson]
+    shown: dict[str, float | None] = {}
+    """Each `let` that is marked `shown`, if there are any."""
     error: str | None
     reasons: list[str] = []
     """With --reasons."""
+    reason_codes: list[str | None] = []
+    """The code of each reason, if the rule base has codes."""
 
 
 class ScoredJson(Json):
     """The result for one record."""
 
     outputs: dict[str, OutcomeJson]
+    shown: dict[str, float | None] = {}
+    """Each `let` that is marked `shown`, if there are any."""
     missing: list[str]
     """The inputs that had no value."""
     error: str | None
@@ -57,6 +65,8 @@ class DecisionJson(ScoredJson):
     """With -o, the record as it came."""
     reasons: list[str] = []
     """With --reasons."""
+    reason_codes: list[str | None] = []
+    """The code of each reason, if the rule base has codes."""
 
 
 class ReasonJson(Json):
@@ -64,6 +74,8 @@ class ReasonJson(Json):
 
     kind: Literal["policy", "input", "let"]
     name: str | None
+    code: str | None
+    """From its `reason` line."""
     label: str
     text: str
     line: int
@@ -121,9 +133,24 @@ class StatementJson(Json):
     text: str
 
 
+class ConditionTraceJson(StatementJson):
+    """The degree of a named condition."""
+
+    degree: Degree | None
+
+
+class CellJson(Json):
+    """The place of a rule in a table. Rows and columns of conclusions are counted from 1."""
+
+    name: str
+    row: int
+    column: int
+
+
 class RuleTraceJson(StatementJson):
     """How one conclusion of a rule fired."""
 
+    table: CellJson | None
     output: str
     firing: Degree
     share: float
@@ -141,6 +168,7 @@ class TraceJson(Json):
     """How the record went through the rules."""
 
     variables: list[VariableTraceJson]
+    conditions: list[ConditionTraceJson]
     rules: list[RuleTraceJson]
     policies: list[PolicyTraceJson]
 

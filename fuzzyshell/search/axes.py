@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -15,6 +16,7 @@ from fuzzyshell.search.floats import next_floats
 ROUNDING_STEPS = 512  # floats, or about 1e-13: past the rounding that any comparison allows for
 FAR = 100  # an open end is tried at this many times the spread of the landmarks
 BLIND_SPREAD = 100.0  # stands in for that spread where no number gives one
+EXACT = 2.0**52  # a larger float has no fraction
 ON_GRID = 0.25  # the share of random values that lie exactly on the grid, where edge cases are
 
 
@@ -33,17 +35,33 @@ class Axis:
     is_discrete: bool = False
     # The exact floats at which some comparison flips. Rounding puts them just beside a landmark.
     exact_thresholds: Array = field(default_factory=lambda: np.empty(0))
+    decimals: int | None = None  # the most decimal places that its values have, if that is known
+
+    def rounded(self, values: Array, how: Callable[[Array], Array] = np.round) -> Array:
+        """The nearest values that the axis has."""
+        if self.decimals is None:
+            return values
+        scale = 10.0**self.decimals
+        return np.where(abs(values) * scale < EXACT, how(values * scale) / scale + 0.0, values)
 
     @cached_property
     def split_points(self) -> Array:
         """Where a proof splits the axis."""
+        if self.decimals is not None:
+            return np.union1d(
+                self.rounded(self.landmarks, np.floor), self.rounded(self.landmarks, np.ceil)
+            ).clip(self.low, self.high)
         return (
             self.landmarks if self.node.op == "input" else np.union1d(self.landmarks, self.exact_thresholds)
         )
 
     def beside(self, values: Array, side: int) -> Array:
         """The next value on that side. An input that is within rounding of a landmark counts as on it."""
-        return next_floats(values, side, ROUNDING_STEPS if self.node.op == "input" else 1)
+        near = next_floats(values, side, ROUNDING_STEPS if self.node.op == "input" else 1)
+        if self.decimals is None:
+            return near
+        step = self.rounded(values + side * 0.75 * 10.0**-self.decimals)
+        return np.where(step == values, near, step)
 
     @cached_property
     def grid(self) -> Array:
@@ -52,7 +70,7 @@ class Axis:
         first, last = min(known), max(known)
         spread = max(last - first, abs(first), abs(last)) or BLIND_SPREAD
         far = [first - FAR * spread, first - spread, last + spread, last + FAR * spread]
-        return np.unique(np.clip([*known, *far], self.low, self.high))
+        return np.unique(self.rounded(np.clip([*known, *far], self.low, self.high)))
 
     @cached_property
     def fine_grid(self) -> Array:
@@ -60,7 +78,7 @@ class Axis:
         if self.is_discrete:
             return self.grid
         beside = [self.beside(self.split_points, side) for side in (-1, 1)]
-        middles = self.grid[:-1] / 2 + self.grid[1:] / 2
+        middles = self.rounded(self.grid[:-1] / 2 + self.grid[1:] / 2)
         return np.unique(np.concatenate([self.grid, middles, *beside]).clip(self.low, self.high))
 
     @cached_property
@@ -68,7 +86,7 @@ class Axis:
         """The value to take where any will do."""
         if self.is_discrete:
             return 0.0
-        return float(np.median(self.landmarks if len(self.landmarks) else self.grid))
+        return float(self.rounded(np.median(self.landmarks if len(self.landmarks) else self.grid)))
 
     def draw(self, count: int, random: np.random.Generator) -> Array:
         """Random values. Each interval of the grid is as likely as any other, however short it is."""
@@ -77,4 +95,4 @@ class Axis:
         if self.is_discrete:
             return on
         between = np.interp(random.uniform(0, len(grid) - 1, count), np.arange(len(grid)), grid)
-        return np.where(random.random(count) < ON_GRID, on, between)
+        return np.where(random.random(count) < ON_GRID, on, self.rounded(between))

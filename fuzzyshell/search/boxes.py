@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -78,7 +79,7 @@ class Boxes:
         start = np.where(low > -np.inf, low, np.minimum(high - step - abs(high), axis.grid[0]))
         end = np.where(high < np.inf, high, np.maximum(start + step + 2 * abs(start), axis.grid[-1]))
         middles = (start * (1 - share) + end * share).clip(low, high)
-        return np.round(middles) if axis.is_discrete else middles
+        return np.round(middles) if axis.is_discrete else axis.rounded(middles)
 
     def bisected(self, priorities: Array, along: Node | None) -> Boxes:
         """Each box in two parts, split on its most promising axis. A box that is a single point is dropped.
@@ -124,6 +125,8 @@ class Boxes:
 def _value_after(axis: Axis, cut: Array) -> Array:
     if axis.is_discrete:
         return cut + 1
+    if axis.decimals is not None:
+        return axis.beside(cut, 1)
     is_at_split = np.isin(cut, axis.split_points) | np.isin(axis.beside(cut, 1), axis.split_points)
     return np.where(is_at_split, axis.beside(cut, 1), next_floats(cut, 1))
 
@@ -148,6 +151,7 @@ def branch_and_bound(
         axes += space.derived
     else:
         axes = [axis for axis in axes if along not in axis.node.args]  # that input is never missing
+        axes = [replace(axis, decimals=None) if axis.node is along else axis for axis in axes]
     waiting = Boxes.whole([axis for axis in axes if axis.node in nodes])
     box_bytes = sum(TRUTH_BYTES if node.is_truth else NUMBER_BYTES for node in order)
     batch = int(np.clip(MEMORY // box_bytes, SMALLEST_BATCH, LARGEST_BATCH))
@@ -179,7 +183,7 @@ def _points_in(space: Space, boxes: Boxes, random: np.random.Generator) -> Array
     for row, axis in enumerate(boxes.axes):
         values = boxes.middles(row, np.where(np.arange(boxes.size) < count, 0.5, random.random(boxes.size)))
         if axis.node.op == "input":
-            points[axis.node.value] = values
+            points[axis.node.value] = space.inputs[axis.node.value].rounded(values)
         elif axis.node.op == "is_missing":
             points[axis.node.args[0].value, values > 0] = np.nan
         elif sources := space.derived[axis]:
@@ -209,6 +213,7 @@ def satisfy(space: Space, goal: Node, budget: Budget, passes: Predicate | None =
 
     # A box may be endless, but the numbers in it are finite.
     finite = {node: exactly(True) for node in order if node.op == "less" and node.args[1] is constant(np.inf)}
+    finite |= dict.fromkeys(space.wholeness, exactly(True))  # and as whole as they must be
 
     def prune(boxes: Boxes) -> tuple[Boxes, Array]:
         known = bounds(order, boxes.intervals | finite)

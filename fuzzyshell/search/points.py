@@ -12,11 +12,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 
 from fuzzyshell.graph.arrays import ArrayProgram
+from fuzzyshell.graph.dates import iso_date
 from fuzzyshell.graph.nodes import Node
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Input, Model, Variable
 
-Given = float | str | None  # a value as a record gives it: a number, a category, or missing
+Given = float | str | None  # a value as a record gives it: a number, a category, a date, or missing
 Record = dict[str, Given]
 Predicate = Callable[[Array], Array]  # from points to whether each one passes
 
@@ -66,6 +67,14 @@ def median_point(inputs: Sequence[Input], points: Array, least_known: float = 0)
     return median
 
 
+def ends_of(variable: Variable) -> tuple[float, float]:
+    """The least and the greatest encoded value that the variable's declaration allows."""
+    low, high = variable.limits or (-math.inf, math.inf)
+    if variable.outside != "allow":
+        return low, high
+    return (-1.0, high) if variable.categories else (-math.inf, math.inf)
+
+
 def record_at(model: Model, point: Iterable[float]) -> Record:
     """The record that a point encodes."""
     return {each.name: decoded(each, value) for each, value in zip(model.inputs, point, strict=True)}
@@ -75,7 +84,9 @@ def decoded(variable: Variable, value: float) -> Given:
     """The value that a float encodes. An unlisted category gets a name that is not in the list."""
     if math.isnan(value):
         return None
-    if not (isinstance(variable, Input) and variable.categories):
+    if variable.is_date:
+        return iso_date(value)
+    if not variable.categories:
         return int(value) if float(value).is_integer() and abs(value) < LARGEST_WHOLE else float(value)
     if value >= 0:
         return variable.categories[int(value)]

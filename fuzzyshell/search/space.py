@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from datetime import date
 from functools import cached_property
 from itertools import pairwise
 
@@ -14,14 +15,26 @@ from fuzzyshell.engine import Circuit, Engine
 from fuzzyshell.engine.inference import Contribution
 from fuzzyshell.formatting import significant
 from fuzzyshell.fuzzy.mamdani.outlines import PLACE, Outline
+from fuzzyshell.graph.dates import day_number
 from fuzzyshell.graph.intervals import Interval, bounds
 from fuzzyshell.graph.nodes import ONE, TRUE, ZERO, Node, any_of, apply, equal, is_fixed, walk
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.graph.rounding import unsnapped
+from fuzzyshell.graph.whole_numbers import is_rounded
 from fuzzyshell.model import Assumption, Compare, Follows, Input, Let, Model, Number, Variable, find
+from fuzzyshell.model.precision import decimals_in
 from fuzzyshell.search.axes import Axis
 from fuzzyshell.search.floats import DIGITS, from_ordinals, ordinals, shortened
-from fuzzyshell.search.points import Predicate, Record, at_most, predicate, program, record_at, varied
+from fuzzyshell.search.points import (
+    Predicate,
+    Record,
+    at_most,
+    ends_of,
+    predicate,
+    program,
+    record_at,
+    varied,
+)
 
 POOL_SIZE = 2000  # random records: enough to fire most rules, and scored in a few milliseconds
 # How records are sampled.
@@ -35,6 +48,7 @@ MISSING_RATES = {
 MOST_SLOW = 48  # points at one time, if the derived number needs a numerical integral
 BRACKET_ENDS = (0, 1, 1e-9, 1 - 1e-9)  # shares of its grid; at an end itself, a ratio is often undefined
 BISECTIONS = 64  # one for each bit of a float
+USUAL_DAYS = [day_number(date(year, 1, 1)) for year in (2010, 2020, 2030)]  # so that dates look like dates
 COUNT_WIDTH = 3  # an input with a wider grid may well be a count, so whole numbers are tried first
 
 
@@ -51,7 +65,8 @@ class Space:
         self.circuit = self.engine.circuit
         self.scope = self.circuit.scope
         self._limits = {
-            self.circuit.columns[each.name]: Interval(*map(np.float64, _ends(each))) for each in model.inputs
+            self.circuit.columns[each.name]: Interval(*map(np.float64, ends_of(each)))
+            for each in model.inputs
         }
         self._bounds: dict[Node, Interval] = {}
         self._positive: dict[Node, Node] = {}
@@ -121,6 +136,11 @@ class Space:
         return ~any_of([self.has_missing_code, *checks])
 
     @cached_property
+    def wholeness(self) -> list[Node]:
+        """The tests that inputs are whole. Every point passes them, which bounds alone could never show."""
+        return [is_rounded(axis.node, axis.decimals) for axis in self.inputs if axis.decimals is not None]
+
+    @cached_property
     def is_valid(self) -> Predicate:
         """`valid`, as a function of points."""
         return predicate(self.valid)
@@ -165,7 +185,7 @@ class Space:
     def inputs(self) -> list[Axis]:
         """An axis for each input."""
         return [
-            Axis(node, *_ends(each), np.arange(_ends(each)[0], len(each.categories)), True)
+            Axis(node, *ends_of(each), np.arange(ends_of(each)[0], len(each.categories)), True)
             if each.categories
             else self._axis(node)
             for each, node in zip(self.model.inputs, self.circuit.columns.values(), strict=True)
@@ -198,7 +218,22 @@ class Space:
             return marks[(marks >= low) & (marks <= high) & np.isfinite(marks)]
 
         landmarks, thresholds = self._landmarks.get(node, ()), self._exact_thresholds.get(node, ())
-        return Axis(node, low, high, within(landmarks), exact_thresholds=within(thresholds))
+        return Axis(node, low, high, within(landmarks), False, within(thresholds), self._decimals.get(node))
+
+    @cached_property
+    def _comparisons(self) -> list[Compare]:
+        model = self.model
+        parts = (model.logic, model.lets, model.assumptions, tuple(each.terms for each in model.outputs))
+        return list(dict.fromkeys(find(Compare, parts)))
+
+    @cached_property
+    def _decimals(self) -> dict[Node, int | None]:
+        """The most decimal places of each variable, and of each side of a comparison."""
+        known, scope = self.model.decimals, self.scope
+        sides = (side for comparison in self._comparisons for side in comparison.sides)
+        found = {scope.formula(side).number: decimals_in(side, known) for side in sides}
+        found |= {scope.values[name].number: decimals for name, decimals in known.items()}
+        return found | {node: known[name] for name, node in self.circuit.columns.items()}
 
     @cached_property
     def _exact_thresholds(self) -> dict[Node, set[float]]:
@@ -228,8 +263,7 @@ class Space:
             if variable.terms and (name in tested or name not in model.output):
                 node = scope.values[name].number
                 marks[raw.get(node, node)].update(self._corners(variable))
-        parts = (model.logic, model.lets, tuple(each.terms for each in model.outputs))
-        for comparison in dict.fromkeys(find(Compare, parts)):
+        for comparison in self._comparisons:
             for sides in pairwise(scope.formula(side).number for side in comparison.sides):
                 node, limit = sorted(scope.rounding.comparable(*sides), key=is_fixed)
                 if node.op == "snap" and node.args[-1] is ZERO:
@@ -238,6 +272,8 @@ class Space:
         for variable in model.inputs:
             if variable.range and variable.outside == "allow":
                 marks[self.circuit.columns[variable.name]].update(variable.range)
+            if variable.is_date:
+                marks[self.circuit.columns[variable.name]].update(USUAL_DAYS)
         return marks
 
     def _corners(self, variable: Variable) -> list[float]:
@@ -306,7 +342,11 @@ class Space:
             middle = (short >> 1) + (past >> 1) + (short & past & 1)  # their sum could overflow
             is_short = np.sign(residual(from_ordinals(middle))) == side
             short, past = np.where(is_short, middle, short), np.where(is_short, past, middle)
-        points[by, rows] = from_ordinals(past)
+        points[by, rows] = found = from_ordinals(past)
+        for at, each in enumerate(self.inputs):
+            if each.decimals is not None:  # the first value at or past the target
+                onward = np.where(found > start, each.rounded(found, np.ceil), each.rounded(found, np.floor))
+                points[at] = np.where((by == at) & (found != start), onward, points[at])
         return points
 
     def simplified(self, point: Array, passes: Predicate, keep: Sequence[int] = ()) -> Array:
@@ -318,7 +358,7 @@ class Space:
         together = np.repeat(point[:, None], DIGITS, axis=1)
         for at, axis in enumerate(self.inputs):
             if not (at in keep or axis.is_discrete):
-                together[at] = np.clip(shortened(point[at]), axis.low, axis.high)
+                together[at] = axis.rounded(np.clip(shortened(point[at]), axis.low, axis.high))
         if (passing := passes(together)).any():
             point = together[:, passing.argmax()]
         for at, axis in enumerate(self.inputs):
@@ -335,18 +375,13 @@ class Space:
 
 def _simpler_values(axis: Axis, value: float) -> Array:
     """Values to try in place of this one, the simplest first."""
-    options = np.array([significant(axis.typical, 2), significant(axis.typical, 3), *shortened(value)])
+    typical = [] if axis.decimals is None else [axis.typical]
+    options = np.array(
+        [*typical, significant(axis.typical, 2), significant(axis.typical, 3), *shortened(value)]
+    )
     whole = options.round() + 0.0
     if axis.is_discrete:
         options = whole
     elif np.ptp(axis.grid) > COUNT_WIDTH:
         options = np.append(whole, options)
-    return options.clip(axis.low, axis.high)
-
-
-def _ends(variable: Input) -> tuple[float, float]:
-    """The least and the greatest encoded value that is not refused."""
-    if variable.categories:
-        first = -1.0 if variable.outside == "allow" else 0.0
-        return first, len(variable.categories) - 1.0
-    return variable.range if variable.range and variable.outside != "allow" else (-math.inf, math.inf)
+    return axis.rounded(options.clip(axis.low, axis.high))

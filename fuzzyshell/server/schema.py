@@ -5,11 +5,13 @@ The models only describe. Records are read as `infer` reads them, which takes mo
 
 from __future__ import annotations
 
+from datetime import date
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 from pydantic.json_schema import models_json_schema
 
+from fuzzyshell.language import phrase
 from fuzzyshell.model import Input, Model, Output
 from fuzzyshell.rulebase import RuleBase
 from fuzzyshell.schemas.scoring import OutcomeJson, ReasonJson, ScoredJson
@@ -89,17 +91,21 @@ def _record(model: Model) -> type[BaseModel]:
     fields: dict[str, Any] = {f"input_{at}": _field(each) for at, each in enumerate(model.inputs)}
     examples = [dict(example.given) for example in model.examples[:1]]
     config = ConfigDict(extra="allow", json_schema_extra={"examples": list[Any](examples)})
-    return create_model("Record", __config__=config, **fields)
+    assumed = "; ".join(each.label or phrase(each) for each in model.assumptions)
+    words = f"A record is refused unless it meets these assumptions: {assumed}." if assumed else None
+    return create_model("Record", __config__=config, __doc__=words, **fields)
 
 
 def _field(variable: Input) -> tuple[Any, Any]:
-    kind: _Union = float
+    kind: _Union = int if variable.decimals == 0 else float
     if variable.yes_no:
         kind = bool | Literal["yes", "no"]
     elif variable.categories:
         kind = str if variable.outside == "allow" else _one_of(variable.categories)
+    elif variable.is_date:
+        kind = date
     elif variable.range and variable.outside == "refuse":
-        kind = Annotated[float, Field(ge=variable.range[0], le=variable.range[1])]
+        kind = Annotated[kind, Field(ge=variable.range[0], le=variable.range[1])]
     notes = []
     if variable.unit:
         notes.append(f"In {variable.unit}.")
@@ -130,6 +136,11 @@ def _result(model: Model) -> type[BaseModel]:
         f"output_{at}": (_outcome(each, at), Field(alias=each.name, title=each.title))
         for at, each in enumerate(model.outputs)
     }
+    lets: dict[str, Any] = {
+        f"let_{at}": (float | None, Field(alias=each.name, title=each.title))
+        for at, each in enumerate(model.shown)
+    }
+    shown: dict[str, Any] = {"shown": (create_model("Shown", **lets), ...)} if lets else {}
     return create_model(
         "Result",
         __base__=ScoredJson,
@@ -137,6 +148,7 @@ def _result(model: Model) -> type[BaseModel]:
         faults=(_list_of(_FAULT), ...),
         reasons=(_list_of(_REASON), Field([], description="Only with reasons=true.")),
         exact=(bool, Field(True, description="With reasons: false if their effects are estimates.")),
+        **shown,
     )
 
 

@@ -1,11 +1,11 @@
 """Scoring a table block by block, and setting the results beside its own columns."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
@@ -22,8 +22,13 @@ from fuzzyshell.tables.writing import json_objects
 
 T = TypeVar("T")
 
-# Texts, and for each place among a row's reasons an array of positions in them; -1 for none.
-ReasonCodes = tuple[list[str], np.ndarray]
+
+class BlockReasons(NamedTuple):
+    """The reasons for a block. `places` has, for each place among a row's reasons, positions in the lists."""
+
+    texts: list[str]
+    codes: list[str | None]
+    places: np.ndarray  # -1 where a row has no more reasons
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,7 @@ class Scored:
     block: Block
     encoded: Encoded
     batch: Batch
-    reasons: ReasonCodes | None = None
+    reasons: BlockReasons | None = None
 
     @cached_property
     def errors(self) -> dict[int, str]:
@@ -49,8 +54,8 @@ class Scored:
     def results(self) -> pl.DataFrame:
         """The result columns, under names that the table does not use."""
         model, reasons = self.rules.model, self._reason_columns()
-        columns = [*map(self._column, output_columns(model)), *reasons, self._error_column()]
-        names = free_names(result_names(model, len(reasons)), self.table.headers)
+        columns = [*map(self._column, output_columns(model)), *reasons.values(), self._error_column()]
+        names = free_names(result_names(model, reasons), self.table.headers)
         return pl.DataFrame(dict(zip(names, columns, strict=True)))
 
     def frame(self) -> pl.DataFrame:
@@ -67,7 +72,7 @@ class Scored:
         return {
             rows.columns[place]
             for variable, place, values in zip(inputs, places, self.encoded.columns, strict=True)
-            if not variable.categories and np.fmax.reduce(values, initial=0.0) < np.inf
+            if not (variable.categories or variable.is_date) and np.fmax.reduce(values, initial=0.0) < np.inf
         }
 
     def json_lines(self, always_with_record: bool) -> pl.Series:
@@ -75,8 +80,8 @@ class Scored:
         if isinstance(self.table, JsonTable) and self.table.is_list:
             decisions = (self.batch.decision(row).to_dict() for row in range(self.batch.size))
             if self.reasons:
-                pairs = zip(decisions, self._reason_lists().to_list(), strict=True)
-                decisions = (each | {"reasons": own} for each, own in pairs)
+                pairs = zip(decisions, pl.DataFrame(self._reason_lists()).to_dicts(), strict=True)
+                decisions = (each | own for each, own in pairs)
             if always_with_record:
                 return text_series(list(map(with_record, self.block.texts, decisions)))
             return text_series([json.dumps(decision) for decision in decisions])
@@ -85,8 +90,10 @@ class Scored:
         else:
             records = json_objects(self.table.own_columns(self.block))
         outputs = pl.DataFrame({name: self._json_outcome(name) for name in self.rules.outputs})
-        rest = pl.DataFrame({"outputs": outputs.to_struct(), "error": self._error_column()})
-        rest = rest.with_columns(reasons=self._reason_lists()) if self.reasons else rest
+        parts = {"outputs": outputs.to_struct()}
+        if self.rules.model.shown:
+            parts["shown"] = self._struct(self.batch.shown)
+        rest = pl.DataFrame({**parts, "error": self._error_column(), **self._reason_lists()})
         return '{"record":' + records + "," + rest.to_struct().struct.json_encode().str.slice(1)
 
     def _json_outcome(self, output: str) -> pl.Series:
@@ -96,27 +103,50 @@ class Scored:
         if "lower" in parts:
             interval = pl.when(pl.col("lower").is_not_null()).then(pl.concat_list("lower", "upper"))
         band = pl.col("band") if "band" in parts else None
+        if degrees := self.batch[output].degrees:
+            supports = pl.when(pl.col("value").is_not_null()).then(self._struct(degrees))
+            return parts.select("value", "band", degrees=supports, interval=None).to_struct()
         return parts.select("value", band=band, interval=interval).to_struct()
 
+    def _struct(self, columns: Mapping[str, np.ndarray]) -> pl.Series:
+        return pl.DataFrame({name: self._numbers(values) for name, values in columns.items()}).to_struct()
+
     def _column(self, column: OutputColumn) -> pl.Series:
-        outcomes = self.batch[column.output]
-        if column.part == "value":
-            return self._numbers(outcomes.value)
-        if column.part == "band":
-            return _texts_at([band.name for band in outcomes.output.bands], self.band_index(column.output))
-        assert outcomes.interval is not None
-        lower, upper = outcomes.interval
-        return self._numbers(lower if column.part == "lower" else upper)
+        if column.part != "band":
+            return self._numbers(self.batch.column(column))
+        bands = self.rules.model.output[column.output].bands
+        return _texts_at([band.name for band in bands], self.band_index(column.output))
 
-    def _reason_columns(self) -> list[pl.Series]:
+    def _reason_columns(self) -> dict[str, pl.Series]:
+        """Each reason, and before it its code if the rule base has any."""
         if self.reasons is None:
-            return []
-        texts, places = self.reasons
-        return [_texts_at(texts, self._sound(positions, -1)) for positions in places]
+            return {}
+        texts, codes, places = self.reasons
+        kinds: dict[str, Sequence[str | None]] = {"_code": codes, "": texts} if any(codes) else {"": texts}
+        return {
+            f"reason_{place}{suffix}": _texts_at(words, self._sound(positions, -1))
+            for place, positions in enumerate(places, 1)
+            for suffix, words in kinds.items()
+        }
 
-    def _reason_lists(self) -> pl.Series:
-        gathered = pl.concat_list(pl.all()).list.drop_nulls()
-        return pl.DataFrame(self._reason_columns()).select(gathered).to_series()
+    def _reason_lists(self) -> dict[str, pl.Series]:
+        """For JSON: a list of each row's reasons, and one of their codes if the rule base has any."""
+        if self.reasons is None:
+            return {}
+        texts, codes, places = self.reasons
+        kinds: dict[str, Sequence[str | None]] = {
+            "reasons": texts,
+            **({"reason_codes": codes} if any(codes) else {}),
+        }
+        positions = [self._sound(each, -1) for each in places]
+        counts = pl.lit(pl.Series(np.sum([each >= 0 for each in positions], axis=0)))
+        frames = {
+            key: pl.DataFrame([_texts_at(words, each) for each in positions]) for key, words in kinds.items()
+        }
+        return {
+            key: frame.select(pl.concat_list(pl.all()).list.head(counts)).to_series()
+            for key, frame in frames.items()
+        }
 
     def _numbers(self, values: np.ndarray) -> pl.Series:
         return pl.Series(self._sound(values, np.nan), nan_to_null=True)
@@ -134,13 +164,13 @@ class Scored:
         return _texts_at(list(self.errors.values()), positions)
 
 
-def _texts_at(texts: list[str], positions: np.ndarray) -> pl.Series:
+def _texts_at(texts: Sequence[str | None], positions: np.ndarray) -> pl.Series:
     """The text at each position, and null for -1."""
     return text_series([None, *texts]).gather(positions.astype(np.int64) + 1)
 
 
 def score_table(
-    rules: RuleBase, table: Table, reasons: Callable[[Encoded], ReasonCodes] | None = None
+    rules: RuleBase, table: Table, reasons: Callable[[Encoded], BlockReasons] | None = None
 ) -> Iterator[Scored]:
     """Each block with its results. Reading, scoring and the caller's writing each have a thread."""
 

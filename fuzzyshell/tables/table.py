@@ -12,6 +12,9 @@ from typing import TYPE_CHECKING, Any
 from fuzzyshell.files import UTF_8
 from fuzzyshell.model import Input
 from fuzzyshell.records import Encoded, encode, find_columns
+from fuzzyshell.records.columns import as_column
+from fuzzyshell.records.date_columns import distinct_texts, order_in
+from fuzzyshell.records.dates import DateOrder
 from fuzzyshell.records.magnitudes import may_doubt
 from fuzzyshell.records.numerals import Mark
 from fuzzyshell.records.scales import refuse_wrong_scales, samples, wrong_scales
@@ -73,7 +76,7 @@ class Table(ABC):
         frame = self.frame(block)
         columns = [frame.to_series(place) for place in places]
         marks = {column.name: self._mark(each, column) for each, column in zip(inputs, columns, strict=True)}
-        return encode(inputs, frame, marks, lambda header: header in self._percent_columns)
+        return encode(inputs, frame, marks, lambda header: header in self._percent_columns, self._date_order)
 
     @cached_property
     def marks(self) -> dict[str, Mark]:
@@ -106,6 +109,17 @@ class Table(ABC):
                 with_digit[header] += int(column.str.contains("[0-9]").sum())
         return {header for header, count in with_sign.items() if 2 * count > with_digit[header]}
 
+    def _date_order(self, header: str) -> DateOrder:
+        """Whether a column's dates start with the day or the month, from all of the file."""
+        if header not in self._date_orders:
+            columns = (as_column(self.frame(block)[header], header) for block in self.blocks())
+            self._date_orders[header] = order_in(text for each in columns for text in distinct_texts(each))
+        return self._date_orders[header]
+
+    @cached_property
+    def _date_orders(self) -> dict[str, DateOrder]:
+        return {}
+
     @cached_property
     def _well_scaled(self) -> dict[int, Sequence[Input]]:
         """The inputs, by identity, for which the whole file is sound although some block looked wrong."""
@@ -115,7 +129,7 @@ class Table(ABC):
         """What `marks` would come to, without its pass where that could change nothing in this block."""
         from fuzzyshell.records.text import TEXT_TYPES, has_two_faced, shows_point
 
-        if column.dtype not in TEXT_TYPES:
+        if column.dtype not in TEXT_TYPES or variable.is_date:
             return ""
         if not self.may_have_decimal_commas:
             is_safe = variable.categories or not (may_doubt(variable) or self.usual_mark)

@@ -62,6 +62,8 @@ def _print_impact(impact: Impact) -> None:
         )
     for move in impact.moves[:MOST_ROWS]:
         before, after = _result(move.old_band, move.old_value), _result(move.new_band, move.new_value)
+        if impact.is_category:
+            before, after = _result(move.old_band, None), _result(move.new_band, None)
         out.print(f"  row {move.row}: {before} -> {after}", soft_wrap=True)
     if len(impact.moves) > MOST_ROWS:
         out.print(

@@ -14,7 +14,7 @@ from fuzzyshell.explaining.reasons import worded
 from fuzzyshell.explaining.remedies import Change
 from fuzzyshell.explaining.trace import Reading, RuleStep, Trace
 from fuzzyshell.language import phrase
-from fuzzyshell.model import Let, Output, Policy, Rule
+from fuzzyshell.model import Let, Named, Output, Policy, Rule
 from fuzzyshell.prose import plural
 
 WIDTH = 110
@@ -55,6 +55,8 @@ def grid(columns: str, rows: Iterable[Iterable[RenderableType]]) -> Table:
 
 
 def result(output: Output, value: float | None, band: str | None) -> Text:
+    if output.categories and band:
+        return Text(band, band_style(output, band))
     text = Text("no value" if value is None else formatting.result(value, output))
     return text.append(f"  {band}", band_style(output, band)) if band else text
 
@@ -75,17 +77,22 @@ def reasons(explanation: Explanation) -> RenderableType:
     rows = [
         (
             f"{place}",
-            Text(each.text, "red" if each.protected else ""),
+            Text(f"{each.code}  {each.text}" if each.code else each.text, "red" if each.protected else ""),
             "policy" if each.effect is None else formatting.effect(each.effect, output),
         )
         for place, each in enumerate(explanation.reasons, 1)
     ]
     is_best = explanation.explainer.ranker.bands[-1:] == [explanation.outcome.band]
+    score = (
+        f"gets {reference.band}"
+        if output.categories
+        else f"scores {formatting.result(reference.value, output)}"
+    )
     return section(
         "What counts against it" if is_best else "Reasons",
         grid("rlr", rows) if rows else "No input is worse than the reference's.",
         Text(
-            f"The reference is {reference.source}. It scores {formatting.result(reference.value, output)}.",
+            f"The reference is {reference.source}. It {score}.",
             "dim",
         ),
     )
@@ -123,11 +130,25 @@ def comparison(explanation: Explanation) -> Iterator[RenderableType]:
         rows.append(
             [
                 Text(cell, "" if each.effect else "dim")
-                for cell in (each.label, *values, formatting.effect(each.effect or 0, output))
+                for cell in (
+                    each.cause.title if each.code else each.label,
+                    *values,
+                    formatting.effect(each.effect or 0, output),
+                )
             ]
         )
-    total = formatting.effect(value - reference.value, output)
-    last = (output.title, formatting.result(value, output), formatting.result(reference.value, output), total)
+    if output.categories:
+        own = "before the policies" if explanation.outcome.policies else explanation.outcome.band
+        results, total = (
+            [own or "", reference.band or ""],
+            sum(each.effect or 0 for each in explanation.contributions),
+        )
+    else:
+        results, total = (
+            [formatting.result(each, output) for each in (value, reference.value)],
+            value - reference.value,
+        )
+    last = (output.title, *results, formatting.effect(total, output))
     yield section("Against the reference", grid("lllr", [*rows, [Text(cell, "bold") for cell in last]]))
 
 
@@ -137,6 +158,12 @@ def working(explanation: Explanation, every_rule: bool = False) -> Iterator[Rend
     yield readings(
         "Values and degrees", [each for name, each in trace.readings.items() if name not in model.output]
     )
+    if trace.conditions:
+        rows = [
+            ("" if degree is None else formatting.degree(degree), words(each))
+            for each, degree in trace.conditions
+        ]
+        yield section("Conditions", grid("rl", rows))
     for name in trace.steps:
         yield rules_of(explanation, name, every_rule)
     if trace.policies:
@@ -183,9 +210,12 @@ def rules_of(explanation: Explanation, name: str, every_rule: bool = False) -> R
         rest = fired[len(shown) :]
         share = formatting.percent(sum(step.share for step in rest), 0)
         parts.append(f"… and {len(rest):,} more, with {share} between them.")
-    parts.append(
-        Text(_arithmetic(trace, output, model.kind(name))) + result(output, outcome.value, outcome.band)
-    )
+    how = _arithmetic(trace, output, model.kind(name))
+    if support := formatting.supports(outcome.degrees or {}):
+        how = (
+            f"Their support is {support}. {'With the policies, that' if outcome.policies else 'That'} gives "
+        )
+    parts.append(Text(how) + result(output, outcome.value, outcome.band))
     if name in trace.readings and trace.readings[name].degrees:
         parts.append(Text("For the rules that read it: ") + _degrees(trace.readings[name]))
     return section(
@@ -220,9 +250,10 @@ def steps(shown: list[RuleStep]) -> RenderableType:
     return grid("r" * len(numbers) + "l", [headers, *rows])
 
 
-def words(rule: Rule | Policy) -> Text:
+def words(rule: Rule | Policy | Named) -> Text:
     """Its label and line, and below them the rule itself."""
     place = (f"  line {rule.span.line}", "dim")
     if title := rule.label or rule.name:
-        return Text.assemble(title, place, (f"\n{phrase(rule)}", "dim"))
+        said = phrase(rule.condition if isinstance(rule, Named) else rule)
+        return Text.assemble(title, place, (f"\n{said}", "dim"))
     return Text.assemble(phrase(rule), place)

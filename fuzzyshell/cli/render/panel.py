@@ -27,6 +27,10 @@ def decision_panel(rules: RuleBase, decision: Decision) -> Panel:
         if fired := [each for each in firing if each.output == output.name]:
             parts += ["", _rules(fired, len(rules.model.conclusions[output.name]))]
         parts += [""]
+    if shown := [
+        (let, x) for let, x in zip(rules.model.shown, decision.shown.values(), strict=True) if x is not None
+    ]:
+        parts += [_facts([(let.title, Text(formatting.with_unit(x, let))) for let, x in shown]), ""]
     allowed = set(decision.missing) - {error.field for error in decision.faults}
     if absent := [each for each in rules.model.inputs if each.name in allowed]:
         parts += [_facts([("Missing", Text("\n".join(map(_absence, absent))))]), ""]
@@ -51,13 +55,12 @@ def band_style(output: Output, band: str | None) -> str:
 
 def outcome_lines(output: Output, outcome: Outcome) -> RenderableType:
     style = band_style(output, outcome.band)
-    headline = Text.assemble((output.title, "bold"), "  ")
-    if outcome.value is None:
-        headline.append("no value", "bold red")
-    else:
-        headline.append(
-            formatting.result(outcome.value, output) + (f" {output.unit}" if output.unit else ""), "bold"
-        )
+    headline = Text.assemble((output.title, "bold"))
+    if outcome.value is not None and not output.categories:
+        unit = f" {output.unit}" if output.unit else ""
+        headline.append("  ").append(formatting.result(outcome.value, output) + unit, "bold")
+    elif not (output.categories and outcome.band):
+        headline.append("  ").append("no value", "bold red")
     if outcome.band:
         headline.append("  ").append(f" {outcome.band} ", f"bold reverse {style}")
     lines: list[RenderableType] = [headline]
@@ -68,6 +71,8 @@ def outcome_lines(output: Output, outcome: Outcome) -> RenderableType:
         ends = [formatting.result(end, output) for end in outcome.interval]
         bands = " to ".join(dict.fromkeys(filter(None, outcome.interval_bands or ())))
         facts.insert(0, ("Interval", Text(" to ".join(ends) + (f"  ({bands})" if bands else ""))))
+    if (support := formatting.supports(outcome.degrees or {})) and support != f"{outcome.band} 1":
+        facts.append(("Support", Text(support + (" (before the policies)" if outcome.policies else ""))))
     if outcome.defaulted:
         facts.append(("Default", Text("No rule fired, so this is the output's default.", "yellow")))
     return Group(*lines, "", _facts(facts)) if facts else Group(*lines)

@@ -19,12 +19,15 @@ def infer_record(
 ) -> bool:
     """Scores the file's one record, and writes the result. Returns whether it had no error."""
     decision = rules.decide(table.single or {})
-    reasons = explainer.reasons_of(decision)[0] if explainer else []
+    found = explainer.reasons_of(decision) if explainer else None
+    reasons = found[0] if found else []
     with destination(path) as stream:
         if format.is_json:
             result = decision.to_dict()
             if explainer:
                 result["reasons"] = [reason.label for reason in reasons]
+            if found and any(found.name_codes):
+                result["reason_codes"] = [reason.code for reason in reasons]
             indent = 2 if format == ResultFormat.json else None
             if path is None:
                 stream.write(f"{json.dumps(result, indent=indent)}\n".encode())

@@ -16,6 +16,7 @@ from fuzzyshell import formatting
 from fuzzyshell.cli.console import destination, err, harmless, out, progress, show
 from fuzzyshell.cli.render.panel import band_style
 from fuzzyshell.decisions.columns import output_columns
+from fuzzyshell.model import Output
 from fuzzyshell.prose import plural
 from fuzzyshell.rulebase import RuleBase
 from fuzzyshell.tables import Table
@@ -156,10 +157,12 @@ def _result_cells(rules: RuleBase, results: pl.DataFrame) -> dict[str, list[Text
     outputs = output_columns(rules.model)
     cells = {}
     for kind, column in zip(outputs, columns, strict=False):
-        output = rules.model.output[kind.output]
-        if kind.part == "band":
+        output = rules.model.variable[kind.output]
+        if not isinstance(output, Output):
+            cells[column.name] = [Text("" if x is None else formatting.computed(x, output)) for x in column]
+        elif kind.part == "band":
             cells[column.name] = [Text(band or "", band_style(output, band)) for band in column]
-        else:
+        elif not output.categories:  # on a screen, the category says it all
             cells[column.name] = [
                 Text("" if value is None else formatting.result(value, output)) for value in column
             ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import textwrap
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,7 +28,10 @@ from fuzzyshell.exchange.formats.system import (
 from fuzzyshell.exchange.formats.vocabulary import DUALS, Format
 from fuzzyshell.language import RuleBaseError, limits, phrase
 from fuzzyshell.model import (
+    PERIODS,
+    ROUNDINGS,
     And,
+    Call,
     ConcludesTerm,
     Conclusion,
     Condition,
@@ -39,6 +43,7 @@ from fuzzyshell.model import (
     Level,
     Model,
     Name,
+    Named,
     Not,
     Number,
     Operators,
@@ -145,6 +150,7 @@ class _Export:
     def _term(self, variable: str, key: object, term: Term) -> str:
         """The port's name for the term, which is added on first use."""
         if (variable, key) not in self.terms:
+            _refuse_unknown_functions(term)
             name = self.terms[variable, key] = self._name(term.name, self.term_names[variable])
             form = (
                 Level(self._formula(term.form.formula))
@@ -155,8 +161,7 @@ class _Export:
         return self.terms[variable, key]
 
     def _formula(self, formula: Formula) -> Formula:
-        for part in find(Degree, formula):
-            raise FormatError(f"The format's formulas have nothing like '{phrase(part)}'.")
+        _refuse_unknown_functions(formula)
         for name in find(Name, formula):
             if name.variable not in self.model.position:
                 raise FormatError(
@@ -167,6 +172,8 @@ class _Export:
     def _input(self, variable: Input) -> None:
         if variable.categories:
             raise FormatError("The format has no categories. Code them as numbers.")
+        if variable.is_date:
+            raise FormatError("The format has no dates. Give the number of days or months as an input.")
         for term in variable.terms:
             self._term(variable.name, term.name, term)
         if variable.optional or variable.missing_codes:
@@ -178,6 +185,8 @@ class _Export:
             )
 
     def _output(self, output: Output) -> None:
+        if output.categories:
+            raise FormatError("The format has no outputs that are categories. Give a number, with bands.")
         port, kind = self.ports[output.name], self.model.kind(output.name)
         port.method = {"tsk": "weighted_average", "scorecard": "weighted_sum"}.get(
             kind, output.operators.defuzzification
@@ -272,6 +281,8 @@ class _Export:
         match condition:
             case Not():
                 return self._condition(condition.condition, operators, not negated)
+            case Named() if self._joins_as_the_file_does(operators):
+                return self._condition(condition.condition, operators, negated)
             case And() | Or():
                 if negated and DUALS[operators.conjunction] != operators.disjunction:
                     raise FormatError(
@@ -290,6 +301,10 @@ class _Export:
                     f"It tests the output {variable}, which the format cannot do by its crisp value."
                 )
         raise FormatError(f"The format's conditions test only terms, and not '{phrase(condition)}'.")
+
+    def _joins_as_the_file_does(self, operators: Operators) -> bool:
+        own = self.model.operators
+        return (operators.conjunction, operators.disjunction) == (own.conjunction, own.disjunction)
 
     def _consequent(self, conclusion: Conclusion, weight: float) -> Consequent:
         output = conclusion.output
@@ -321,6 +336,8 @@ class _Export:
             system.note(f"Left out, since they change no value: {', '.join(dropped)}.")
         if any(variable.range and variable.outside == "refuse" for variable in model.inputs):
             system.note(f"{system.tool} does not refuse an input that is outside its range.")
+        if model.assumptions or any(variable.decimals is not None for variable in model.inputs):
+            system.note(f"{system.tool} does not refuse a record that breaks 'assume' or 'whole'.")
         if any(port.method not in WEIGHTED for port in system.outputs):
             system.note(
                 f"{system.tool} samples the output's range to defuzzify, so its values differ a little."
@@ -331,6 +348,14 @@ class _Export:
                 system.note("fuzzylite 6 takes the mean of only the first stretch of maxima.")
         if self.format == "fcl" and system.tool == "FuzzyLite":
             system.note("Generated for FuzzyLite. For jFuzzyLogic, export with --dialect jfuzzylogic.")
+
+
+def _refuse_unknown_functions(within: Formula | Term) -> None:
+    """The other tools' rounding is not as on paper: to them, 100 * 0.07 is above 7."""
+    parts: Iterator[Degree | Call] = find((Degree, Call), within)
+    for part in parts:
+        if isinstance(part, Degree) or part.function in (*ROUNDINGS, *PERIODS):
+            raise FormatError(f"The format's formulas have nothing like '{phrase(part)}'.")
 
 
 def _needs_functions(model: Model) -> bool:

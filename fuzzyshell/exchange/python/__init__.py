@@ -78,8 +78,9 @@ def decide(record):
 _UNSTATED = {unstated}
 _scorer = ModuleScorer([Input(**_UNSTATED | each) for each in INPUTS], OUTPUTS, CHECKS, rules)
 '''
-RULES = "Inputs are numbers: NaN if missing, a category's position, or -1 for one that is not listed."
+RULES = "Inputs are numbers: NaN if missing, days since 1970, a category's position, or -1 if it is unlisted."
 CAREFUL = "The same on the logarithms of degrees, for records whose rules fire too faintly for a float."
+HOMES = {"least_average": "fuzzyshell.graph.switch_points", "calendar_place": "fuzzyshell.graph.dates"}
 RESERVED = {*PYTHON_NAMES, "abs", "int", "rules", "careful_rules", "__debug__"}
 
 
@@ -151,7 +152,9 @@ class FunctionWriter:
         outputs = {name: _outcome(circuit, name) for name in model.output}
         failed = [check.fails for check in circuit.checks if check.fails is not FALSE]
         faint = circuit.faint & ~circuit.bad_input if self.is_rescued else FALSE
+        lets = {let.name: circuit.shown_let(let.name) for let in model.shown}
         results = [node for outcome in outputs.values() for part in outcome.values() for node in _flat(part)]
+        results += lets.values()
         used = dict.fromkeys(walk([faint, *failed, *results]))
 
         kernels = [node.value for node in used if node.op == "kernel"]
@@ -181,6 +184,8 @@ class FunctionWriter:
             for name, outcome in outputs.items()
         ]
         found = [f"'failed': {_listed(map(spell, failed), '[]')}", f"'outputs': {_listed(shown, '{}')}"]
+        if lets:
+            found.append("'shown': " + _listed((f"{name!r}: {spell(x)}" for name, x in lets.items()), "{}"))
         name, purpose = ("careful_rules", CAREFUL) if circuit.careful else ("rules", RULES)
         return _function(
             f"{name}({arguments})", [f'"""{purpose}"""', *lines, f"return {_listed(found, '{}')}"]
@@ -190,9 +195,7 @@ class FunctionWriter:
         self, roots: Sequence[Node], names: dict[Any, str], forms: dict[Node, str] | None = None
     ) -> tuple[list[str], list[str]]:
         for op in dict.fromkeys(node.op for node in walk(roots) if node.op in PYTHON_NAMES):
-            self.bundle.add(
-                "fuzzyshell.graph.switch_points" if op == "least_average" else f"{__name__}.scoring", op
-            )
+            self.bundle.add(HOMES.get(op, f"{__name__}.scoring"), op)
         lines, expressions = statements(roots, names, forms)
         return [
             line if len(line) < WIDTH - 4 else _wrapped(line.replace(" = ", " = (", 1) + ")")
@@ -244,9 +247,11 @@ def _keeping_nan(circuit: Circuit, roots: Sequence[Node]) -> dict[Node, str]:
 def _outcome(circuit: Circuit, name: str) -> dict[str, Node | Sequence[Node]]:
     result = circuit.results[name]
     outcome: dict[str, Node | Sequence[Node]] = {
-        "value": circuit.shown(name, result.value),
+        "value": circuit.shown(name, result.reported),
         "band": circuit.band(name, result.value),
     }
+    if result.vote:
+        outcome["degrees"] = result.vote.supports
     if result.interval:
         outcome["interval"] = result.interval
     if result.interval and circuit.model.output[name].bands:
@@ -277,6 +282,8 @@ def _meanings(circuit: Circuit) -> Iterator[tuple[str, Node]]:
         for term in variable.terms:
             if not isinstance(term.form, Level):
                 yield from _ends(f"{name} is {term.name}", scope.degree(name, term.name)[:2])
+    for each_named in model.conditions:
+        yield from _ends(each_named.name, scope.condition(each_named, model.operators)[:2])
     for policy, holds in circuit.policies:
         yield f"policy {policy.name or f'on line {policy.span.line}'}", holds
     yield "refused", circuit.refused

@@ -68,7 +68,9 @@ class ModuleScorer:
         missing = [
             variable.name for variable, value in zip(self.inputs, values, strict=True) if value != value
         ]
-        decision = {"outputs": outputs, "missing": missing, "error": joined(faults) or None}
+        lets = {name: value if value == value else None for name, value in found.get("shown", {}).items()}
+        shown = {"shown": lets} if lets else {}
+        decision = {"outputs": outputs, **shown, "missing": missing, "error": joined(faults) or None}
         if must_have_result and all(
             each["value"] is None and each["band"] is None for each in outputs.values()
         ):
@@ -80,15 +82,18 @@ class ModuleScorer:
         name: str,
         value: float,
         band: float,
+        degrees: Sequence[float] = (),
         interval: Sequence[float] = (),
         interval_bands: Sequence[float] = (),
         defaulted: bool = False,
         policies: Sequence[bool] = (),
     ) -> dict[str, Any]:
         bands, has_value = [*self.outputs[name]["bands"], None], value == value
+        supports = dict(zip(bands, degrees, strict=False)) if has_value else None
         return {
             "value": value if has_value else None,
             "band": bands[int(band)],
+            **({"degrees": supports} if degrees else {}),
             "interval": list(interval) if interval and has_value else None,
             "interval_bands": [bands[int(end)] for end in interval_bands]
             if interval_bands and has_value

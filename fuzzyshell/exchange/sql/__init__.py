@@ -11,7 +11,7 @@ from fuzzyshell.exchange.sql.dialects import DIALECTS, DUCKDB, POSTGRESQL, SPARK
 from fuzzyshell.exchange.sql.inputs import encoded
 from fuzzyshell.exchange.sql.messages import Messages
 from fuzzyshell.exchange.sql.names import input_columns, result_columns
-from fuzzyshell.exchange.sql.spelling import Speller, with_switch_points
+from fuzzyshell.exchange.sql.spelling import Speller, written_out
 from fuzzyshell.exchange.sql.stages import Staged, cell, literal, sql, staged
 from fuzzyshell.graph.intervals import thirds
 from fuzzyshell.graph.nodes import Node, apply, is_fixed, substitute, walk, where
@@ -87,21 +87,26 @@ def _results(circuit: Circuit, cells: list[Node], dialect: Dialect) -> list[Node
     wanted = [circuit.refused, *(check.fails for check in circuit.checks)]
     bands = {name: circuit.band(name, result.value) for name, result in circuit.results.items()}
     for name, result in circuit.results.items():
-        wanted += [result.value, result.void, bands[name], *(result.interval or ())]
+        wanted += [result.reported, result.void, bands[name], *(result.interval or ())]
+    lets = {let.name: (circuit.scope.values[let.name].number, circuit.lacks(let.name)) for let in model.shown}
+    wanted += [node for pair in lets.values() for node in pair]
     replacements, given = _inputs(circuit, values, dialect)
-    expanded = with_switch_points(wanted)
+    expanded = written_out(wanted)
     final = dict(zip(wanted, substitute([expanded[node] for node in wanted], replacements), strict=True))
 
     results: list[Node] = []
-    for name, part in output_columns(model):
-        result = circuit.results[name]
-        if part == "band":
+    for name, part, _ in output_columns(model):
+        if part == "shown":
+            number, is_lacking = lets[name]
+            results.append(sql("CASE WHEN {0} THEN {1} END", ~final[is_lacking], final[number]))
+        elif part == "band":
             numbered = enumerate(model.output[name].bands)
             labels = " ".join(f"WHEN {at} THEN {dialect.text(band.name)}" for at, band in numbered)
             results.append(sql("CASE {0} {1} END", final[bands[name]], literal(labels)))
         else:
+            result = circuit.results[name]
             lower, upper = result.interval or (result.value, result.value)
-            number = {"value": result.value, "lower": lower, "upper": upper}[part]
+            number = {"value": result.reported, "lower": lower, "upper": upper}[part]
             has_value = ~(final[circuit.refused] | final[result.void])
             results.append(sql("CASE WHEN {0} THEN {1} END", has_value, final[number]))
     results.append(Messages(circuit, cells, values, dialect).error(final))
@@ -120,7 +125,7 @@ def _inputs(
         column, size = circuit.columns[variable.name], size_of_input(variable)
         fails, missing = substitute([failing[variable.name], apply("is_missing", column)], {column: value})
         unusable = fails | missing if variable.optional else fails
-        if dialect.is_strict and size.may_be_zero and not variable.categories:
+        if dialect.is_strict and size.may_be_zero and not (variable.categories or variable.is_date):
             unusable |= abs(value) < SMALLEST_INPUT
         usable = where(unusable, min(max(0, size.low), size.high), value)
         replacements |= {column: usable, failing[variable.name]: fails, apply("is_missing", column): missing}

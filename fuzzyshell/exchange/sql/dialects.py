@@ -27,6 +27,7 @@ class Dialect:
     as_text: str
     as_number: str
     is_boolean: str
+    as_day: str  # text such as 2024-03-31, as the days since 1970; NULL for any other text
     cast: str = ""  # makes a literal a double, where an exponent does not
     fence: str = ""  # ends a SELECT that must not be merged into the next
     least: str = "LEAST"
@@ -71,6 +72,11 @@ class Dialect:
 # Two digits of exponent and 200 characters cannot leave a double's range, on which PostgreSQL raises.
 _NUMERAL = "'^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9][0-9]?)? *$'"
 
+_ISO_DATE = "'^[1-9][0-9][0-9][0-9]-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])$'"
+# PostgreSQL raises on 30 February, so a day is counted from the first of its month, and then compared.
+_DAY_OF_MONTH = "substr({0}, 9, 2)::int"
+_COUNTED_DAY = f"(make_date(substr({{0}}, 1, 4)::int, substr({{0}}, 6, 2)::int, 1) + ({_DAY_OF_MONTH} - 1))"
+
 # PostgreSQL checks a cast even in a branch that is never taken, and text is all that every type casts to.
 _TYPE = "pg_typeof(COALESCE({0}, NULL))"  # of a domain, its base type
 _AMOUNT = "{0}::text::money::numeric"
@@ -96,6 +102,8 @@ DUCKDB = Dialect(
     f"WHEN typeof({{0}}) = 'FLOAT' OR regexp_matches(CAST({{0}} AS VARCHAR), {_NUMERAL}) "
     "THEN TRY_CAST(CAST({0} AS VARCHAR) AS DOUBLE) END",
     is_boolean="typeof({0}) = 'BOOLEAN'",
+    as_day=f"CASE WHEN regexp_matches({{0}}, {_ISO_DATE}) "
+    "THEN CAST(TRY_CAST({0} AS DATE) - DATE '1970-01-01' AS DOUBLE) END",
 )
 POSTGRESQL = Dialect(
     "PostgreSQL",
@@ -111,6 +119,8 @@ POSTGRESQL = Dialect(
     f"WHEN {_TYPE} = 'money'::regtype THEN {_AMOUNT}::float8 "
     f"WHEN length({{0}}::text) < 200 AND {{0}}::text ~ {_NUMERAL} THEN {{0}}::text::float8 END",
     is_boolean=f"{_TYPE} = 'bool'::regtype",
+    as_day=f"CASE WHEN {{0}} ~ {_ISO_DATE} THEN CASE WHEN extract(day FROM {_COUNTED_DAY}) = {_DAY_OF_MONTH} "
+    f"THEN ({_COUNTED_DAY} - make_date(1970, 1, 1))::float8 END END",
     cast="::float8",
     fence=" OFFSET 0",
     is_strict=True,
@@ -127,6 +137,7 @@ SQLITE = Dialect(
     as_number="CASE WHEN typeof({0}) IN ('real', 'integer') OR CAST({0} AS REAL) = {0} "
     "THEN CAST({0} AS REAL) END",
     is_boolean="",
+    as_day="CASE WHEN date({0}, '+0 days') = {0} THEN julianday({0}) - julianday('1970-01-01') END",
     fence=" LIMIT -1 OFFSET 0",
     least="min",
     greatest="max",
@@ -144,6 +155,7 @@ SPARK = Dialect(
     f"WHEN typeof({{0}}) = 'float' OR CAST({{0}} AS STRING) RLIKE {_NUMERAL} "
     "THEN try_cast(CAST({0} AS STRING) AS DOUBLE) END",
     is_boolean="typeof({0}) = 'boolean'",
+    as_day=f"CASE WHEN {{0}} RLIKE {_ISO_DATE} THEN double(unix_date(try_cast({{0}} AS DATE))) END",
     floor="CASE WHEN abs({0}) < 1e18 THEN double(floor({0})) ELSE {0} END",
     character="'\\U{code:08X}'",
     quote="`",

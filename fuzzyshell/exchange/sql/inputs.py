@@ -20,7 +20,7 @@ def encoded(variable: Input, cell: Node, dialect: Dialect) -> Node:
     reader, text = CellReader(variable), sql(dialect.as_text, cell)
     nan, other = literal(dialect.nan), reader.other
     if not variable.categories:
-        number = sql(dialect.as_number, cell)
+        number = _day(text, dialect) if variable.is_date else sql(dialect.as_number, cell)
         is_missing = _among(sql("lower(trim({0}))", text), reader.words, dialect)
         unread = sql(
             "CASE WHEN {0} IS NULL OR {1} THEN {2} ELSE {3} END",
@@ -34,6 +34,10 @@ def encoded(variable: Input, cell: Node, dialect: Dialect) -> Node:
             beyond = f"abs({{0}}) > {dialect.number(HUGE)} AND NOT {dialect.is_nan}"
             coded = "".join(f" AND {{0}} <> {dialect.number(code)}" for code in reader.numbers)
             value = sql(f"CASE WHEN {beyond}{coded} THEN {dialect.infinity} ELSE {{0}} END", value)
+        if variable.is_date:
+            numbers = dict.fromkeys(map(dialect.number, reader.numbers), math.nan)
+            days = dict.fromkeys(map(dialect.number, reader.days), math.nan)
+            return _looked_up([(sql(dialect.as_number, cell), numbers), (value, days)], value, dialect)
         codes = {dialect.number(code): math.nan for code in reader.numbers}
         return _looked_up([(value, codes)], value, dialect)
 
@@ -48,6 +52,12 @@ def encoded(variable: Input, cell: Node, dialect: Dialect) -> Node:
         lookups.append((number, {dialect.number(each): value for each, value in reader.numbers.items()}))
     unlisted = sql("CASE WHEN {0} IS NULL THEN {1} ELSE {2} END", cell, nan, literal(dialect.number(other)))
     return _looked_up(lookups, unlisted, dialect)
+
+
+def _day(text: Node, dialect: Dialect) -> Node:
+    """The day of a date, a timestamp, or text such as 2024-03-31; otherwise NULL."""
+    day = sql("CASE WHEN substr(trim({0}), 11, 1) IN ('', ' ', 'T') THEN substr(trim({0}), 1, 10) END", text)
+    return sql(dialect.as_day, day)
 
 
 def _among(key: Node, words: Iterable[str], dialect: Dialect) -> Node:

@@ -31,7 +31,7 @@ class Messages:
         checks = [(cause(model, each), final[each.fails]) for each in self.circuit.checks]
         checks.sort(key=lambda check: check[0].sources if check[0].kind == "input" else ())
         kinds = []
-        for kind in ("input", "undefined", "undecided", "unfired"):
+        for kind in ("input", "assumed", "undefined", "undecided", "unfired"):
             said = [
                 sql("CASE WHEN {0} THEN {1} END", fails, self._message(check))
                 for check, fails in checks
@@ -46,6 +46,8 @@ class Messages:
             return self._of_input(check, self.inputs[check.sources[0]])
         if check.kind == "unfired":
             return self._text(messages.UNFIRED_MESSAGE.format(name=check.what))
+        if check.kind == "assumed":
+            return self._text(messages.ASSUMED_MESSAGE.format(name=check.what, context=""))
         if check.kind == "undefined":
             return self._text(messages.UNDEFINED_MESSAGE.format(name=check.what, context=""))
         absent = [
@@ -69,13 +71,19 @@ class Messages:
             before, after = _around("cell", messages.UNLISTED_MESSAGE, name=name, categories=categories)
         else:
             reason = messages.NOT_YES_OR_NO if variable.yes_no else messages.NOT_A_NUMBER
+            reason = messages.NOT_A_DATE if variable.is_date else reason
             before, after = _around("cell", messages.UNREADABLE_MESSAGE, name=name, reason=reason)
         message = self._with_cell(f"{before}'", cell, f"'{after}")
+        if variable.decimals is not None and not variable.is_date:
+            before, after = _around("cell", messages.FRACTION_MESSAGE, name=name)
+            fraction = self._with_cell(before, cell, after)
+            message = sql("CASE WHEN {0} THEN {1} ELSE {2} END", is_finite(value), fraction, message)
         if variable.range and variable.outside == "refuse":
             ends = messages.range_shown(variable)
             before, after = _around("cell", messages.OUTSIDE_MESSAGE, name=name, range=ends)
-            outside = self._with_cell(before, cell, after)
-            message = sql("CASE WHEN {0} THEN {1} ELSE {2} END", is_finite(value), outside, message)
+            outside, (low, high) = self._with_cell(before, cell, after), variable.range
+            is_outside = is_finite(value) & ((value < low) | (value > high))
+            message = sql("CASE WHEN {0} THEN {1} ELSE {2} END", is_outside, outside, message)
         if variable.optional:
             return message
         missing = self._text(messages.MISSING_MESSAGE.format(name=name))

@@ -39,7 +39,7 @@ def result_columns(results: Sequence[OutputColumn], columns: Sequence[str], dial
     names = free_names([*(result.name for result in results), ERROR_COLUMN], columns)
     uses = Counter([*set(map(dialect.stored, columns)), *map(dialect.stored, names)])
     stems = {result.output: result.output for result in results}
-    for (output, _), name in zip(results, names, strict=False):
+    for (output, *_), name in zip(results, names, strict=False):
         if uses[dialect.stored(name)] > 1:
             stems[output] = f"{first_bytes(output, SHORTENED_BYTES)}_{list(stems).index(output) + 1}"
     return free_names([*(stems[result.output] + result.suffix for result in results), ERROR_COLUMN], columns)

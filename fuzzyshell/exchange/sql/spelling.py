@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from fuzzyshell.exchange.sizes import GROWING, HUGE, TINY, Size, sizes
 from fuzzyshell.exchange.sql.dialects import Dialect
 from fuzzyshell.exchange.sql.stages import literal, sql
+from fuzzyshell.graph.dates import calendar_place
 from fuzzyshell.graph.intervals import thirds
-from fuzzyshell.graph.nodes import Node, apply, intern, is_fixed, minimum, ratio, total, walk, where
+from fuzzyshell.graph.nodes import Node, apply, floor, intern, is_fixed, minimum, ratio, total, walk, where
 from fuzzyshell.graph.primitives import PRIMITIVES
 
 # <name> is a word of the dialect, or a number.
@@ -132,13 +133,15 @@ class Speller:
         return cases
 
 
-def with_switch_points(roots: Sequence[Node]) -> dict[Node, Node]:
-    """Each node, with every `least_average` in it written out."""
+def written_out(roots: Sequence[Node]) -> dict[Node, Node]:
+    """Each node, with every `least_average` and `calendar_place` in it written out."""
     new: dict[Node, Node] = {}
     for node in walk(roots):
         args = tuple(new[arg] for arg in node.args)
         if node.op == "least_average":
             new[node] = _least_average(*thirds(args))
+        elif node.op == "calendar_place":
+            new[node] = calendar_place(args[0], floor)
         else:
             new[node] = node if args == node.args else apply(node.op, *args)
     return new
