@@ -96,6 +96,10 @@ def read_cases(
     weight: ColumnLike | None = None,
 ) -> tuple[Cases, dict[str, int]]:
     """The usable rows for which the output has a value, and how many were left out for each reason."""
+    if output.categories:
+        raise DataError(
+            f"{output.name} is a category, which cannot be measured. Choose another with --output."
+        )
     wanted = read_target(data, target)
     encoded = data.encode(rules.model.inputs)
     _refuse_target_as_input(rules, output, data, wanted)
@@ -135,6 +139,10 @@ def refusals(batch: Batch, rows: Array) -> Counter[str]:
         name = failed.subject.name or failed.subject.title
         if failed.problem == "unfired":
             counts[f"no rule fired for {name}"] += len(alike)
+        elif failed.problem == "assumed":
+            counts[f"a broken assumption ({name})"] += len(alike)
+        elif failed.problem == "outside" and getattr(failed.subject, "decimals", None) is not None:
+            counts[f"{name} outside its range, or not whole"] += len(alike)
         elif failed.problem == "outside":
             counts[f"{name} outside its range or list"] += len(alike)
         else:

@@ -55,6 +55,13 @@ class Outcomes:
     def band(self) -> Array:
         return np.array([*(band.name for band in self.output.bands), None], object)[self.band_index]
 
+    @property
+    def measure(self) -> Array:
+        """The number to plot or compare: the value, or for a category its position after the policies."""
+        return (
+            np.where(self.band_index < 0, np.nan, self.band_index) if self.output.categories else self.value
+        )
+
     @cached_property
     def degrees(self) -> dict[str, Array] | None:
         """The support of each category, before any policy. None for an output that is a number."""

@@ -44,6 +44,8 @@ def read_cutoff(output: Output, given: str | float) -> Cutoff:
         value = float(given)
     except ValueError:
         value = math.nan
+    if output.categories:
+        raise UsageError(f"The cut-off must be a category of {output.name}: {quoted(names)}.")
     if math.isfinite(value):
         low, high = output.range if output.range and output.outside != "allow" else (value, value)
         if not low <= value <= high:
@@ -68,7 +70,7 @@ def approval(output: Output, values: Array, bands: Array, given: str | float | N
         )
     cutoff = _default(output) if given is None else read_cutoff(output, given)
     if cutoff.band is not None:
-        words = f"the band “{output.bands[cutoff.band].name}”"
+        words = f"{'the category' if output.categories else 'the band'} “{output.bands[cutoff.band].name}”"
         if cutoff.band != _best_band(output):
             words += " or better"
         return Approval(_is_in_or_better(output, bands, cutoff.band), words, cutoff)

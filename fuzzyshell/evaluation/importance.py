@@ -54,7 +54,7 @@ def importances(
     original = [column[rows] for column in columns]
 
     def scored(inputs: list[Array]) -> Array:
-        return rules.score(Encoded(inputs, len(rows), inputs))[output.name].value
+        return rules.score(Encoded(inputs, len(rows), inputs))[output.name].measure
 
     found, before = [], scored(original)
     for at in positions:

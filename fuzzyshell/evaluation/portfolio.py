@@ -27,7 +27,7 @@ class Portfolio:
         self.rules, self.output, self.data, self.size = rules, output, data, data.size
         self.encoded = data.encode(rules.model.inputs)
         batch = rules.score(self.encoded)
-        self.values, self.bands = batch[output.name].value, batch[output.name].band_index
+        self.values, self.bands = batch[output.name].measure, batch[output.name].band_index
         self.has_value = ~np.isnan(self.values)
         self.has_result = self.has_value | (self.bands >= 0)  # a policy can give a band without a value
         self.refusals = dict(refusals(batch, np.flatnonzero(~self.has_result)).most_common())

@@ -33,7 +33,8 @@ def shifts(now: Portfolio, reference: Portfolio) -> list[Shift]:
     """The PSI of the output, and then of each input, the least stable first."""
     columns = zip(now.rules.model.inputs, now.encoded.columns, reference.encoded.columns, strict=True)
     inputs = [shift(each.name, new, old, bool(each.categories)) for each, new, old in columns]
-    return [shift(now.output.name, now.values, reference.values), *sorted(inputs, key=lambda each: -each.psi)]
+    result = shift(now.output.name, now.values, reference.values, bool(now.output.categories))
+    return [result, *sorted(inputs, key=lambda each: -each.psi)]
 
 
 def shift(name: str, values: Array, reference: Array, is_category: bool = False) -> Shift:

@@ -59,9 +59,11 @@ def _behaviour(report: Contents, output: Output) -> Behaviour:
     decision, most = report.rules.decide(record), MOST_CURVES if is_main else MOST_OTHER_CURVES
     ranking = [each.name for each in report.importances if is_main]
     sweeps = {name: responses.sweep(name, decision).outcomes for name in ranking[:most] or responses.names}
-    ranking = ranking or sorted(sweeps, key=lambda name: -_spread(sweeps[name].value))
+    ranking = ranking or sorted(sweeps, key=lambda name: -_spread(sweeps[name].measure))
     shown = [sweeps[name] for name in ranking[:most]]
-    span = responses.span(*(values for each in shown for values in each.interval or [each.value]), tight=True)
+    span = responses.span(
+        *(values for each in shown for values in each.interval or [each.measure]), tight=True
+    )
     curves = {name: responses.curve(name, decision, span) for name in ranking[:most]}
     pairs = _pairs(report.rules.model, output, ranking[:MOST_PAIRED])[:MOST_SURFACES] if is_main else []
     surfaces = {pair: responses.surface(*pair, decision) for pair in pairs}

@@ -21,6 +21,7 @@ from fuzzyshell.evaluation.evaluating import TITLES, figure
 from fuzzyshell.explaining.reasons import worded
 from fuzzyshell.language import phrase
 from fuzzyshell.language.describing import domain
+from fuzzyshell.language.printer import table_cells
 from fuzzyshell.language.spelling import definition, written
 from fuzzyshell.prose import plural
 from fuzzyshell.reporting import gallery, words
@@ -87,6 +88,7 @@ def render(report: Contents) -> str:
         config=CONFIG,
         titles=TITLES,
         words=words,
+        table_cells=table_cells,
         draw=performance,
         band_colors=style.band_colors,
         plot=plot,

@@ -11,26 +11,33 @@ from itertools import groupby, takewhile
 from markupsafe import Markup
 
 from fuzzyshell import formatting
+from fuzzyshell.graph.dates import iso_date
 from fuzzyshell.language import phrase, spell
+from fuzzyshell.language.printer import marks
+from fuzzyshell.language.spelling import written
 from fuzzyshell.model import (
     And,
+    AtLeast,
     Cap,
     Compare,
     ConcludesTerm,
     Conclusion,
     Condition,
+    Day,
     Formula,
     Input,
     Is,
     IsMissing,
     Model,
     Name,
+    Named,
     Not,
     Number,
     OneOf,
     Or,
     Output,
     Policy,
+    ReasonCode,
     Rule,
     Variable,
 )
@@ -44,9 +51,15 @@ COMPARISONS = {
     ">=": "is at least",
     ">": "is above",
 }
+MARKS = {
+    "fixed": "The applicant cannot change it",
+    "never withheld": "The applicant cannot leave it out",
+    "shown": "Shown in the results",
+}
 METHODS = {
     "scorecard": "A scorecard: each rule adds or takes away its points, as far as its conditions hold.",
     "tsk": "Takagi-Sugeno rules: the average of their conclusions, weighted by how far each rule holds.",
+    "category": "Each rule supports one category, as far as it holds. The one with the most support wins.",
     "mamdani": "Mamdani rules: each concludes a fuzzy set, as far as it holds, and the sets give one number.",
 }
 
@@ -66,7 +79,7 @@ class Sentences:
     def sentence(self, rule: Rule | Policy) -> Markup:
         """A rule or a policy as a sentence."""
         results: Iterable[Conclusion | Cap] = rule.caps if isinstance(rule, Policy) else rule.conclusions
-        start = Markup("If {}, then").format(self._condition(rule.condition)) if rule.condition else "Always"
+        start = Markup("If {}, then").format(self.condition(rule.condition)) if rule.condition else "Always"
         text = Markup("{} {}.").format(start, Markup(", and ").join(map(self._result, results)))
         if isinstance(rule, Rule):
             text += f" Weight {phrase(rule.weight)}." if rule.weight else ""
@@ -80,8 +93,11 @@ class Sentences:
         parts += [f"It starts at {phrase(output.start)}."] if output.start else []
         if output.probability:
             parts.append("What the rules give is log-odds, which are turned into a probability.")
-        parts += [f"When no rule fires it is {phrase(output.default)}."] if output.default else []
+        parts += [f"When no rule fires it is {written(output.default_value)}."] if output.default else []
         roles = {"“and”": operators.conjunction, "“or”": operators.disjunction}
+        if kind == "category":
+            parts.append(f"A tie goes to the {'first' if output.higher_is_better is None else 'worst'}.")
+            roles["aggregation"] = operators.aggregation
         if kind == "mamdani":
             roles |= {
                 role: getattr(operators, role) for role in ("implication", "aggregation", "defuzzification")
@@ -99,28 +115,38 @@ class Sentences:
     def _formula(self, formula: Formula) -> Markup:
         if isinstance(formula, Name):
             return self._variable(formula.variable)
+        if isinstance(formula, Day):
+            return _strong(iso_date(formula.value))
         if isinstance(formula, Number):
             return _strong(formatting.exact(formula.value))
         return Markup("<code>{}</code>").format(phrase(formula))
 
-    def _condition(self, condition: Condition, is_inner: bool = False) -> Markup:
+    def condition(self, condition: Condition, is_inner: bool = False) -> Markup:
+        """A condition as part of a sentence."""
         match condition:
             case Is(name, term, hedges):
                 return self._variable(name) + " is " + _strong(" ".join([*hedges, plain(term)]))
+            case Named():
+                return Markup("<var>{}</var> holds").format(condition.title)
+            case AtLeast(count, conditions):
+                listed = Markup("; ").join(self.condition(each, True) for each in conditions)
+                return Markup("at least {} of these hold: ({})").format(_strong(str(count)), listed)
+            case OneOf(name, _, (sign, limit)):
+                return self._variable(name) + f" {COMPARISONS[sign]} " + _strong(plain(limit))
             case OneOf(name, categories):
                 choices = Markup(", ").join(_strong(plain(category)) for category in categories)
                 return self._variable(name) + " is one of " + choices
             case IsMissing(name, missing):
                 return self._variable(name) + " is " + _strong("missing" if missing else "known")
             case Not(inner):
-                return Markup("it is not so that ({})").format(self._condition(inner))
+                return Markup("it is not so that ({})").format(self.condition(inner))
             case Compare(sides, operators):
                 parts = [
                     Markup("{} {} {}").format(self._formula(left), COMPARISONS[sign], self._formula(right))
                     for left, sign, right in zip(sides, operators, sides[1:], strict=False)
                 ]
             case And(conditions) | Or(conditions):
-                parts = [self._condition(each, True) for each in conditions]
+                parts = [self.condition(each, True) for each in conditions]
         text = Markup(" or " if isinstance(condition, Or) else " and ").join(parts)
         return Markup("({})").format(text) if is_inner and len(parts) > 1 else text
 
@@ -186,12 +212,22 @@ def remarks(variable: Variable) -> list[str]:
         found.append(f"Missing when {', '.join(codes)}")
     if variable.locked:
         found.append("Locked")
-    return found
+    found += [MARKS[line] for line in marks(variable) if line in MARKS]
+    if variable.in_order:
+        found.append("In order, from low to high")
+    return found + reason_code(variable.reason)
+
+
+def reason_code(reason: ReasonCode | None) -> list[str]:
+    """A remark on the reason code, if there is one."""
+    return [f"Reason {reason.code}" + (f": “{reason.text}”" if reason.text else "")] if reason else []
 
 
 def band_limits(output: Output) -> list[str]:
     """The values of each band, in a few words."""
     starts = [formatting.exact(band.start) for band in output.bands[1:]]
+    if output.categories:
+        return ["" for _ in output.bands]
     if not starts:
         return ["any value" for _ in output.bands]
     return [f"below {starts[0]}", *(f"from {start}" for start in starts)]

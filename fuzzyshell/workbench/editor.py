@@ -15,7 +15,8 @@ from nicegui import events, ui
 from fuzzyshell.language import Diagnostic
 from fuzzyshell.language.grammar import terminals
 
-_HEADS = ("rulebase", "input", "let", "output", "rule", "policy", "require", "example")
+_HEADS: tuple[str, ...] = ("rulebase", "input", "let", "output", "rule", "policy", "require", "example")
+_HEADS += ("table", "condition", "assume")
 
 
 class Editor(ui.element, component="editor.js", default_classes="editor"):

@@ -48,6 +48,8 @@ class Field:
                 self.box: ui.input | ui.toggle | ui.select
                 if slide:
                     self.box = ui.input(placeholder="missing").props("dense outlined inputmode=decimal")
+                elif variable.is_date:  # a text box, which reads a date as `infer` does
+                    self.box = ui.input(placeholder="yyyy-mm-dd").props("dense outlined")
                 elif variable.yes_no:
                     self.box = ui.toggle({}).props("dense unelevated no-caps")
                 else:

@@ -65,7 +65,8 @@ class Preview:
         except FuzzyshellError as error:
             self.misfit, self.responses = str(error), Responses(rules, output)
         self.explainer, self.output = self.responses.explainer, self.responses.output
-        self.slides = {each.name: self._slide(each) for each in self.model.inputs if not each.categories}
+        numbers = [each for each in self.model.inputs if not (each.categories or each.is_date)]
+        self.slides = {each.name: self._slide(each) for each in numbers}
         lets = [each for each in self.model.lets if each.terms]
         self.sketches = {each.name: sketch(self.terms, each.name, *extent(each, each.terms)) for each in lets}
         self._union = (

@@ -51,7 +51,7 @@ class Session:
         self.is_checked = self.has_errors = False
         self.tuning: Tuning | None = None
         self.changed: Callable[[], None] = lambda: None
-        self._entries: dict[tuple[str, bool], str] = {}
+        self._entries: dict[tuple[str, bool, bool], str] = {}
         self._reading, self._checking = Latest(self._read, PAUSE_TO_READ), Latest(self._check, PAUSE_TO_CHECK)
         self._tuner: asyncio.Task[None] | None = None
 
@@ -155,6 +155,6 @@ class Session:
         self.changed()
 
 
-def _key(variable: Input) -> tuple[str, bool]:
-    """A number is no use to an input that has become a category."""
-    return variable.name.casefold(), bool(variable.categories)
+def _key(variable: Input) -> tuple[str, bool, bool]:
+    """A number is no use to an input that has become a category or a date."""
+    return variable.name.casefold(), bool(variable.categories), variable.is_date

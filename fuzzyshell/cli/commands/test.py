@@ -1,5 +1,7 @@
 """fuzzyshell test"""
 
+from collections import Counter
+
 import typer
 from rich.text import Text
 
@@ -9,6 +11,7 @@ from fuzzyshell.cli.console import out, print_json
 from fuzzyshell.cli.options import Format, FormatOption, RulesArgument
 from fuzzyshell.language import phrase
 from fuzzyshell.model import Policy, Rule
+from fuzzyshell.prose import plural
 from fuzzyshell.rulebase import load
 
 MOST_LISTED = 50
@@ -51,9 +54,12 @@ def _print_unexercised(idle: list[Rule | Policy], total: int) -> None:
         out.print("\nThe examples exercise every rule.\n")
         return
     out.print(f"\nNo example exercises {len(idle):,} of the {total:,} rules and policies:", style="yellow")
-    for part in idle[:MOST_LISTED]:
-        words = "  ".join(filter(None, [part.name, part.label])) or phrase(part)
-        out.print(f"  line {part.span.line}: {words}", soft_wrap=True)
-    if len(idle) > MOST_LISTED:
-        out.print(f"  … and {len(idle) - MOST_LISTED:,} more. --format json lists them all.", style="dim")
+    cells = Counter(part.table.table for part in idle if isinstance(part, Rule) and part.table)
+    lines = [(table.span.line, f"{table.name}  {plural(count, 'cell')}") for table, count in cells.items()]
+    for part in (part for part in idle if not (isinstance(part, Rule) and part.table)):
+        lines.append((part.span.line, "  ".join(filter(None, [part.name, part.label])) or phrase(part)))
+    for line, words in sorted(lines)[:MOST_LISTED]:
+        out.print(f"  line {line}: {words}", soft_wrap=True)
+    if len(lines) > MOST_LISTED:
+        out.print(f"  … and {len(lines) - MOST_LISTED:,} more. --format json lists them all.", style="dim")
     out.print()

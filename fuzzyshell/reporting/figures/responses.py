@@ -89,19 +89,20 @@ class Responses:
         """The figure of the output against one input. `span` fixes the output's axis."""
         at, point = self._position(name), self._point(record)
         variable, (x, outcomes) = self.rules.model.inputs[at], self.sweep(name, record)
-        y, own = outcomes.value, self._scored(point[:, None]).value
+        y, own = outcomes.measure, self._scored(point[:, None]).measure
+        x, here = style.on_axis(variable, x), style.on_axis(variable, point[[at]])
         low, high = span or self.span(*(outcomes.interval or ()), y)
         low, high = low - (high - low) * PADDING, high + (high - low) * PADDING
         values = style.axis_of(self.output, range=[low, high])
         names, capped = self._band_names(outcomes).tolist(), np.flatnonzero(self._is_capped(outcomes))
         capped = capped if variable.categories else capped[::CROSS_EVERY]
-        marks = [style.dots([point[at]], own, colour=style.ORANGE, hoverinfo="skip")]
+        marks = [style.dots(here, own, colour=style.ORANGE, hoverinfo="skip")]
         if len(capped):
             marks.append(
                 style.dots(x[capped], y[capped], "A policy caps the band", style.RED, "x", hoverinfo="skip")
             )
         if variable.categories:  # on its side
-            dots = style.dots(x, y, colour=style.BLUE, text=names, hovertemplate=_hover("%{y}", "%{x:.4~g}"))
+            dots = style.dots(x, y, colour=style.BLUE, text=names, hovertemplate=self._hover("%{y}", "x"))
             if outcomes.interval:
                 reach = style.numbers(outcomes.interval[1] / 2 - outcomes.interval[0] / 2)
                 dots["error_x"] = {"array": reach, "color": style.BLUE, "thickness": 1}
@@ -109,7 +110,7 @@ class Responses:
             bands = style.stripes(self.output, low, high, "x")
             return style.under_names(style.figure(traces, values, style.rows_of(variable), **bands))
         traces = [style.shading(x, *outcomes.interval, style.BLUE)] if outcomes.interval else []
-        traces += [style.line(x, y, text=names, hovertemplate=_hover("%{x}", "%{y:.4~g}")), *marks]
+        traces += [style.line(x, y, text=names, hovertemplate=self._hover("%{x}", "y")), *marks]
         along = style.axis_of(variable, range=[float(x[0]), float(x[-1])])
         drawn = style.figure(traces, along, values, **style.stripes(self.output, low, high))
         if drawn["layout"]["annotations"]:
@@ -123,16 +124,19 @@ class Responses:
         x, y = (self._grid(at, point, SURFACE_POINTS) for at in places)
         grid = [each.ravel() for each in np.meshgrid(x, y)]
         outcomes = self._scored(varied(point, dict(zip(places, grid, strict=True))))
-        low, high = self.span(outcomes.value)
-        z = outcomes.value.reshape(len(y), len(x))
+        low, high = self.span(outcomes.measure)
+        z = outcomes.measure.reshape(len(y), len(x))
+        x, y = map(style.on_axis, variables, (x, y))
         values = {"x": style.numbers(x), "y": style.numbers(y), "z": style.numbers(z)}
         colours = style.palette(self.output)
-        look = {
+        look: Spec = {
             "colorscale": [[at / (len(colours) - 1), colour] for at, colour in enumerate(colours)],
             "colorbar": {"thickness": 10, "outlinewidth": 0, "xpad": 4, "ypad": 0},
             "text": self._band_names(outcomes).reshape(z.shape).tolist(),
-            "hovertemplate": _hover("%{x}, %{y}", "%{z:.4~g}"),
+            "hovertemplate": self._hover("%{x}, %{y}", "z"),
         }
+        if self.output.categories:
+            look["colorbar"] |= {key: style.axis_of(self.output)[key] for key in ("tickvals", "ticktext")}
         axes = [style.axis_of(variable, showgrid=False) for variable in variables]
         if solid:
             return _solid(
@@ -140,18 +144,21 @@ class Responses:
                 *axes,
                 style.axis_of(self.output),
             )
-        is_smooth = not any(variable.categories for variable in variables)
+        is_smooth = not any(variable.categories for variable in (*variables, self.output))
         traces = [{"type": "heatmap", "zmin": low, "zmax": high, "hoverongaps": False, **values, **look}]
         if is_smooth:
             traces[0]["zsmooth"] = False if np.isnan(z).any() else "best"
             traces += self._edges(values, z)
         for each, variable, ticks in zip(axes, variables, (x, y), strict=True):
             each |= {} if variable.categories else {"range": [float(ticks[0]), float(ticks[-1])]}
-        traces.append(style.dots(*point[places, None], hoverinfo="skip"))
+        here = [style.on_axis(variable, point[[at]]) for variable, at in zip(variables, places, strict=True)]
+        traces.append(style.dots(here[0], here[1], hoverinfo="skip"))
         return style.figure(traces, axes[0], axes[1], 320)
 
     def span(self, *values: Array, tight: bool = False) -> tuple[float, float]:
         """The output's range, or with `tight` or no range, just what these values need."""
+        if self.output.categories:
+            return -0.5, len(self.output.categories) - 0.5
         known = np.concatenate([np.empty(0), *(each[np.isfinite(each)] for each in values)])
         if not (tight and len(known) and np.ptp(known) > 1e-9 * abs(known).max()):
             known = np.append(known, self.output.range or ())
@@ -190,7 +197,9 @@ class Responses:
         ends = np.append(self.extent(variable.name), own)
         low, high = ends.min(), ends.max()
         x = np.linspace(low, high, count)
-        return with_corners(np.append(x, own), self._space.inputs[at].landmarks) if has_corners else x
+        axis = self._space.inputs[at]
+        x = with_corners(np.append(x, own), axis.landmarks) if has_corners else x
+        return x if axis.decimals is None else np.unique(axis.rounded(x))
 
     def _active_stretch(self, at: int) -> list[float]:
         """For an input that acts only through formulas: where the output does most of its moving."""
@@ -199,8 +208,9 @@ class Responses:
             return []
         low, high = variable.range
         x = np.unique(low + (high - low) * np.append(np.linspace(0, 1, 200), np.geomspace(1e-6, 1, 300)))
+        x = self._space.inputs[at].rounded(x)
         try:
-            values = self._scored(varied(self._point(None), {at: x})).value
+            values = self._scored(varied(self._point(None), {at: x})).measure
         except FuzzyshellError:
             return []
         moves = np.nan_to_num(abs(np.diff(values))).cumsum()
@@ -209,13 +219,17 @@ class Responses:
         first, last = np.searchsorted(moves, moves[-1] * np.array(ACTIVE_SHARE))
         return [float(x[first]), float(x[last + 1])]
 
+    def _hover(self, place: str, letter: str) -> str:
+        result = "<b>%{text}</b>" if self.output.categories else f"<b>%{{{letter}:.4~g}}</b> %{{text}}"
+        return f"{place}<br>{result}<extra></extra>"
+
     def _band_names(self, outcomes: Outcomes) -> Array:
         names = [style.inert(band.name) for band in self.output.bands]
         return np.array([*names, ""], object)[outcomes.band_index]
 
     def _is_capped(self, outcomes: Outcomes) -> Array:
-        own = bands_by_value(self.output, outcomes.value)
-        return (outcomes.band_index >= 0) & (outcomes.band_index != own) & np.isfinite(outcomes.value)
+        own = bands_by_value(self.output, outcomes.measure)
+        return (outcomes.band_index >= 0) & (outcomes.band_index != own) & np.isfinite(outcomes.measure)
 
     def _edges(self, values: Spec, z: Array) -> list[Spec]:
         edges = [
@@ -233,14 +247,10 @@ class Responses:
         ]
 
 
-def _hover(place: str, value: str) -> str:
-    return f"{place}<br><b>{value}</b> %{{text}}<extra></extra>"
-
-
 def _solid(trace: Spec, *axes: Spec) -> Figure:
     """The camera stays where the user turned it when the figure is drawn again."""
     scene = {
-        f"{name}axis": {key: each[key] for key in ("title", "tickvals", "ticktext") if key in each}
+        f"{name}axis": {key: each[key] for key in ("title", "type", "tickvals", "ticktext") if key in each}
         for name, each in zip("xyz", axes, strict=True)
     }
     margin = dict.fromkeys("lrtb", 0)

@@ -98,9 +98,16 @@ def rows_of(variable: Input) -> Spec:
 
 def axis_of(variable: Variable, **more: Any) -> Spec:
     """The axis of a variable, with its title and unit."""
-    if isinstance(variable, Input) and variable.categories:
+    if variable.is_date:
+        return axis(variable.title, type="date", **more)
+    if variable.categories:
         return labelled([each.replace("_", " ") for each in variable.categories], variable.title, **more)
     return axis(f"{variable.title} ({variable.unit})" if variable.unit else variable.title, **more)
+
+
+def on_axis(variable: Variable, values: Any) -> Any:
+    """The values as their axis takes them: a date in milliseconds."""
+    return values * 86_400_000 if variable.is_date else values
 
 
 def line(x: Any, y: Any, name: str = "", colour: str = BLUE, dash: str = "solid", **more: Any) -> Spec:
@@ -134,14 +141,15 @@ def stripes(output: Output, low: float, high: float, along: str = "y") -> Spec:
     """The output's bands behind the plot, for its layout."""
     shapes, names = [], []
     ends = [*(band.start for band in output.bands), math.inf][1:]
+    shift = 0.5 if output.categories else 0  # a category is drawn in the middle of its stripe
     for band, end, colour in zip(output.bands, ends, band_colors(output), strict=False):
-        start, end = max(band.start, low), min(end, high)
+        start, end = max(band.start - shift, low), min(end - shift, high)
         if start >= end:
             continue
         look = {"type": "rect", "fillcolor": tint(colour, 0.13), "line": {"width": 0}, "layer": "below"}
         shapes.append(_across(along, start, end) | look)
         room = LINE_HEIGHT if along == "y" else min(len(band.name), LONGEST_BAND_NAME) * LETTER_WIDTH
-        if end - start >= (high - low) * room:
+        if end - start >= (high - low) * room and not output.categories:
             place: Spec = {"xref": "paper", "x": 1, "xanchor": "left", "y": (start + end) / 2}
             if along == "x":
                 place = {"yref": "paper", "y": 1, "yanchor": "bottom", "x": (start + end) / 2}
