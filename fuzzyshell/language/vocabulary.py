@@ -23,7 +23,7 @@ VARIABLES = ("input", "output", "let")
 BLOCKS = (*VARIABLES, "rule", "policy", "if", "always", "require", "example", "table", "condition", "assume")
 _AFTER_A_NAME = ("from", "one", "yes", "probability", "date", "between", "is", "as")
 _SETTINGS = {"optional", "missing", "outside", "column", "protected", "locked", "higher", "default", "use"}
-_SETTINGS |= {"whole", "fixed", "shown", "reason", "points"}
+_SETTINGS |= {"whole", "fixed", "shown", "reason", "points", "never"}
 
 
 def squashed(name: str) -> str:

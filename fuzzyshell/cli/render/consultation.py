@@ -24,12 +24,16 @@ def question(consultation: Consultation, variable: Input) -> Text:
 
 
 def _wanted(variable: Input) -> str:
-    if variable.categories:
+    number = "a whole number" if variable.decimals == 0 else "a number"
+    if variable.is_date:
+        wanted = "a date, such as 2024-03-31"
+    elif variable.categories:
         wanted = "yes or no" if variable.yes_no else f"one of {', '.join(variable.categories)}"
     elif variable.range:
         wanted = f"{worded(variable, variable.range[0], False)} to {worded(variable, variable.range[1])}"
+        wanted = f"{number}, {wanted}" if variable.decimals == 0 else wanted
     else:
-        wanted = f"a number{f', in {variable.unit}' if variable.unit else ''}"
+        wanted = f"{number}{f', in {variable.unit}' if variable.unit else ''}"
     if not variable.optional:
         return wanted
     if variable.counts_as is None:

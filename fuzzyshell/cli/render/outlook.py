@@ -84,7 +84,9 @@ def _estimates(outlook: Outlook) -> RenderableType:
 
 def _estimate(output: Output, estimate: Estimate) -> Text:
     band, ends, interval_bands = estimate
-    if ends and ends[0] == ends[1]:
+    if output.categories:
+        text = render.result(output, None, band)
+    elif ends and ends[0] == ends[1]:
         text = render.result(output, ends[0], band)
     else:
         text = Text(f"{band}  ", band_style(output, band)) if band else Text()

@@ -24,7 +24,7 @@ from fuzzyshell.language.advice.rules import CONCLUSIONS, FRAMES
 from fuzzyshell.language.advice.shapes import SHAPES
 from fuzzyshell.language.advice.signs import NAMES, SIGNS
 from fuzzyshell.language.diagnostics import Diagnostic, Fix, RuleBaseError
-from fuzzyshell.language.tokens import span_of, tokenize
+from fuzzyshell.language.tokens import TableRow, span_of, tokenize
 from fuzzyshell.language.vocabulary import Vocabulary, vocabulary_of
 from fuzzyshell.model import Span
 from fuzzyshell.prose import listed
@@ -148,7 +148,7 @@ def _sent_to_import(foreign: re.Match[str]) -> Diagnostic:
 def _faulty(errors: list[Diagnostic], vocabulary: Vocabulary) -> Iterator[Statement]:
     errors = sorted((each for each in errors if each.span.line), key=lambda each: each.span)
     starts = [each.span.start for each in errors]
-    for tokens in _with_branches(vocabulary.statements):
+    for tokens in _with_branches([each for each in vocabulary.statements if not isinstance(each, TableRow)]):
         span = span_of(tokens[0], tokens[-1])
         own = errors[bisect_left(starts, span.start) : bisect_left(starts, span.end)]
         if own and sum(map(len, tokens)) <= LONGEST:
