@@ -113,7 +113,7 @@ class Outlook:
         """The rules that fire on known inputs alone, with the two ends of their strength, strongest first."""
         found = {}
         for result in self._circuit.results.values():
-            for each in result.contributions:
+            for each in result.contributions if self._residual(result.void) is not TRUE else ():
                 if self._known.keys() >= set(inputs_of([*each.weight, *each.value])):
                     lower, upper = (self._residual(end).value for end in each.weight)
                     if upper > 0:
