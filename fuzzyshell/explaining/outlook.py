@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from functools import cached_property
-from itertools import count
+from itertools import compress, count
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +22,8 @@ from fuzzyshell.graph.nodes import FALSE, TRUE, Node, any_of, equal, indicator, 
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Input, Model, Output, Policy, Rule
 from fuzzyshell.rulebase import RuleBase
-from fuzzyshell.search.boxes import satisfy
+from fuzzyshell.search.boxes import Search, satisfy
+from fuzzyshell.search.points import Predicate, predicate, program
 from fuzzyshell.search.space import Space
 
 # The work is counted and not timed, so that the same answers lead to the same question on any machine.
@@ -101,7 +102,11 @@ class Outlook:
     @cached_property
     def policies(self) -> list[Policy]:
         """The policies that surely apply."""
-        return [policy for policy, holds in self._circuit.policies if self._residual(holds) is TRUE]
+        residuals = [(policy, self._residual(holds)) for policy, holds in self._circuit.policies]
+        # The samples rule out most of them at once, and leave few to prove.
+        invalid, *held = program([self._residual.invalid, *(holds for _, holds in residuals)])(self._points)
+        likely = compress(residuals, [(each | invalid).all() for each in held])
+        return [policy for policy, holds in likely if self._is_sure(holds)]
 
     @cached_property
     def knock_outs(self) -> list[Policy]:
@@ -199,13 +204,16 @@ class Outlook:
         return self._residual.space()
 
     @cached_property
+    def _points(self) -> Array:
+        """Random values of the unknown inputs, as many as the work allows."""
+        candidates = min(len(self.model.inputs) - len(self._known), MOST_CANDIDATES)
+        size = SAMPLING_WORK // (self._reasoner.cost * (candidates + 1))
+        return self._space.sample(int(np.clip(size, FEWEST_SAMPLES, MOST_SAMPLES)), np.random.default_rng(0))
+
+    @cached_property
     def _samples(self) -> tuple[Array, Array]:
         """Valid points with the known values, and the stakes at each."""
-        candidates = min(len(self.model.inputs) - len(self._known), MOST_CANDIDATES)
-        size = np.clip(
-            SAMPLING_WORK // (self._reasoner.cost * (candidates + 1)), FEWEST_SAMPLES, MOST_SAMPLES
-        )
-        points = self._space.sample(int(size), np.random.default_rng(0))
+        points = self._points
         is_valid, _, rows = self._observe(points)
         return points[:, is_valid], rows[:, is_valid]
 
@@ -264,9 +272,17 @@ class Outlook:
             is_valid, _, rows = self._observe(points)
             return is_valid & (self._differences(rows, expected[:, None]) > 0)
 
-        rounds = min(PROOF_WORK // len(walk([goal])), MOST_ROUNDS)
-        search = satisfy(self._space, goal, Budget(rounds, clock=count().__next__), differs)
+        search = self._search(goal, differs)
         return search.is_complete, search.points
+
+    def _is_sure(self, residual: Node) -> bool:
+        """Whether it is proved that a condition holds for every valid record."""
+        goal = ~residual & ~self._residual.invalid
+        return residual is not FALSE and self._search(goal, predicate(goal)).is_complete
+
+    def _search(self, goal: Node, passes: Predicate) -> Search:
+        rounds = min(PROOF_WORK // len(walk([goal])), MOST_ROUNDS)
+        return satisfy(self._space, goal, Budget(rounds, clock=count().__next__), passes)
 
 
 def _is_knock_out(model: Model, policy: Policy) -> bool:

@@ -34,6 +34,10 @@ _PATTERNS = {
     "default": "default 0.5",
     "rule": 'rule thin_file "Short credit history"',
     "policy": 'policy bankruptcy "Bankruptcy on record"',
+    "condition": "condition large means loan > 500_000",
+    "assume": "assume debts >= housing",
+    "reason": 'reason "R01" "The income is too low"',
+    "table": 'table prices "Price for the score"',
     "weight": "weight 0.5",
     "example": 'example "A typical applicant"',
 }

@@ -21,7 +21,7 @@ from fuzzyshell.model import YES_NO
 
 VARIABLES = ("input", "output", "let")
 BLOCKS = (*VARIABLES, "rule", "policy", "if", "always", "require", "example", "table", "condition", "assume")
-_AFTER_A_NAME = ("from", "one", "yes", "probability", "date", "between", "is", "as")
+_AFTER_A_NAME = ("from", "one", "yes", "probability", "date", "whole", "between", "is", "as")
 _SETTINGS = {"optional", "missing", "outside", "column", "protected", "locked", "higher", "default", "use"}
 _SETTINGS |= {"whole", "fixed", "shown", "reason", "points", "never"}
 
@@ -46,6 +46,7 @@ class Entry:
     categories: list[str] = field(default_factory=list)
     terms: list[str] = field(default_factory=list)
     bands: list[str] = field(default_factory=list)
+    is_date: bool = False
     verb: str | None = None  # "=" or "+=", if its rules conclude numbers
 
     @property
@@ -65,6 +66,8 @@ class Entry:
     def test(self) -> str:
         """A condition on it."""
         name = identifier(self.name)
+        if self.is_date:
+            return f'{name} > "2024-03-31"'
         return f"{name} is {category(self.words[0])}" if self.words else f"{name} > 0"
 
     @property
@@ -128,6 +131,8 @@ class Vocabulary:
                 entry.label = said(token)
             elif before.lower() == "yes" and token.lower() == "or":
                 entry.categories = list(YES_NO)
+            elif token.lower() == "date" and entry.kind == "input" and before is not tokens[0]:
+                entry.is_date = True
             elif token.lower() == "probability":
                 entry.verb = "+="
             elif entry.kind != "let" and before.lower() in ("of", ",") and token.type != "SIGN":
@@ -150,7 +155,7 @@ class Vocabulary:
         tested = [entry for entry in (*named, *self.of("input", "let")) if entry.kind != "output"]
         output = next(iter(outputs), Entry("approval", "output"))
         variable = next(iter(tested), Entry("income", "input"))
-        number = next((entry for entry in tested if not entry.categories), variable)
+        number = next((entry for entry in tested if not (entry.categories or entry.is_date)), variable)
         given = next((entry for entry in tested if entry.kind == "input"), variable)
         name, bands = identifier(output.name), output.bands or output.categories
         test, conclusion = variable.test, output.conclusion

@@ -84,3 +84,34 @@ def test_the_work_for_one_question_is_bounded_in_a_wide_rule_base(monkeypatch):
     reasoner.observe = lambda points: sizes.append(points.shape[1]) or observe(points)
     assert Outlook(reasoner, {}).question.name == "v149"
     assert sum(sizes) <= module.FEWEST_SAMPLES * (module.MOST_CANDIDATES + 2)
+
+
+CEILING = """
+input home one of own, rental
+input ltv from 0 to 200
+input debts from 0 to 9
+input housing from 0 to 9
+assume debts >= housing
+output most
+if home is own then most = 97
+if home is rental then most = 85
+output decision one of Decline, Approve
+    higher is better
+if debts < 5 then decision is Approve
+if debts >= 5 then decision is Decline
+policy over
+if ltv > most then decision is Decline
+"""
+
+
+def test_a_knock_out_is_named_when_it_holds_for_every_other_answer():
+    found = outlook(CEILING, ltv=98)
+    assert found.question is None and [each.name for each in found.knock_outs] == ["over"]
+    assert not outlook(CEILING, ltv=97).knock_outs
+
+
+def test_the_other_answers_are_taken_to_obey_the_assumptions():
+    found = outlook(CEILING, ltv=50, housing=6)
+    assert found.question is None and found.estimate(found.model.output["decision"]).band == "Decline"
+    assert asked(CEILING, ltv=50, housing=4) == "debts"
+    assert "debts is 1 and housing is 4" in outlook(CEILING, debts=1, housing=4).refusal

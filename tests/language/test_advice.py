@@ -120,6 +120,7 @@ AND(x > 620, OR(units = 1, units = 3)) ⇒ x > 620 and units != 2
 x > $620 ⇒ x > 620
 x > 0.62k ⇒ x > 620
 x < 1.000.000 and x > 620 ⇒ x > 620
+2 of (x > 620, occupancy = primary, bankrupt) ⇒ (x > 620) + (occupancy == "primary") + bankrupt >= 2
 x is 620-639 ⇒ 620 <= x <= 639
 x = 620 to 639 ⇒ 620 <= x <= 639
 x in range(620, 639) ⇒ 620 <= x < 639
@@ -169,6 +170,10 @@ x > 620 and units = 2 ⇒ x > 620 and units == 2
 (x > 620) * 5 + 2 * (units = 2) ⇒ 5 * (x > 620) + 2 * (units == 2)
 5 * bankrupt ⇒ 5 * bankrupt
 PI() * units ⇒ math.pi * units
+x % 7 + MOD(x, units + 1) ⇒ x % 7 + x % (units + 1)
+1 + x // 7 ⇒ 1 + x // 7
+ROUNDUP(x / 7, 1) + INT(x / 3) ⇒ math.ceil(x / 7 * 10) / 10 + x // 3
+CEILING(x / 7) ⇒ math.ceil(x / 7)
 0,35 * x ⇒ 0.35 * x
 x / 12  // the monthly part ⇒ x / 12
 """
@@ -257,7 +262,19 @@ def test_shapes(typed, meaning):
 
 OUTPUT = "output y from 0 to 9\n    poor falls from 0 to 9\n"
 BANDS = "band No below 5\nband Yes otherwise\n"
+DATES = "input a date\ninput b date\n"
+VERDICT = "output d one of Decline, Approve\n"
 OTHERS = [
+    (f'{DATES}let z = DATEDIF(a, b, "Y")', f"{DATES}let z = years(a, b)"),
+    (f"{DATES}let z = DATEDIFF(month, a, b)", f"{DATES}let z = months(a, b)"),
+    (f"{DATES}let z = (b - a).days / 7", f"{DATES}let z = days(a, b) / 7"),
+    (f"{DATES}let z = b - a", f"{DATES}let z = days(a, b)"),
+    (f"{DATES}assume a > 2024-03-31", f'{DATES}assume a > "2024-03-31"'),
+    (f"{VERDICT}if x > 3 then d = Approve", f"{VERDICT}if x > 3 then d is Approve"),
+    ("input a: date", "input a date"),
+    ("input a integer 0..9", "input a from 0 to 9\nwhole"),
+    ("assert x >= units", "assume x >= units"),
+    ("condition c = x > 3 and bankrupt", "condition c means x > 3 and bankrupt is yes"),
     ("input a\n    triangle(10, 20, 30)", "input a\n    middling peaks at 20 from 10 to 30"),
     ("input a\n    very high rises from 1 to 2", "input a\n    very_high rises from 1 to 2"),
     ("limit = 5\nlet b = limit", "let limit = 5\nlet b = limit"),
@@ -305,6 +322,7 @@ def test_other_lines(typed, meant):
         ("output y\nalways y -= 2", "y += 1"),
         ("output y\nalways y = 2", "y = 1"),
         (OUTPUT, "y is poor"),
+        ("output y one of Decline, Approve", "y is Decline"),
         (f"output y\nhigher is better\n{BANDS}policy", 'y is at best "No"'),
     ],
 )

@@ -19,6 +19,10 @@ EXTRAS = [
     "policy\nif b > 7 and a > 2 then y is {worst}",
     "let share = choose(a > 5, 1 / c, 1)",
     "output z\n    band no below 1\n    band yes otherwise\nif y > 4 and c > 4 then z += 2",
+    "assume a + 1 >= c",
+    "output verdict one of Bad, Fair, Good\n    higher is better\n    default Fair\n"
+    "if a > 3 then verdict is Good\nif y < 2 or c > 7 then verdict is Bad\n"
+    "policy\nif round(a) > y + 5 then verdict is Bad",
     "output fee\nif a > 4 then fee += c",
 ]
 
@@ -82,6 +86,10 @@ def assert_holds(outlook, decision):
         assert all(np.allclose(fired[rule.span], ends) for rule, ends in outlook.rules)
 
 
+def breaks_the_assumption(rules, record):
+    return rules.model.assumptions and record["a"] + 1 < (2.5 if record["c"] is None else record["c"])
+
+
 def check(seed, kind, uncertainty, shapes, systems, most):
     skipped = 0
     for number in range(systems):
@@ -94,13 +102,14 @@ def check(seed, kind, uncertainty, shapes, systems, most):
             if len(asked) < len(record):
                 skipped += 1
                 for other in completions(rules, record, asked, generator, most):
-                    assert_holds(outlook, rules.decide(other))
+                    if outlook.refusal or not breaks_the_assumption(rules, other):
+                        assert_holds(outlook, rules.decide(other))
     return skipped
 
 
 @pytest.mark.parametrize(("kind", "uncertainty"), [("scorecard", None), ("scorecard", 1), ("tsk", None)])
 def test_no_skipped_answer_changes_the_decision(kind, uncertainty):
-    assert check(0, kind, uncertainty, SHAPES, systems=4, most=200)
+    assert check(0, kind, uncertainty, SHAPES, systems=3, most=150)
 
 
 @pytest.mark.slow

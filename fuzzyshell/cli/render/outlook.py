@@ -68,7 +68,7 @@ def supposing(outlook: Outlook) -> Iterator[RenderableType]:
 
 def _policies(consultation: Consultation, policies: list[Policy]) -> Iterator[RenderableType]:
     for policy in policies:
-        text = render.words(policy)
+        text = Text(f"{policy.reason.code}  " if policy.reason else "") + render.words(policy)
         for name, answer in consultation.grounds(policy).items():
             variable = consultation.model.variable[name]
             text.append(f"\n{variable.title}: {worded(variable, answer)}")

@@ -35,7 +35,7 @@ _IN_WORDS = {
 _RANGE = "A range is tested with two comparisons. With '<=', both ends are included."
 _BLANKS = ("null", "none", "nan", "na", "blank", "empty", "unknown")
 _TRUTHS = {"true": "yes", "false": "no"}
-_STARTS_A_TEST = r"(?P<before>\b(?:if|and|or|not) |\b(?:choose|degree)\(|(?<![\w])\()"
+_STARTS_A_TEST = r"(?P<before>\b(?:if|and|or|not|means|assume) |, |\b(?:choose|degree)\(|(?<![\w])\()"
 _HEDGED = rf"(?:(?:not|very|extremely|somewhat) )*{WORD}"
 
 
@@ -107,7 +107,7 @@ def _comparison_in_words(sign: str) -> None:
         is_term = _word_of(draft.entry(match["x"]), match["words"], draft)
         return f"{match['x']} {sign} " if _is_in_a_test(match, draft) and not is_term else None
 
-    pattern = rf"(?P<x>{FORMULA}) (?:is )?(?P<words>{_IN_WORDS[sign]}) (?={FORMULA})"
+    pattern = rf"(?P<x>{FORMULA}) (?:is )?(?P<words>{_IN_WORDS[sign]}) (?={FORMULA})(?!\d+ of )"
     CONDITIONS.add(pattern, mend, f"'{{words}}' is written '{sign}'.")
 
 
@@ -128,6 +128,11 @@ CONDITIONS.add(
 )
 for _sign in _IN_WORDS:
     _comparison_in_words(_sign)
+CONDITIONS.add(
+    r"\b((?:if|and|or|means) )(?:any )?(?=\d+ of \()",
+    r"\1at least ",
+    "Conditions are counted with 'at least'.",
+)
 CONDITIONS.add(rf"\bis (?={COMPARES})", "", "A comparison has no 'is'.")
 CONDITIONS.add(
     rf"(?P<x>{NAME}) (?:is|=) (?P<limit>{NUMBER}) or (?:"

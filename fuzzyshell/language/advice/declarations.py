@@ -5,7 +5,17 @@ from __future__ import annotations
 import re
 
 from fuzzyshell.errors import nearest
-from fuzzyshell.language.advice.drafts import ANY_NAME, NAME, NUMBER, TEXT, WORD, Draft, Match, Slips
+from fuzzyshell.language.advice.drafts import (
+    ANY_NAME,
+    COMPARES,
+    NAME,
+    NUMBER,
+    TEXT,
+    WORD,
+    Draft,
+    Match,
+    Slips,
+)
 from fuzzyshell.language.spelling import quote
 
 DECLARATIONS = Slips()
@@ -46,6 +56,19 @@ def _assignment(match: Match, draft: Draft) -> str | None:
 
 
 DECLARATIONS.add(
+    rf"^(condition {NAME}(?: {TEXT})?) ?(?:=|:|is\b|if\b|when\b) ?",
+    r"\1 means ",
+    "Put 'means' before the condition.",
+)
+DECLARATIONS.add(
+    rf"^(?:assert|check|constraint|validate|ensure) (?=\(|{NAME} ?(?:{COMPARES}|between\b))",
+    "assume ",
+    "What every valid record must obey follows 'assume'.",
+)
+DECLARATIONS.add(
+    rf"{_HEAD}(?: ?:| as| is) ?date(?:time)?$", r"\g<head> date", "Write 'date' alone after the name."
+)
+DECLARATIONS.add(
     rf"^(?:var|variable|field|column|declare) (?={NAME}(?: {TEXT})?(?: from\b| one of\b| yes or\b| ?:|$))",
     "input ",
     "A value that a record gives is declared with 'input'.",
@@ -58,8 +81,8 @@ DECLARATIONS.add(
 )
 DECLARATIONS.add(
     rf"(?P<head>^input {NAME}(?: {TEXT})?)(?: ?:| as| is)? ?\b(?:int|integer)\b(?P<rest>.*)",
-    r"\g<head>\g<rest>\n    whole",
-    "A whole number has the line 'whole' under it.",
+    r"\g<head>\g<rest> whole",
+    "An integer is called 'whole'.",
 )
 DECLARATIONS.add(
     rf"{_HEAD}(?: ?:| as| is)? ?\b(?:boolean|bool|logical|bit|yes ?/ ?no|y ?/ ?n|true(?: or | ?/ ?)false)$",
@@ -70,7 +93,7 @@ _LOW, _HIGH = r"(?P<low>-?\d[\d_]*+(?:\.\d+)?)", r"(?P<high>-?\d[\d_]*+(?:\.\d+)
 DECLARATIONS.add(
     rf"{_HEAD}(?: ?[:=]| is| in| range| between| from)* ?[\[(]? ?{_LOW}"
     rf"(?: ?[,:-] ?| and | to | ){_HIGH} ?[\])]?"
-    rf"(?=$| in {TEXT}|\n)",
+    rf"(?=$| in {TEXT}| whole)",
     lambda match, _: (
         None if re.search(r"\d,\d{3}\b", match[0]) else match.expand(r"\g<head> from \g<low> to \g<high>")
     ),
@@ -87,7 +110,7 @@ DECLARATIONS.add(
     "Each input has a line of its own.",
 )
 DECLARATIONS.add(
-    r"^(input \S+.*?),? (protected|locked|whole|fixed|optional,? (?:counts|skips) .*)$",
+    r"^(input \S+.*?),? (protected|locked|fixed|optional,? (?:counts|skips) .*)$",
     lambda match, _: None if " one of " in match[1] else f"{match[1]}\n    {match[2]}",
     "A setting has a line of its own, under its variable.",
 )

@@ -24,6 +24,7 @@ from fuzzyshell.language.advice.drafts import (
     joined,
     until,
 )
+from fuzzyshell.language.spelling import quote
 from fuzzyshell.language.vocabulary import spelling_of
 
 FORMULAS = Slips()
@@ -171,6 +172,20 @@ def _remainder(x: str, step: str) -> str:
     return f"({x} - {enclosed(step)} * floor({enclosed(x)} / {enclosed(step)}))"
 
 
+def _to_digits(function: str) -> Callable[[str, str], str | None]:
+    def rounded(x: str, digits: str) -> str | None:
+        if not re.fullmatch(r"\d", digits):
+            return None
+        scale = 10 ** int(digits)
+        return f"({function}({enclosed(x)} * {scale}) / {scale})" if scale > 1 else f"{function}({x})"
+
+    return rounded
+
+
+_FLOOR = "'floor' rounds down, also below zero: floor(-1.5) is -2."
+_calls("roundup", 2, "'ceil' rounds up, also below zero: ceil(-1.5) is -1.", _to_digits("ceil"))
+_calls("rounddown|trunc|truncate", 2, _FLOOR, _to_digits("floor"))
+_calls("int|trunc|fix", 1, _FLOOR, lambda x: f"floor({x})")
 _calls("mod", 2, _NO_FUNCTION, _remainder)
 FORMULAS.add(
     rf"{_ALONE}(?!{NUMBER})(?P<x>{_FACTOR}) ?% ?(?P<step>{_FACTOR})(?! ?\^)",
@@ -198,9 +213,30 @@ def _time_between(match: Match, draft: Draft) -> str | None:
     parts = arguments(match["bracket"])
     for at in (0, 2) if len(parts) == 3 else ():
         for unit in ("days", "months", "years"):
-            if draft.said(parts[at]).lower() in (unit, unit[:-1], unit[0]) and not draft.entry(parts[at]):
+            if draft.said(parts[at]).lower() in (unit, unit[:-1], unit[0]) and not draft.entry(
+                parts[at], "input", "let"
+            ):
                 return f"{unit}({', '.join(parts[:at] + parts[at + 1 :])})"
     return None
+
+
+@FORMULAS.mends(
+    rf"\((?P<b>{NAME}) ?- ?(?P<a>{NAME})\)(?:\.days)?|(?<![-*/] )(?P<d>{NAME}) ?- ?(?P<c>{NAME})",
+    "The days between two dates are days(FROM, TO).",
+)
+def _dates_subtracted(match: Match, draft: Draft) -> str | None:
+    first, last = match["a"] or match["c"], match["b"] or match["d"]
+    are_dates = all((entry := draft.entry(name)) and entry.is_date for name in (first, last))
+    is_call = match["a"] and re.search(r"\w$", draft.text[: match.start()])
+    return f"days({first}, {last})" if are_dates and not is_call else None
+
+
+@FORMULAS.mends(
+    rf"(?P<test>(?P<x>{NAME}) ?{COMPARES} ?)(?P<day>\d{{4}}-\d\d-\d\d)\b", "A fixed day goes in quotes."
+)
+def _bare_date(match: Match, draft: Draft) -> str | None:
+    entry = draft.entry(match["x"])
+    return match["test"] + draft.hide(quote(match["day"])) if entry and entry.is_date else None
 
 
 _AS_A_NUMBER = "A condition becomes a number, 1 or 0, inside degree(...)."
@@ -208,7 +244,7 @@ _COMPARISON = rf"{FORMULA} ?{COMPARES} ?{FORMULA}|{NAME} is (?:not )?{WORD}"
 FORMULAS.add(
     rf"(?P<start>^let [^=]*+= ?)(?P<test>(?:{_COMPARISON})(?: (?:and|or) (?:{_COMPARISON}))*)$",
     r"\g<start>degree(\g<test>)",
-    _AS_A_NUMBER,
+    f"{_AS_A_NUMBER} (To test it by name in rules, declare it with 'condition' and 'means' instead.)",
 )
 FORMULAS.add(
     rf"(?<![\w)])\((?:{_COMPARISON})\)(?= ?[-+*/])|(?<=[-+*/] )\((?:{_COMPARISON})\)",
