@@ -187,6 +187,7 @@ class _Trainer:
             self._data,
             self._target,
             method=method,
+            lenient=True,  # every model is measured on the same rows
             inputs=[self._header(each) for each in self.inputs],
             categories=[self._header(each) for each in self.inputs if each.categories and not each.yes_no],
             **self._training_options(held),

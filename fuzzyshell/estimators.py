@@ -122,6 +122,7 @@ class _Fuzzy(BaseEstimator):  # type: ignore[misc]
                 options |= {
                     "method": self.method,
                     "rules": self.max_rules,
+                    "lenient": True,  # scikit-learn's tools expect a prediction for every row
                     "inputs": () if is_named else self._headers,
                 }
                 options |= {name: value for name in ("conditions", "type2") if (value := getattr(self, name))}

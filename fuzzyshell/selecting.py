@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from fuzzyshell.budget import Budget, Progress
+from fuzzyshell.datasets.codes import CodesLike
 from fuzzyshell.datasets.data import Data
 from fuzzyshell.datasets.preparing import prepare
 from fuzzyshell.datasets.targets import TargetLike
@@ -38,6 +39,7 @@ def select(
     inputs: Names = (),
     ignore: Names = (),
     categories: Names = (),
+    codes: CodesLike = (),
     protected: bool = False,
     holdout: float = 0.2,
     group: ColumnLike | None = None,
@@ -70,8 +72,8 @@ def select(
         most = GRID_INPUTS
     settings = SelectionSettings(method, most, missing, p_value, inflation, inducer, steps, patience)
     prepared = prepare(
-        Data.of(data), target, inputs=inputs, ignore=ignore, categories=categories, protected=protected,
-        holdout=holdout, group=group, weight=weight, seed=seed,
+        Data.of(data), target, inputs=inputs, ignore=ignore, categories=categories, codes=codes,
+        protected=protected, lenient=True, holdout=holdout, group=group, weight=weight, seed=seed,
     )  # fmt: skip
     prepared = replace(prepared, task=replace(prepared.task, budget=budget))
     with budget.catching_interrupts():

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
 from fuzzyshell.datasets.naming import roundest
+from fuzzyshell.datasets.ordering import are_numbers, is_scale, places
+from fuzzyshell.datasets.trends import has_no_order
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Input, Let
 
@@ -22,13 +26,9 @@ FEWEST_ROWS = 8  # beyond a knot, or with a missing value; fewer give no usable 
 ROUGHNESS = 0.6  # how much harder the points of steep ramps are shrunk
 NARROWEST = 1e-3  # a ramp's width in ranks counts as at least this, to keep its roughness finite
 
-MOST_GROUPED = 12  # categories; of more, some grouping would always fit by chance
-PRIOR_ROWS = 10  # at the overall mean, added to each category so that rare ones sort near the middle
-
-# A spike is one value far more common than the rest, often 0. It tends to be a special code.
-SPIKE_DISTINCT = 30  # a column needs more distinct values than this for one to stand out
-SPIKE_ROWS, SPIKE_SHARE = 20, 0.01  # a spike has more rows than both
-SPIKE_RATIO, SPIKE_RIVAL = 5, 5  # and over 5 times the rows of the 5th most common value
+DEGREE_STEPS = 5  # the degrees in a table of categories are fifths, which is as fine as data can tell
+PRIOR_ROWS = 20  # at the overall mean, added to each category so that small ones sort near the middle
+FEWEST_IN_CATEGORY = 15  # rows; smaller categories are pooled, and always go together
 
 # Rounding may move a breakpoint by the lesser of these.
 ROUNDING_SHARE = 0.1  # of its ramp
@@ -39,12 +39,14 @@ OUTLIER_RANKS = 0.005  # not counting these at either end
 class Predicate(NamedTuple):
     """A membership function of one factor.
 
-    A "ramp" rises from 0 to 1 between its two values. "among" holds at its values, which are numbers or
-    the codes of categories. "missing" holds where the factor has no value.
+    A "ramp" rises from 0 to 1 between its two values, which for ordered categories are their positions.
+    "among" holds for the categories at its values. "graded" has a degree for each category, and a last one
+    for those that are not listed. "missing" holds where the factor has no value, and "code" where it has
+    that special code.
     """
 
     factor: int  # a position among the objective's factors
-    kind: Literal["among", "missing", "ramp"]
+    kind: Literal["among", "code", "graded", "missing", "ramp"]
     values: tuple[float, ...] = ()
     is_base: bool = False  # part of the plain regression that the search starts from
 
@@ -64,22 +66,46 @@ class RiskFactor:
 
     A missing value is replaced by the one that it counts as in the written file. `rises` says which way
     the output is required to move with the factor, if there is a requirement.
+    `codes` has each row's special code, or NaN. A row with one has NaN in `column`.
     """
 
-    def __init__(self, variable: Input | Let, column: Array, rises: bool | None = None) -> None:
-        self.variable, self.rises = variable, rises
+    def __init__(
+        self, variable: Input | Let, column: Array, rises: bool | None = None, codes: Array | None = None
+    ) -> None:
+        self.variable, self.rises, self.codes = variable, rises, codes
         self.categories = variable.categories if isinstance(variable, Input) else ()
-        self.missing = np.isnan(column)
+        self.is_known = ~np.isnan(column)
         usual = variable.counts_as
         imputed = self.categories.index(usual) if isinstance(usual, str) else usual
-        self.values = np.where(self.missing, imputed or 0, column)
+        self.values = np.where(self.is_known, column, imputed or 0)
+        self.common_codes: list[float] = []  # a rarer one counts as missing
+        self.missing = ~self.is_known
+        if codes is not None:
+            distinct, counts = np.unique(codes[~np.isnan(codes)], return_counts=True)
+            self.common_codes = distinct[counts >= FEWEST_ROWS].tolist()
+            self.missing &= ~np.isin(codes, self.common_codes)
 
     def degree(self, predicate: Predicate) -> Array:
         if predicate.kind == "ramp":
             low, high = predicate.values
             return ((self.values.clip(low, high) - low) / (high - low)).astype(np.float32)
-        holds = self.missing if predicate.kind == "missing" else np.isin(self.values, predicate.values)
-        return holds.astype(np.float32)
+        if predicate.kind == "graded":
+            return np.array(predicate.values, np.float32)[self.values.astype(np.intp)]
+        if predicate.kind == "missing":
+            return self.missing.astype(np.float32)
+        among = self.codes if predicate.kind == "code" and self.codes is not None else self.values
+        return np.isin(among, predicate.values).astype(np.float32)
+
+    def by_category(self, predicate: Predicate) -> Array:
+        """The predicate's degree for each of the categories."""
+        codes = np.arange(len(self.categories))
+        if predicate.kind == "ramp":
+            return np.interp(codes, predicate.values, (0, 1))
+        return (
+            np.array(predicate.values[:-1])
+            if predicate.kind == "graded"
+            else np.isin(codes, predicate.values).astype(float)
+        )
 
     @cached_property
     def has_unlisted(self) -> bool:
@@ -88,7 +114,7 @@ class RiskFactor:
 
     @cached_property
     def _sorted(self) -> Array:
-        return np.sort(self.values if self.missing.all() else self.values[~self.missing])
+        return np.sort(self.values[self.is_known] if self.is_known.any() else self.values)
 
     def _quantiles(self, levels: Array) -> Array:
         return self._sorted[(levels * (len(self._sorted) - 1)).astype(np.intp)]
@@ -126,35 +152,85 @@ class RiskFactor:
 
     def rounded(self, ramp: Predicate) -> Predicate:
         """The ramp with round ends, which are whole numbers if all the values are."""
-        ranks = self.rank(ramp.values)
-        above = self.value_at((ranks + ROUNDING_RANKS).clip(0, 1 - OUTLIER_RANKS))
-        below = self.value_at((ranks - ROUNDING_RANKS).clip(OUTLIER_RANKS, 1))
-        tolerances = np.minimum(np.abs(above - below) / 2, ROUNDING_SHARE * np.ptp(ramp.values))
-        low, high = map(roundest, ramp.values, tolerances)
-        if (self.values == self.values.round()).all() and round(low) < round(high):
-            low, high = round(low), round(high)
-        return ramp._replace(values=(float(low), float(high)))
+        low, high = (self.round_near(end, ROUNDING_SHARE * np.ptp(ramp.values)) for end in ramp.values)
+        if low == high:  # it lies between two whole numbers
+            low = float(math.floor(sum(ramp.values) / 2))
+            high = low + 1
+        return ramp._replace(values=(low, high))
+
+    def round_near(self, value: float, farthest: float = math.inf) -> float:
+        """A round number that few rows lie between it and the value."""
+        rank = self.rank((value,))
+        above = self.value_at((rank + ROUNDING_RANKS).clip(0, 1 - OUTLIER_RANKS))
+        below = self.value_at((rank - ROUNDING_RANKS).clip(OUTLIER_RANKS, 1))
+        tolerance = 0 if self.categories else min(abs(above - below).item() / 2, farthest)
+        near = roundest(value, tolerance)
+        return float(round(near)) if (self.values == self.values.round()).all() else near
 
     def predicates(self, position: int, target: Array) -> list[Predicate]:
         """The base predicates of this factor, and the others that the search may try."""
-        found = list(self._of_categories(position, target) if self.categories else self._of_numbers(position))
+        has_ramps = not self.categories or self.is_ordinal(target)
+        found = list(self._of_numbers(position) if has_ramps else self._of_categories(position, target))
+        found += [Predicate(position, "code", (code,)) for code in self.common_codes]
         if self.missing.sum() >= FEWEST_ROWS:
             found.append(Predicate(position, "missing"))
         return found
 
+    def is_ordinal(self, target: Array) -> bool:
+        """Whether its categories are listed along one scale, which the target does not flatly contradict."""
+        if not self.categories or self.has_unlisted or not is_scale(self.categories):
+            return False
+        known = self.values[self.is_known]
+        return self.rises is not None or not has_no_order(known, target[self.is_known], np.ones(len(known)))
+
+    @cached_property
+    def levels(self) -> Array:
+        """For each category, and last for the unlisted ones, a number that it shares with those pooled."""
+        counts = np.bincount(self.values.astype(np.intp) % (len(self.categories) + 1))
+        counts = np.pad(counts, (0, len(self.categories) + 1 - len(counts)))
+        is_pooled = counts < FEWEST_IN_CATEGORY
+        is_pooled[-1] = True
+        for name in places(self.categories):  # it has neighbours to go with
+            is_pooled[self.categories.index(name)] = False
+        return np.unique(np.where(is_pooled, len(counts), np.arange(len(counts))), return_inverse=True)[1]
+
+    def _effects(self, target: Array) -> Array:
+        """How far each category, and last an unlisted one, moves the target. A scale keeps its order."""
+        of_rows = self.levels[self.values.astype(np.intp)]
+        rows = np.bincount(of_rows, minlength=self.levels[-1] + 1)
+        effects = np.bincount(of_rows, target - target.mean(), len(rows)) / (rows + PRIOR_ROWS)
+        scale = {} if are_numbers(self.categories) else places(self.categories)
+        on_scale = [self.levels[self.categories.index(name)] for name in sorted(scale, key=scale.__getitem__)]
+        if on_scale and not is_scale(self.categories):  # which the target would have contradicted
+            effects[on_scale] = _monotone(effects[on_scale], rows[on_scale] + PRIOR_ROWS)
+        return effects.clip(effects[rows > 0].min(), effects[rows > 0].max())[self.levels]
+
     def _of_categories(self, position: int, target: Array) -> Iterator[Predicate]:
-        """Each category alone; then, as in CART, each split of the categories sorted by their mean target."""
-        count, listed = len(self.categories), self.values >= 0
-        first = 1 if count == 2 and not self.has_unlisted else 0  # of two, one dummy says everything
-        for code in range(first, count):
-            yield Predicate(position, "among", (code,), is_base=True)
-        if count <= MOST_GROUPED:
-            codes = self.values[listed].astype(np.intp)
-            excess = np.bincount(codes, (target - target.mean())[listed], count)
-            order = np.argsort(excess / (np.bincount(codes, minlength=count) + PRIOR_ROWS)).tolist()
-            for cut in range(2, count - 1):
-                smaller_side = min(order[:cut], order[cut:], key=len)
-                yield Predicate(position, "among", tuple(sorted(smaller_side)))
+        """As in CART, each split of the categories when they are sorted by their mean target."""
+        if len(self.categories) == 2 and not self.has_unlisted:
+            yield Predicate(position, "among", (1,), is_base=True)
+            return
+        effects = self._effects(target)
+        for cut in np.unique(effects if self.has_unlisted else effects[:-1])[1:]:
+            is_above = effects >= cut
+            chosen = np.flatnonzero(is_above != is_above[-1])  # the side without the unlisted categories
+            yield Predicate(position, "among", tuple(chosen.tolist()))
+
+    def graded(self, position: int, target: Array) -> Iterator[Predicate]:
+        """Fuzzy sets of unordered categories, with degrees in step with their mean targets.
+
+        An unlisted category has the degree 0 in every term. If there are such, each side of them has a set.
+        """
+        if not self.categories or self.is_ordinal(target):
+            return
+        effects = self._effects(target)
+        sides = (
+            (effects - effects[-1], effects[-1] - effects) if self.has_unlisted else [effects - effects.min()]
+        )
+        for side in sides:
+            table = graded_set(position, side.clip(0))
+            if np.mod(table.values[:-1], 1).any():  # or else it is one of the splits
+                yield table
 
     def _of_numbers(self, position: int) -> Iterator[Predicate]:
         base = self._base_ramp()
@@ -169,9 +245,6 @@ class RiskFactor:
         }
         for ends in sorted(ramps - {base}):
             yield Predicate(position, "ramp", ends)
-        if self.rises is None:  # points for one value alone would break a direction
-            for spike in self._spikes():
-                yield Predicate(position, "among", (spike,))
 
     def _base_ramp(self) -> tuple[float, float] | None:
         """The ends of a ramp across most rows. It reaches farther out if nearly all rows share a value."""
@@ -180,12 +253,17 @@ class RiskFactor:
                 return float(values[0]), float(values[-1])
         return None
 
-    def _spikes(self) -> list[float]:
-        values, counts = np.unique(self._sorted, return_counts=True)
-        if len(values) <= SPIKE_DISTINCT:
-            return []
-        rival = np.sort(counts)[-SPIKE_RIVAL]
-        return values[counts > max(SPIKE_ROWS, SPIKE_SHARE * len(self._sorted), SPIKE_RATIO * rival)].tolist()
+
+def graded_set(position: int, effects: Array) -> Predicate:
+    """The fuzzy set of a factor's categories whose degrees are in step with these effects, from 0 up."""
+    degrees = (effects / (effects.max() or 1) * DEGREE_STEPS).round() / DEGREE_STEPS
+    return Predicate(position, "graded", tuple(degrees.tolist()), is_base=True)
+
+
+def _monotone(effects: Array, weights: Array) -> Array:
+    """The nearest effects that only rise or only fall: isotonic regression."""
+    fits = [isotonic_regression(effects, weights=weights, increasing=rises).x for rises in (True, False)]
+    return min(fits, key=lambda fit: weights @ (fit - effects) ** 2)
 
 
 def is_base(premise: Premise) -> bool:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from fuzzyshell.candidates.predicates import Clause, RiskFactor
+from fuzzyshell.candidates.predicates import Clause, Predicate, RiskFactor
 from fuzzyshell.datasets.naming import LONGEST_NAME, in_sentence, label_for, name_for, name_words
 from fuzzyshell.formatting import exact
 from fuzzyshell.language.spelling import phrase
 from fuzzyshell.model import (
     And,
+    CategoryDegrees,
     Compare,
     Condition,
     Formula,
@@ -31,6 +32,7 @@ from fuzzyshell.model import (
 )
 from fuzzyshell.prose import listing
 
+DEGREE_PLACES = 2  # decimals in a table of categories
 MOST_LISTED = 4  # categories in a label
 
 # Names for the terms on one side of a variable, from the mildest to the most extreme.
@@ -41,7 +43,8 @@ GRADES = {
 PLAIN_GRADE = 2  # the position of `high` and `low`
 
 _COMPARISONS = {"<": "below", "<=": "at most", "=": "", "!=": "not", ">=": "at least", ">": "above"}
-_PREPOSITIONS = {"of", "in", "to", "per", "since", "with", "at", "on", "for", "over", "less", "%"}
+# With one of these words, a last word in the plural is not what the label is about.
+_NOT_OF_A_PLURAL = "of in to per since with at on for over less % num number days months years".split()  # noqa: SIM905
 
 
 def as_test(
@@ -54,15 +57,34 @@ def as_test(
     (predicate, negated), name = clause, factor.variable.name
     if predicate.kind == "missing":
         return IsMissing(name, not negated), None
+    if predicate.kind == "code":
+        return Compare((Name(name), Number(predicate.values[0])), ("!=" if negated else "=",)), None
     if predicate.kind == "ramp":
         predicate = factor.rounded(predicate)
-        falls = is_usual(factor.degree(predicate))
-        shape = Shape("falls" if falls else "rises", tuple(map(Number, predicate.values)))
-        term = Term(_term_name(shape, factor.variable, taken_term_names), shape)
-        return is_term(name, term.name, negated != falls), term
-    if factor.categories:
-        return among_categories(factor, predicate.values, negated), None
-    return Compare((Name(name), Number(predicate.values[0])), ("!=" if negated else "=",)), None
+    form, is_opposite = term_form(factor, predicate)
+    if form is None:
+        return _among_categories(
+            factor, np.flatnonzero(factor.by_category(predicate)).tolist(), negated
+        ), None
+    side = "falls" if is_opposite else "rises"
+    term = Term(_term_name(form, side, factor.variable, [*taken_term_names, *factor.categories]), form)
+    return is_term(name, term.name, negated != is_opposite), term
+
+
+def term_form(factor: RiskFactor, predicate: Predicate) -> tuple[Shape | CategoryDegrees | None, bool]:
+    """The form of the predicate's term, or None if it needs none; and whether that is its negation."""
+    if predicate.kind not in ("ramp", "graded"):
+        return None, False
+    is_opposite = is_usual(factor.degree(predicate)) and not factor.has_unlisted
+    if not factor.categories:
+        return Shape("falls" if is_opposite else "rises", tuple(map(Number, predicate.values))), is_opposite
+    degrees = np.abs(is_opposite - factor.by_category(predicate)).round(DEGREE_PLACES)
+    if not (degrees % 1).any():
+        return None, False
+    order = np.argsort(degrees, kind="stable") if predicate.kind == "graded" else range(len(degrees))
+    codes = [code for code in order if degrees[code]]
+    names = tuple(factor.categories[code] for code in codes)
+    return CategoryDegrees(names, tuple(Number(float(degrees[code])) for code in codes)), is_opposite
 
 
 def is_usual(degrees: np.ndarray) -> bool:
@@ -75,24 +97,26 @@ def is_term(variable: str, term: str, negated: bool = False) -> Is:
     return Is(variable, term, ("not",) if negated else ())
 
 
-def among_categories(factor: RiskFactor, codes: Iterable[float], negated: bool) -> Condition:
+def _among_categories(factor: RiskFactor, codes: Iterable[float], negated: bool) -> Condition:
     """The shortest test for these categories, or for all the others."""
     name = factor.variable.name
     chosen = tuple(factor.categories[int(code)] for code in sorted(codes))
     others = tuple(category for category in factor.categories if category not in chosen)
-    if negated and others and len(others) <= len(chosen) and not factor.has_unlisted:
+    if others and not factor.has_unlisted and len(others) < len(chosen) + negated:
+        chosen, others, negated = others, chosen, not negated
+    if negated and 0 < len(others) <= MOST_LISTED and not factor.has_unlisted:  # which is plainer than `not`
         chosen, negated = others, False
     if len(chosen) == 1:
         return is_term(name, chosen[0], negated)
     return Not(OneOf(name, chosen)) if negated else OneOf(name, chosen)
 
 
-def _term_name(shape: Shape, variable: Variable, taken: Iterable[str]) -> str:
+def _term_name(shape: Shape | CategoryDegrees, side: str, variable: Variable, taken: Iterable[str]) -> str:
     """`high` or `low` if that is free; or else a milder or a stronger word, as the new term lies."""
-    grades, taken = GRADES[shape.kind], [*taken, *variable.term]
+    grades, taken = GRADES[side], [*taken, *variable.term]
     plain = variable.term.get(grades[PLAIN_GRADE])
     is_milder = False
-    if plain and plain.shapes:
+    if plain and plain.shapes and isinstance(shape, Shape):
         ours, theirs = (np.mean([each.value for each in form.numbers]) for form in (shape, plain.shapes[0]))
         is_milder = bool(ours < theirs if shape.kind == "rises" else ours > theirs)
     choices = grades[PLAIN_GRADE::-1] if is_milder else grades[PLAIN_GRADE:]
@@ -115,13 +139,13 @@ def _said(condition: Condition, variables: Mapping[str, Variable]) -> str:
             return listing(said, "and" if isinstance(condition, And) else "or", most=None)
         case Is(name, term, hedges):
             variable = variables[name]
-            if isinstance(variable, Input) and variable.yes_no and term in variable.categories:
-                return f"{_subject(variable)} is {' '.join([*hedges, term])}"
+            if isinstance(variable, Input) and term in variable.categories:
+                return _naming(variable, [term], negated="not" in hedges)
             return _stating(variable, " ".join([*hedges, _plain(term)]))
         case OneOf(name, categories):
-            return _stating(variables[name], listing(map(_plain, categories), "or", MOST_LISTED))
+            return _naming(variables[name], categories, negated=False)
         case Not(OneOf(name, categories)):
-            return _stating(variables[name], f"not {listing(map(_plain, categories), 'or', MOST_LISTED)}")
+            return _naming(variables[name], categories, negated=True)
         case IsMissing(name, missing):
             return _stating(variables[name], "missing" if missing else "known")
         case Compare((Name(name), other), (operator,)):
@@ -135,10 +159,15 @@ def _subject(variable: Variable) -> str:
     return in_sentence(variable.label or label_for(variable.name))
 
 
+def _naming(variable: Variable, categories: Sequence[str], negated: bool) -> str:
+    names = listing(map(_plain, categories), "or", MOST_LISTED)
+    return f"{_subject(variable)} is {'other than ' if negated else ''}{names}"
+
+
 def _stating(variable: Variable, state: str) -> str:
     subject = _subject(variable)
-    words = subject.split()
-    is_plural = bool(re.search(r"[a-z]{2}[^sui\W]s$", subject)) and _PREPOSITIONS.isdisjoint(words)
+    words = set(subject.split())
+    is_plural = bool(re.search(r"[a-z]{2}[^sui\W]s$", subject)) and words.isdisjoint(_NOT_OF_A_PLURAL)
     return f"{subject} {'are' if is_plural else 'is'} {state}"
 
 

@@ -91,6 +91,14 @@ IgnoreOption = Annotated[list[str] | None, columns_option("--ignore", "Leave the
 CategoriesOption = Annotated[
     list[str] | None, columns_option("--categories", "Their numbers are codes, in no order.")
 ]
+CodesOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--codes",
+        metavar="A=N,N",
+        help="The special codes of a column, or A=none. Without A=, those of every column. Can be repeated.",
+    ),
+]
 ProtectedOption = Annotated[
     bool,
     typer.Option("--protected", help="Use columns for race, sex, marital status, religion or nationality."),

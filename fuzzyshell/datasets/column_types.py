@@ -4,136 +4,224 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from fuzzyshell.datasets import headers
+from fuzzyshell.datasets.cases import Cases
+from fuzzyshell.datasets.categories import CONSTANT, FEW_VALUES, IDENTIFIERS, MOST_CATEGORIES, as_categories
+from fuzzyshell.datasets.codes import is_spike, special_codes
 from fuzzyshell.datasets.data import Data, DataError
+from fuzzyshell.datasets.dictionary import ColumnEntry
 from fuzzyshell.datasets.identifiers import hints_at_identifier, says_identifier
-from fuzzyshell.datasets.naming import name_for, round_range, typical
+from fuzzyshell.datasets.naming import accepted_range, label_for, name_for, round_range, typical
+from fuzzyshell.datasets.trends import effective_weights, has_no_order, stands_apart
+from fuzzyshell.formatting import exact
 from fuzzyshell.graph.primitives import Array
-from fuzzyshell.language import spell
 from fuzzyshell.model import YES_NO, Input
 from fuzzyshell.prose import listed
 from fuzzyshell.records import complaint
-from fuzzyshell.records.cells import BLANKS, CellReader, fold
+from fuzzyshell.records.cells import fold
 from fuzzyshell.records.columns import split
 from fuzzyshell.records.keys import plain_key
 
-MOST_CATEGORIES = 60  # the rarer ones go unlisted
-LONGEST_CATEGORY = 200  # characters
-FEW_VALUES = 20  # a column with no more than this is never taken for an identifier or for free text
-MOST_CODES = 3  # words that stand for missing in a column of numbers
-CELLS_INSPECTED = 100  # to see whether a column holds dates or other objects
+MOST_WORDS = 3  # that stand for missing in a column of numbers
 # Whole numbers are serial numbers if this share of them differ, and they span at most this times their count.
 DISTINCT_SERIALS, SERIAL_SPAN = 0.98, 1.1
-DISTINCT_NAMES = 0.9  # words are identifiers if more than this share of them differ
-# They are free text if less than this share of the rows are in categories of at least this many rows.
-LEAST_COVERED, FEWEST_IN_CATEGORY = 0.6, 3
+UNIT_CELLS = 1_000  # are enough to find a column's unit
 
-# The reasons to leave a column out.
-IDENTIFIERS, TEXT, DATES, CONSTANT = "identifiers", "names or free text", "dates", "empty or constant"
-PROTECTED = "protected attributes, which --protected brings back"
-_DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?[/.-]\d\d?[/.-]\d{4}.*")
+PROTECTED = "protected attributes, which --protected brings back"  # one more reason to leave a column out
+_WITH_UNIT = re.compile(r"\s*[-+−]?[\d.,][\d.,\s]*(%|[^\W\d_][^\W\d_²]*²?)\s*")
 
 
 @dataclass(frozen=True, eq=False)
 class ColumnTypes:
-    """The inputs that a table's columns can serve as, with notes on the columns that were left out."""
+    """The inputs that a table's columns can serve as, with notes on how they were read or left out."""
 
-    inputs: tuple[Input, ...]  # without terms; each is optional and takes values never seen
-    columns: list[Array]  # encoded, for every row of the data
+    inputs: tuple[Input, ...]  # without terms; each refuses what the rows do not show
+    columns: list[Array]  # encoded, for every row of the data; a special code is missing
     notes: list[str]
+    codes: dict[str, Array] = field(default_factory=dict)  # by input: each row's special code, or NaN
+
+
+@dataclass(frozen=True)
+class Declarations:
+    """What the user has said about the columns, by their headers."""
+
+    protected: bool = False  # whether protected attributes may be inputs
+    insisted: bool = False  # whether the columns were asked for, so that none is left out for its looks
+    categories: Collection[Any] = ()
+    codes: Mapping[Any, tuple[float, ...]] = field(default_factory=dict)  # None stands for every column
+    dictionary: Mapping[Any, ColumnEntry] = field(default_factory=dict)
+    lenient: bool = False  # whether the inputs take any value, or none
 
 
 def infer_column_types(
-    data: Data,
-    candidates: Sequence[Any],
-    rows: Array,
-    *,
-    protected: bool = False,
-    insisted: bool = False,
-    categories: Collection[Any] = (),
+    data: Data, candidates: Sequence[Any], rows: Array, *, cases: Cases | None = None, **declared: Any
 ) -> ColumnTypes:
     """Declares an input for each of the candidate columns that can be one: a number, a flag or a category.
 
-    Every row shows a column's type, but only `rows` give its range, its categories and its usual value.
-    With `insisted`, no column is left out for its name or for looking like an identifier.
+    Every row shows a column's type and its codes, but only `rows` give its range, categories and usual value.
+    With the `cases` of those rows, their target can show that numbers only code categories.
+    The other keywords are the fields of `Declarations`.
     """
+    given = Declarations(**declared)
     inputs: list[Input] = []
-    columns, notes = [], []
+    notes: list[str] = []
+    columns, codes = [], {}
     left_out: dict[str, list[Any]] = {}
     keys = {header: plain_key(header) for header in data.headers}
     raw = dict(zip(*split(data.table), strict=True))
+    units = {header: _unit(data.cells(header)) for header in candidates}
     # Read together, the columns settle the decimal mark for each other.
-    as_numbers = data.encode([Input(str(header)) for header in candidates]).columns
+    as_numbers = data.encode([Input(str(header), unit=units[header]) for header in candidates]).columns
     for header, numbers in zip(candidates, as_numbers, strict=True):
-        is_protected = headers.is_protected(header)
-        if is_protected and not (protected or insisted):
-            left_out.setdefault(PROTECTED, []).append(header)
-            continue
         # A name that answered to another column would read that one too.
         others = [key for key in keys.values() if key != keys[header]]
         name = name_for(header, [each.name for each in inputs] + others)
+        entry = given.dictionary.get(header, ColumnEntry())
         variable = Input(
             name,
+            label=entry.label or label_for(header),
+            unit=units[header] or entry.unit or None,
             column=None if name == str(header) else str(header),
-            optional=True,
-            protected=is_protected or headers.is_age(header),
+            protected=headers.is_protected(header) or headers.is_age(header),
         )
-        found = _typed(Data({header: raw[header]}), variable, numbers, rows, header in categories, insisted)
+        found = _Column(Data({header: raw[header]}), numbers, rows, cases, given).typed(variable, notes)
         if isinstance(found, str):
             left_out.setdefault(found, []).append(header)
             continue
         variable, column = found
-        if headers.are_protected(variable.categories):
-            if not (protected or insisted):
-                left_out.setdefault(PROTECTED, []).append(header)
-                continue
-            variable = replace(variable, protected=True)
         inputs.append(variable)
         columns.append(column)
-        if codes := variable.missing_codes:
-            verb = "are" if len(codes) > 1 else "is"
-            notes.append(f"In {header}, {listed(map(repr, codes))} {verb} read as missing.")
+        if not variable.categories and (is_code := np.isnan(column) & np.isfinite(numbers)).any():
+            codes[name] = np.where(is_code, numbers, np.nan)
+    notes += _notes_on_codes(inputs)
     notes += [f"Left out as {reason}: {listed(names)}." for reason, names in left_out.items()]
-    return ColumnTypes(tuple(inputs), columns, notes)
+    return ColumnTypes(tuple(inputs), columns, notes, codes)
 
 
-def _typed(
-    column: Data, variable: Input, numbers: Array, rows: Array, as_categories: bool, insisted: bool
-) -> tuple[Input, Array] | str:
-    """The input and its values, or the reason to leave it out."""
-    (header,) = column.headers
-    known = numbers[~np.isnan(numbers)]
-    if not as_categories and np.all((known == 0) | (known == 1) | np.isinf(known)):
-        flag = replace(variable, categories=YES_NO, yes_no=True)
-        if not np.isinf(flags := column.read(flag)).any():
-            return _with_usual_category(replace(flag, outside="allow"), flags, rows)
-    distinct = len(np.unique(known))
-    if not insisted and distinct > FEW_VALUES and _is_identifier(header, known, distinct):
-        return IDENTIFIERS
-    unreadable = np.flatnonzero(np.isinf(numbers))
-    if len(unreadable) and not as_categories and len(unreadable) < len(known) / 2:
-        cells = column.cells(header)
+@dataclass(frozen=True, eq=False)
+class _Column:
+    """One column, as a table of its own and as numbers."""
+
+    data: Data
+    numbers: Array
+    rows: Array
+    cases: Cases | None
+    given: Declarations
+
+    @property
+    def header(self) -> Any:
+        return self.data.headers[0]
+
+    def typed(self, variable: Input, notes: list[str]) -> tuple[Input, Array] | str:
+        """The input and its values, or the reason to leave it out. A doubtful reading adds a note."""
+        may_be_protected = self.given.protected or self.given.insisted
+        if headers.is_protected(self.header) and not may_be_protected:
+            return PROTECTED
+        found = self._read(variable, notes)
+        if isinstance(found, str):
+            return found
+        variable, column = found
+        if len(np.unique(column[self.rows])) < 2:
+            return CONSTANT
+        if headers.are_protected(variable.categories):
+            if not may_be_protected:
+                return PROTECTED
+            variable = replace(variable, protected=True)
+        return _with_limits(variable, column[self.rows], self.given.lenient), column
+
+    def _read(self, variable: Input, notes: list[str]) -> tuple[Input, Array] | str:
+        header, numbers, given = self.header, self.numbers, self.given
+        wordless = replace(variable, unit=None)
+        known = numbers[~np.isnan(numbers)]
+        if header not in given.categories and np.all((known == 0) | (known == 1) | np.isinf(known)):
+            flag = replace(wordless, categories=YES_NO, yes_no=True)
+            if not np.isinf(flags := self.data.read(flag)).any():
+                return flag, flags
+        distinct = len(np.unique(known))
+        if not given.insisted and distinct > FEW_VALUES and _is_identifier(header, known, distinct):
+            return IDENTIFIERS
+        if header in given.categories:
+            return as_categories(self.data, wordless, self.rows, insisted=True)
+        words = self._words_for_missing(variable, len(known), distinct)
+        if np.isinf(numbers).any() and not words:
+            return as_categories(self.data, wordless, self.rows, given.insisted)
+
+        seen = numbers[self.rows][np.isfinite(numbers[self.rows])]
+        codes = self._codes(seen)
+        numbers = np.where(np.isinf(numbers) | np.isin(numbers, codes), np.nan, numbers)
+        if len(np.unique(seen[~np.isin(seen, codes)])) < 2:
+            return CONSTANT
+        if evidence := self._evidence_of_categories(variable, numbers):
+            notes.append(
+                f"{header} is read as categories, because {evidence}. If its numbers are amounts, "
+                f"add --codes {_quoted(f'{header}=none')}."
+            )
+            return as_categories(self.data, wordless, self.rows, insisted=True)
+        return replace(variable, missing_codes=(*codes, *words)), numbers
+
+    def _words_for_missing(self, variable: Input, known: int, distinct: int) -> list[str]:
+        """The few words in a column of many numbers. Raises DataError for what looks like a typing error."""
+        unreadable = np.flatnonzero(np.isinf(self.numbers))
+        if not 0 < len(unreadable) < known / 2 or distinct <= FEW_VALUES:
+            return []
+        cells = self.data.cells(self.header)
         words = {fold(str(cells[row])): row for row in unreadable[::-1]}
-        typos = [row for word, row in words.items() if re.search(r"\d", word) or len(words) > MOST_CODES]
-        if distinct > FEW_VALUES and typos:
-            error = complaint(Input(str(header)), cells[min(typos)])
+        if typos := [row for word, row in words.items() if re.search(r"\d", word) or len(words) > MOST_WORDS]:
+            error = complaint(Input(str(self.header), unit=variable.unit), cells[min(typos)])
             raise DataError(f"In row {min(typos) + 1:,}, {error} Correct it, or leave it out with --ignore.")
-        if distinct > FEW_VALUES:
-            variable = replace(variable, missing_codes=tuple(sorted(words)))
-            numbers, unreadable = np.where(np.isinf(numbers), np.nan, numbers), unreadable[:0]
-    if as_categories or len(unreadable):
-        return _categorical(column, header, variable, rows, insisted or as_categories)
-    seen = numbers[rows][~np.isnan(numbers[rows])]
-    if not len(seen) or seen.min() == seen.max():
-        return CONSTANT
-    span = round_range(float(seen.min()), float(seen.max()))
-    return replace(variable, range=span, outside="clamp", counts_as=typical(seen)), numbers
+        return sorted(words)
+
+    def _codes(self, seen: Array) -> list[float]:
+        declared = self.given.codes
+        if self.header in declared:
+            return sorted(set(declared[self.header]))
+        if None in declared:
+            return [code for code in sorted(set(declared[None])) if code in self.numbers]
+        codes = special_codes(self.numbers[np.isfinite(self.numbers)])
+        # A 0 often stands for "none" or "not reported". It shows by being common, and unlike its neighbours.
+        distinct, counts = np.unique(seen, return_counts=True)
+        if 0 not in codes and 0 in distinct[is_spike(counts)]:
+            outcomes = self._outcomes(np.where(np.isin(self.numbers, codes), np.nan, self.numbers))
+            if outcomes and stands_apart(0, *outcomes):
+                return sorted([*codes, 0.0])
+        return codes
+
+    def _outcomes(self, numbers: Array) -> tuple[Array, Array, Array] | None:
+        """The known values of the training rows, with their targets and weights, if those can be trusted."""
+        if self.cases is None or self.cases.groups is not None:  # a group makes any difference look certain
+            return None
+        values = numbers[self.rows]
+        known = np.isfinite(values)
+        return values[known], self.cases.target[known], effective_weights(self.cases.weights)[known]
+
+    def _evidence_of_categories(self, variable: Input, numbers: Array) -> str | None:
+        """Why these whole numbers seem to be labels and not amounts, if they do."""
+        distinct = np.unique(numbers[self.rows][~np.isnan(numbers[self.rows])])
+        is_declared = self.header in self.given.codes or self.given.codes.get(None) == ()
+        if is_declared or variable.unit or len(distinct) < 3 or (distinct != distinct.round()).any():
+            return None
+        if headers.names_categories(self.header):
+            return "of its name"
+        if len(distinct) > MOST_CATEGORIES or headers.names_amounts(self.header):
+            return None
+        if (outcomes := self._outcomes(numbers)) and has_no_order(*outcomes):
+            return "the target jumps up and down from one number to the next"
+        return None
+
+
+def _unit(cells: list[Any]) -> str | None:
+    """The one unit that most cells are written with, as in `36 months` or `5%`."""
+    texts = [cell for cell in cells[:: len(cells) // UNIT_CELLS + 1] if isinstance(cell, str)]
+    numerals = [text for text in texts if re.search(r"\d", text)]
+    units = Counter(found[1] for text in numerals if (found := _WITH_UNIT.fullmatch(text)))
+    kinds = {unit.casefold().removesuffix("s") for unit in units}
+    return max(units, key=len) if len(kinds) == 1 and 2 * units.total() > len(numerals) else None
 
 
 def _is_identifier(header: Any, known: Array, distinct: int) -> bool:
@@ -144,62 +232,43 @@ def _is_identifier(header: Any, known: Array, distinct: int) -> bool:
     return hints_at_identifier(header) or bool(np.ptp(known) < SERIAL_SPAN * len(known))
 
 
-def _categorical(
-    column: Data, header: Any, variable: Input, rows: Array, insisted: bool
-) -> tuple[Input, Array] | str:
-    """The input and its values for a column of categories, or the reason to leave it out."""
-    cells = column.cells(header)
-    if any(
-        not isinstance(cell, str | int | float | None)
-        for cell in cells[:CELLS_INSPECTED]
-        if _is_not_a_number(cell)
-    ):
-        return DATES if any(hasattr(cell, "year") for cell in cells[:CELLS_INSPECTED]) else TEXT
-    counts = _spellings([cells[row] for row in rows])
-    if counts and all(_DATE.fullmatch(word) for word in counts):
-        return DATES
-    common = [(word, n) for word, n in counts.most_common(MOST_CATEGORIES) if len(word) <= LONGEST_CATEGORY]
-    many = len(counts) > FEW_VALUES
-    if not insisted and many and (says_identifier(header) or len(counts) > DISTINCT_NAMES * counts.total()):
-        return IDENTIFIERS
-    covered = sum(count for _, count in common if count >= FEWEST_IN_CATEGORY)
-    if not insisted and many and covered < LEAST_COVERED * counts.total():
-        return TEXT
-    if not common:
-        return CONSTANT
-    names = tuple(sorted((word for word, _ in common), key=str.casefold))
-    variable = replace(variable, categories=names, outside="allow")
-    if np.isinf(codes := column.read(variable)).any():
-        row = int(np.isinf(codes).argmax())
-        raise DataError(f"In row {row + 1:,}, {complaint(variable, cells[row])}")
-    return _with_usual_category(variable, codes, rows)
+def _with_limits(variable: Input, seen: Array, lenient: bool) -> Input:
+    """The input, refusing what is unlike these values; or if lenient, making the best of it."""
+    known = seen[~np.isnan(seen)]
+    has_blanks = len(known) < len(seen)
+    variable = replace(variable, optional=lenient or has_blanks or bool(variable.missing_codes))
+    if variable.categories:
+        usual = variable.categories[np.bincount(known[known >= 0].astype(np.intp), minlength=1).argmax()]
+        outside = "allow" if lenient else variable.outside
+        return replace(variable, outside=outside, counts_as=usual if lenient and not has_blanks else None)
+    ends = (round_range if lenient else accepted_range)(float(known.min()), float(known.max()))
+    return replace(
+        variable,
+        range=ends,
+        outside="clamp" if lenient else "refuse",
+        counts_as=typical(known) if variable.optional else None,
+    )
 
 
-def _is_not_a_number(cell: Any) -> bool:
-    """Whether the cell has a value, but none that can be read as a number."""
-    return CellReader(Input("")).read(cell) == np.inf
+def _notes_on_codes(inputs: Sequence[Input]) -> list[str]:
+    """One note for each list of codes, with the columns that have it."""
+    notes, by_codes = [], dict[tuple[float, ...], list[str]]()
+    for variable in inputs:
+        header = variable.column or variable.name
+        if words := [code for code in variable.missing_codes if isinstance(code, str)]:
+            verb = "are" if len(words) > 1 else "is"
+            notes.append(f"In {header}, {listed(map(repr, words))} {verb} read as missing.")
+        if numbers := tuple(code for code in variable.missing_codes if not isinstance(code, str)):
+            by_codes.setdefault(numbers, []).append(header)
+    for numbers, names in by_codes.items():
+        reading = (
+            "are read as codes, not as amounts" if len(numbers) > 1 else "is read as a code, not an amount"
+        )
+        notes.append(f"In {listed(names)}, {listed(map(exact, numbers))} {reading}.")
+    if by_codes:
+        notes[-1] += " --codes changes that."
+    return notes
 
 
-def _spellings(cells: list[Any]) -> Counter[str]:
-    """The size of each category, under its most common spelling. Here `none` is a category, not missing."""
-    reader = CellReader(Input(""))
-    usual: dict[str | float, str] = {}
-    counts: Counter[str] = Counter()
-    for cell, count in Counter(cells).most_common():
-        text, number = " ".join(str(cell).split()), reader.read(cell)
-        if np.isfinite(number):
-            counts[usual.setdefault(number, text if isinstance(cell, str) else spell(number, False))] += count
-        elif np.isinf(number) or isinstance(cell, str) and fold(text) not in BLANKS - {"none"}:
-            counts[usual.setdefault(fold(text), text)] += count
-    return counts
-
-
-def _with_usual_category(variable: Input, codes: Array, rows: Array) -> tuple[Input, Array] | str:
-    """If the data has no missing value to learn from, one will count as the most common category."""
-    seen = codes[rows]
-    if len(np.unique(seen)) < 2:
-        return CONSTANT
-    if np.isnan(seen).any():
-        return variable, codes
-    usual = np.bincount(seen[seen >= 0].astype(np.intp)).argmax()
-    return replace(variable, counts_as=variable.categories[usual]), codes
+def _quoted(argument: str) -> str:
+    return f'"{argument}"' if " " in argument else argument

@@ -41,9 +41,9 @@ SKEWED = 1.5  # the skewness from which a few rows would set a slope; an exponen
 FEWEST_DISTINCT = 6  # values; a column with fewer is a code or a small count
 SMALL_QUANTILE = 0.1  # of the positive values. It is added first, if there are values near 0,
 NEAR_ZERO = 0.1  # that is, below this share of it
-LOWER_MARGIN, UPPER_MARGIN = 0.2, 0.1  # how far the range reaches past the values, as shares of them
+LOWER_MARGIN, UPPER_MARGIN = 0.2, 0.1  # how far the limits reach past the values, as shares of them
 
-_ENCODING_COMMENT = "From -1 to 1: how far this category lowers or raises the target. A new category gives 0."
+_ENCODING_COMMENT = "From -1 to 1: how far this category lowers or raises the target."
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ def features_by_input(task: Task) -> list[list[Feature]]:
         elif _has_long_tail(column[~np.isnan(column)]):
             feature = _logarithm(variable, column, taken)
         else:
-            feature = _winsorised(variable, column)
+            feature = _winsorised(variable, column, taken)
         features = [feature]
         if has_many_missing(column):
             indicator = _let(f"{variable.name}_missing", Degree(IsMissing(variable.name)), taken)
@@ -88,6 +88,8 @@ def has_many_missing(column: Array) -> bool:
 
 def imputed(variable: Input, column: Array) -> tuple[Input, Array]:
     """The input with a value that missing ones count as, and its column with that value filled in."""
+    if not variable.optional:
+        return variable, column
     usual = variable.counts_as
     if usual is None:
         usual = variable.categories[np.bincount(column[column >= 0].astype(np.intp), minlength=1).argmax()]
@@ -149,38 +151,39 @@ def _has_long_tail(known: Array) -> bool:
 
 
 def _logarithm(variable: Input, column: Array, taken: list[str]) -> Feature:
-    """log(x + shift), with the input's range narrowed so that it is always defined and has no outliers."""
-    assert variable.range is not None
-    known, high = column[~np.isnan(column)], variable.range[1]
+    """log(x + shift), with x held between limits, so that it is always defined and has no outliers."""
+    known = column[~np.isnan(column)]
     small = float(np.quantile(known[known > 0], SMALL_QUANTILE))
-    argument: Formula = Name(variable.name)
     if known.min() > NEAR_ZERO * small:
         shift, low = 0.0, roundest((1 - LOWER_MARGIN) * known.min(), LOWER_MARGIN * known.min())
     else:
-        shift, low = roundest(small, small / 2), 0
-        argument = Sum((argument, Number(shift)), "++")
-    fence = float(np.exp(min(_fences(np.log(known + shift))[1], np.log(high + shift))) - shift)
-    high = min(high, roundest((1 + UPPER_MARGIN) * fence, UPPER_MARGIN * fence))
-    let = _let(f"log_{variable.name}", Call("log", (argument,)), taken)
-    values = np.log(imputed(variable, column)[1].clip(low, high) + shift)
-    return Feature(_with_range(variable, low, high), let, values)
+        shift, low = roundest(small, small / 2), 0.0
+    fence = float(np.exp(min(_fences(np.log(known + shift))[1], np.log(known.max() + shift))) - shift)
+    high = roundest((1 + UPPER_MARGIN) * fence, UPPER_MARGIN * fence)
+    argument = _held(variable, low, high)
+    formula = Call("log", (Sum((argument, Number(shift)), "++") if shift else argument,))
+    let = _let(f"log_{variable.name}", formula, taken)
+    return Feature(variable, let, np.log(imputed(variable, column)[1].clip(low, high) + shift))
 
 
-def _winsorised(variable: Input, column: Array) -> Feature:
-    """The input with its range narrowed to the fences, so that outliers are clamped."""
-    assert variable.range is not None
-    (low, high), known = variable.range, column[~np.isnan(column)]
+def _winsorised(variable: Input, column: Array, taken: list[str]) -> Feature:
+    """The input, held between the fences if it has outliers."""
+    known, values = column[~np.isnan(column)], imputed(variable, column)[1]
     bottom, top = _fences(known)
-    tolerance = FENCE_TOLERANCE * (top - bottom)
-    if known.min() < bottom:
-        low = roundest(bottom, tolerance)
-    if known.max() > top:
-        high = roundest(top, tolerance)
-    return Feature(_with_range(variable, low, high), None, imputed(variable, column)[1].clip(low, high))
+    low = roundest(bottom, FENCE_TOLERANCE * (top - bottom)) if known.min() < bottom else -np.inf
+    high = roundest(top, FENCE_TOLERANCE * (top - bottom)) if known.max() > top else np.inf
+    formula = _held(variable, low, high)
+    let = None if isinstance(formula, Name) else _let(f"{variable.name}_capped", formula, taken)
+    return Feature(variable, let, values.clip(low, high))
 
 
-def _with_range(variable: Input, low: float, high: float) -> Input:
-    return replace(variable, range=(low, high), counts_as=min(max(float(variable.counts_as or 0), low), high))
+def _held(variable: Input, low: float, high: float) -> Formula:
+    """The input between these limits, of which only those inside its range need writing."""
+    assert variable.range is not None
+    formula: Formula = Name(variable.name)
+    if low > variable.range[0]:
+        formula = Call("max", (formula, Number(low)))
+    return Call("min", (formula, Number(high))) if high < variable.range[1] else formula
 
 
 def _fences(values: Array) -> tuple[float, float]:

@@ -32,9 +32,32 @@ _THINGS_THAT_AGE = """
 """.split()  # noqa: SIM905
 _BAD = """
     default defaulted defaults bad denied deny declined rejected bankrupt bankruptcy delinquent delinquency
-    fraud failed late arrears loss charged chargeoff
+    fraud failed late arrears loss charged chargeoff risk risky dlq delq npl pd lgd churn attrition
+    written poor denial overdue dpd insolvent failure interest apr spread
 """.split()  # noqa: SIM905
-_GOOD = {"good", "approved", "approval", "accepted", "repaid", "paid", "creditworthy", "rating", "investment"}
+_GOOD = """
+    good approved approval accepted repaid paid creditworthy rating investment granted solvent grade profit
+    recovery
+""".split()  # noqa: SIM905
+_CATEGORIES = """
+    code cd type category region zip zipcode postcode branch sector industry sic naics nace state province
+    county district purpose occupation channel segment id
+""".split()  # noqa: SIM905
+_AMOUNTS = """
+    num number n nr count months month years year days age term duration amount amt total score rate pct ratio
+    per since in of at
+""".split()  # noqa: SIM905
+
+
+def names_categories(header: object) -> bool:
+    """Whether it names a kind of thing, as `region` and `purpose_code` do, so that its numbers are labels."""
+    words = words_of(header)
+    return bool(words) and words[-1] in _CATEGORIES and not names_amounts(header)
+
+
+def names_amounts(header: object) -> bool:
+    """Whether it names a count or a measure."""
+    return not set(words_of(header)).isdisjoint(_AMOUNTS)
 
 
 def is_protected(header: object) -> bool:
@@ -63,5 +86,6 @@ def is_age(header: object) -> bool:
 def is_good(text: object) -> bool | None:
     """Whether more of it is welcome to a lender; None where the words do not settle it."""
     words = set(words_of(text))
-    good, bad = bool(words & _GOOD), not words.isdisjoint(_BAD)
-    return None if good == bad or words & {"not", "non", "no", "never"} else good
+    good, bad = not words.isdisjoint(_GOOD), not words.isdisjoint(_BAD)
+    bad = bad or words in ({"rate"}, {"int", "rate"})
+    return None if good == bad else good != bool(words & {"not", "non", "no", "never"})

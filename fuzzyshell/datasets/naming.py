@@ -14,6 +14,7 @@ LONGEST_NAME = 60  # characters
 MOST_DIGITS = 12  # past these, no number is round
 RANGE_MARGIN = 1 / 16  # of the spread: an end of a range moves out by up to twice this, to be round
 NEAR_ZERO = 1 / 4  # of the spread
+ACCEPTED_TOLERANCE = 0.2  # of the spread
 ROUNDING_SLACK = 1.000001  # so that a value which is round already is not missed by float error
 AROUND_MEDIAN = (0.47, 0.5, 0.53)  # the quantiles between which any value is typical
 
@@ -64,6 +65,7 @@ def label_for(header: object) -> str:
     if " " not in text or "_" in text:
         is_shouted = text.isupper() and len(text) > LONGEST_ACRONYM
         text = " ".join(_label_word(word, is_shouted) for word in name_words(text)) or text
+        text = re.sub(r" (k|bn|mn)$", r" (\1)", re.sub(r"% (?!of\b)", "% of ", text))
     return text[:1].upper() + text[1:]
 
 
@@ -78,12 +80,6 @@ def _label_word(word: str, is_shouted: bool) -> str:
 def in_sentence(label: str) -> str:
     """A label as it stands inside a sentence. An acronym or a code such as `A4` keeps its capital."""
     return label[:1].lower() + label[1:] if label[1:2].islower() else label
-
-
-def shortened(name: str, most: int = 16) -> str:
-    """The first words of a name, in at most that many characters."""
-    start = name if len(name) <= most else name[: most + 1].rpartition("_")[0] or name[:most]
-    return re.sub(r"_(to|of|in|less|over)$", "", start)
 
 
 def term_names(count: int) -> Sequence[str]:
@@ -112,6 +108,14 @@ def round_range(low: float, high: float) -> tuple[float, float]:
         return 0.0, top
     below = min(margin, abs(low) / 2) if low < 0 else margin
     return min(low, roundest(low - below, below * ROUNDING_SLACK)), top
+
+
+def accepted_range(low: float, high: float) -> tuple[float, float]:
+    """Round numbers that take in values a little beyond both, but no other sign and none far beyond."""
+    # Between 0.8 and 1.2 spreads farther out, so that even a long tail seldom passes it.
+    spread = high - low
+    bottom, top = (roundest(end, ACCEPTED_TOLERANCE * spread) for end in (low - spread, high + spread))
+    return max(bottom, 0.0) if low >= 0 else bottom, min(top, 0.0) if high < 0 else top
 
 
 def typical(values: np.ndarray) -> float:

@@ -10,12 +10,14 @@ import numpy as np
 
 from fuzzyshell import formatting
 from fuzzyshell.datasets.cases import Cases, usable_rows
+from fuzzyshell.datasets.codes import CodesLike, declared_codes
 from fuzzyshell.datasets.column_types import infer_column_types
 from fuzzyshell.datasets.data import Data, DataError
+from fuzzyshell.datasets.dictionary import ColumnEntry, DictionaryLike, read_dictionary
 from fuzzyshell.datasets.hashing import RowHashes
 from fuzzyshell.datasets.identifiers import repeated_identifier
 from fuzzyshell.datasets.leakage import leakage_notes
-from fuzzyshell.datasets.outputs import declare_output
+from fuzzyshell.datasets.outputs import declare_output, with_direction
 from fuzzyshell.datasets.provenance import Division, Record, record_of
 from fuzzyshell.datasets.splits import split_by_hash
 from fuzzyshell.datasets.targets import TargetLike, read_target
@@ -35,6 +37,7 @@ class Prepared:
     task: Task
     test: Cases
     notes: list[str]
+    doubts: list[str]  # notes on the output, which matter only to a rule base
     unused: dict[str, int]  # how many rows were left out, for each reason
     hashes: RowHashes
     division: Division
@@ -59,7 +62,11 @@ def prepare(
     inputs: Names = (),
     ignore: Names = (),
     categories: Names = (),
+    codes: CodesLike = (),
+    dictionary: DictionaryLike | None = None,
     protected: bool = False,
+    lenient: bool = False,
+    higher_is: str | None = None,
     holdout: float = 0.2,
     group: ColumnLike | None = None,
     weight: ColumnLike | None = None,
@@ -88,10 +95,15 @@ def prepare(
     roles = [name for name in (group, weight) if isinstance(name, str)]
     excluded = {*wanted.headers, *headers_named(data, roles), *headers_named(data, ignore)}
     candidates = [header for header in headers_named(data, inputs) or data.headers if header not in excluded]
+    entries = {} if dictionary is None else read_dictionary(dictionary, data.headers)
     found = infer_column_types(
         data,
         candidates,
         train.rows,
+        cases=train,
+        codes=declared_codes(data, codes),
+        dictionary=entries,
+        lenient=lenient,
         protected=protected,
         insisted=bool(inputs),
         categories=headers_named(data, categories),
@@ -100,11 +112,17 @@ def prepare(
         raise DataError(" ".join(["No column is left to predict from.", *found.notes]))
     train = replace(train, columns=[column[train.rows] for column in found.columns])
     test = replace(test, columns=[column[test.rows] for column in found.columns])
-    output = declare_output(wanted, train, [variable.name for variable in found.inputs])
+    output = declare_output(data, wanted, train, [variable.name for variable in found.inputs], entries)
+    output, doubts = with_direction(output, train, higher_is)
+    by_text = {str(header): entry for header, entry in entries.items()}
+    by_input = {each.name: by_text.get(each.column or each.name, ColumnEntry()) for each in found.inputs}
     return Prepared(
-        task=Task(found.inputs, train, output, seed=seed),
+        task=Task(
+            found.inputs, train, output, codes=found.codes, entries=by_input, lenient=lenient, seed=seed
+        ),
         test=test,
         notes=[*found.notes, *leakage_notes(found.inputs, train)],
+        doubts=doubts,
         unused=unused,
         hashes=hashes,
         division=Division(is_test, split, repeated_identifier(data, cases)),

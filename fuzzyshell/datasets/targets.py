@@ -10,24 +10,13 @@ import numpy as np
 
 from fuzzyshell import formatting
 from fuzzyshell.datasets.data import Data, DataError
+from fuzzyshell.datasets.ordering import RATINGS, grade_points
 from fuzzyshell.errors import did_you_mean
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import YES_NO, Input
 from fuzzyshell.records import complaint
 from fuzzyshell.records.types import ColumnLike
 
-# Five points a notch, from AAA at 100 down to default at 0. Moody's spelling follows S&P's and Fitch's.
-_NOTCHES = (
-    "AAA, AA+ Aa1, AA Aa2, AA- Aa3, A+ A1, A A2, A- A3, BBB+ Baa1, BBB Baa2, BBB- Baa3, "
-    "BB+ Ba1, BB Ba2, BB- Ba3, B+ B1, B B2, B- B3, "
-    "CCC+ Caa1, CCC Caa2, CCC- Caa3, CC Ca, C D SD RD DD DDD"
-)
-RATINGS = {
-    letters.replace("-", dash): 100.0 - 5 * notch
-    for notch, spellings in enumerate(_NOTCHES.split(","))
-    for letters in spellings.split()
-    for dash in "-–−"
-}
 LARGEST = 1e100  # its squares must still add up
 MOST_SHOWN = 8  # values of a column, in a message
 NOT_RATED = ("NR", "WR", "WD", "not rated", "unrated")
@@ -104,7 +93,7 @@ def _matches(data: Data, name: str, value: str) -> Array:
 
 def _numbers(data: Data, name: str, is_one_of_several: bool = False) -> Array:
     """A column of numbers, of yes and no, or of letter ratings, as numbers."""
-    numbers = data.read(Input(name))
+    numbers = data.read(Input(name, unit="%"))  # so that 13% is 13
     if not np.isinf(numbers).any():
         return numbers
     flags = data.read(Input(name, categories=YES_NO, yes_no=True))
@@ -119,9 +108,13 @@ def _numbers(data: Data, name: str, is_one_of_several: bool = False) -> Array:
     )
     if not unknown.any() and are_ratings:
         return np.append(list(RATINGS.values()), np.nan)[np.nan_to_num(letters, nan=-1).astype(np.intp)]
+    if grades := grade_points(
+        sorted({str(cells[row]).strip() for row in np.flatnonzero(~np.isnan(numbers))})
+    ):
+        return np.array([grades.get(str(cell).strip(), np.nan) for cell in cells], float)
     row = int(np.isinf(numbers).argmax())
-    if np.isfinite(numbers).sum() > np.isinf(numbers).sum() or str(cells[row]).strip().endswith("%"):
-        raise DataError(f"In row {row + 1}, {complaint(Input(name), cells[row])}")
+    if np.isfinite(numbers).sum() > np.isinf(numbers).sum():
+        raise DataError(f"In row {row + 1}, {complaint(Input(name, unit='%'), cells[row])}")
     row = int((unknown if unknown.any() else letters >= 0).argmax())
     if (letters >= 0).sum() > unknown.sum() > 0:
         raise DataError(

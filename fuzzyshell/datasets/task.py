@@ -5,8 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from fuzzyshell.budget import Budget
 from fuzzyshell.datasets.cases import Cases
+from fuzzyshell.datasets.dictionary import ColumnEntry
+from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Input, Output
 
 
@@ -19,6 +23,9 @@ class Task:
     output: Output  # with its name, range and bands
     rules: int | None = None  # the number that was asked for, if any
     directions: Mapping[str, bool] = field(default_factory=dict)  # by input: whether the output must rise
+    codes: Mapping[str, Array] = field(default_factory=dict)  # by input: those of every row of the data
+    entries: Mapping[str, ColumnEntry] = field(default_factory=dict)  # by input: what a dictionary says of it
+    lenient: bool = False  # whether the inputs take any value, or none
     seed: int = 0
     budget: Budget = field(default_factory=Budget)
 
@@ -36,4 +43,13 @@ class Task:
     def cases_for(self, inputs: Sequence[Input]) -> Cases:
         """The rows with the columns of these inputs, in their order, ready for a rule base to score."""
         positions = {variable.name: position for position, variable in enumerate(self.inputs)}
-        return self.narrowed([positions[variable.name] for variable in inputs]).cases
+        cases = self.narrowed([positions[variable.name] for variable in inputs]).cases
+        return replace(cases, columns=list(map(self._with_codes, inputs, cases.columns)))
+
+    def _with_codes(self, variable: Input, column: Array) -> Array:
+        """The column with those special codes put back that the input does not read as missing."""
+        if variable.name not in self.codes:
+            return column
+        codes = self.codes[variable.name][self.cases.rows]
+        as_missing = [code for code in variable.missing_codes if not isinstance(code, str)]
+        return np.where(np.isnan(codes) | np.isin(codes, as_missing), column, codes)

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import textwrap
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
+
+import numpy as np
 
 from fuzzyshell.datasets.task import Task
+from fuzzyshell.induction.subjects import COMBINED, OTHER, subjects_of
 from fuzzyshell.induction.support import support_comments
 from fuzzyshell.language import write
-from fuzzyshell.model import Model, Requirement
+from fuzzyshell.model import Assumption, IsMissing, Model, Or
 from fuzzyshell.rulebase import RuleBase
 
 COMMENT_WIDTH = 100
@@ -23,18 +28,63 @@ class Draft:
     comments: Mapping[str, str] = field(default_factory=dict)  # by the name of a variable or a rule
     preface: str = ""  # how to read the rules
     notes: Sequence[str] = ()  # what the user should know about this fit
+    by_subject: bool = False  # whether to group the inputs and rules; they come with the most important first
 
 
 def written(draft: Draft, task: Task, heading: Sequence[str] = ()) -> RuleBase:
-    """The draft as a rule base: without unread inputs, and with its requirements and each rule's support."""
-    model, output = draft.model, task.output.name
-    read = model.sources(output)
-    required = [Requirement(output, name, rises) for name, rises in task.directions.items() if name in read]
+    """The draft as a rule base: without unread inputs, and with a comment on each rule's support."""
+    model, read = draft.model, draft.model.sources(task.output.name)
     model = replace(
         model,
         inputs=tuple(variable for variable in model.inputs if variable.name in read) or model.inputs[:1],
-        requirements=tuple(required),
         title=model.title or task.output.label,
     )
-    paragraphs = [textwrap.fill(each, COMMENT_WIDTH) for each in (*heading, draft.preface) if each]
-    return RuleBase(write(model, {**support_comments(model, task), **draft.comments}, "\n".join(paragraphs)))
+    model = replace(model, assumptions=(*model.assumptions, *_some_value_is_given(model, task)))
+    descriptions = {name: entry.description for name, entry in task.entries.items()}
+    paragraphs: dict[str, list[str]] = defaultdict(list)
+    if draft.by_subject:
+        model, headings = _grouped(model, task)
+        paragraphs |= {name: [f"# ---- {subject}", ""] for name, subject in headings.items()}
+    for comments in (descriptions, support_comments(model, task), draft.comments):
+        for name, comment in comments.items():
+            paragraphs[name] += _wrapped(comment)
+    header = "\n".join(line for each in (*heading, draft.preface) for line in _wrapped(each))
+    return RuleBase(
+        write(model, {name: "\n".join([*lines, ""]) for name, lines in paragraphs.items()}, header)
+    )
+
+
+def _some_value_is_given(model: Model, task: Task) -> list[Assumption]:
+    """What refuses an empty record if every input is optional, unless the training rows had such records."""
+    if task.lenient or not all(each.optional for each in model.inputs) or len(model.inputs) < 2:
+        return []
+    if np.isnan(task.cases_for(model.inputs).columns).all(axis=0).any():
+        return []
+    known = tuple(IsMissing(each.name, missing=False) for each in model.inputs)
+    return [Assumption(Or(known), "The record has at least one value")]
+
+
+def _wrapped(comment: str) -> list[str]:
+    return [f"# {line}" for line in textwrap.wrap(comment, COMMENT_WIDTH, break_on_hyphens=False)]
+
+
+def _grouped(model: Model, task: Task) -> tuple[Model, dict[str, str]]:
+    """The model sorted by subject, and each subject by the name of its first input and of its first rule."""
+    subjects = subjects_of(model.inputs, task.entries)
+    for rule in model.rules:
+        read = {source for name in model.read_by(rule) for source in (name, *model.sources(name))}
+        own = {subjects[name] for name in read if name in model.position}
+        subjects[str(rule.name)] = own.pop() if len(own) == 1 else COMBINED
+    order = [each for each in dict.fromkeys(subjects.values()) if each not in (OTHER, COMBINED)]
+    if not order or len(set(subjects.values())) == 1:
+        return model, {}
+    order += [OTHER, COMBINED]
+    inputs = sorted(model.inputs, key=lambda each: order.index(subjects[each.name]))
+    rules = sorted(model.rules, key=lambda each: order.index(subjects[str(each.name)]))
+    headings = {}
+    for parts in (inputs, rules):
+        for subject, names in groupby((str(each.name) for each in parts), key=subjects.__getitem__):
+            headings[next(names)] = subject
+    places = {each.name: place for place, each in enumerate((*inputs, *model.lets))}
+    required = sorted(model.requirements, key=lambda each: places[each.variable])
+    return replace(model, inputs=tuple(inputs), rules=tuple(rules), requirements=tuple(required)), headings

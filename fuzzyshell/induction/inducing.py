@@ -5,8 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
+import numpy as np
+
 from fuzzyshell.budget import Budget, Progress
+from fuzzyshell.datasets.cases import account, refusals
+from fuzzyshell.datasets.codes import CodesLike
 from fuzzyshell.datasets.data import Data
+from fuzzyshell.datasets.dictionary import DictionaryLike
+from fuzzyshell.datasets.ordering import is_scale
 from fuzzyshell.datasets.preparing import Prepared, headers_named, prepare
 from fuzzyshell.datasets.provenance import with_records
 from fuzzyshell.datasets.targets import TargetLike
@@ -16,6 +22,7 @@ from fuzzyshell.evaluation.evaluating import Evaluation
 from fuzzyshell.evaluation.fitted import Fitted
 from fuzzyshell.induction.draft import written
 from fuzzyshell.induction.methods import MONOTONIC_METHODS, MethodOptions, method_named
+from fuzzyshell.prose import plural
 from fuzzyshell.records.types import ColumnLike, DataLike, Names
 from fuzzyshell.rulebase import RuleBase
 
@@ -49,7 +56,11 @@ def induce(
     inputs: Names = (),
     ignore: Names = (),
     categories: Names = (),
+    codes: CodesLike = (),
+    dictionary: DictionaryLike | None = None,
     protected: bool = False,
+    lenient: bool = False,
+    higher_is: str | None = None,
     rises: Names = (),
     falls: Names = (),
     select: str | None = None,
@@ -72,7 +83,12 @@ def induce(
         inputs: The columns to use. By default, all that are suitable.
         ignore: Columns to leave out.
         categories: Columns whose numbers are codes, with no order.
+        codes: Numbers that are special codes, in place of those that would be recognized: {"months": [-7]},
+            "months=-7,-8", "months=none", or for every column [-9] or "none".
+        dictionary: What the columns mean: a table or its path, or a mapping from columns to labels.
         protected: Whether to use columns such as race, sex or religion.
+        lenient: Whether the rules score any record, and not only those like the training rows.
+        higher_is: "better" or "worse": what a higher output is for the applicant. By default it is guessed.
         rises: Columns with which the output may only rise. For the scorecard method.
         falls: Columns with which the output may only fall. For the scorecard method.
         select: How to choose among the inputs first: "stepwise", "anneal" or "screen".
@@ -100,12 +116,13 @@ def induce(
         raise UsageError(f"The {method} method cannot keep a direction. Use the scorecard method.")
     data = Data.of(data)
     prepared = prepare(
-        data, target, inputs=inputs, ignore=ignore, categories=categories, protected=protected,
+        data, target, inputs=inputs, ignore=ignore, categories=categories, codes=codes,
+        dictionary=dictionary, protected=protected, lenient=lenient, higher_is=higher_is,
         holdout=holdout, group=group, weight=weight, seed=seed,
     )  # fmt: skip
     directions = _directions(data, prepared.task, rises, falls)
     task = replace(prepared.task, rules=rules, directions=directions, budget=budget)
-    notes = list(prepared.notes)
+    notes = [*prepared.notes, *prepared.doubts]
     with budget.catching_interrupts():
         if select or most_inputs is not None:
             from fuzzyshell.selection.choosing import SelectionSettings, with_chosen_inputs
@@ -124,28 +141,38 @@ def induce(
     rulebase = written(draft, task, [origin, *notes])
     record = prepared.record(rulebase.model.inputs, method)
     rulebase = rulebase.with_text(with_records(rulebase.text + "\n", [record]))
+    evaluations, refused = _evaluations(rulebase, prepared)
     return Induced(
         rulebase=rulebase,
         output=task.output.name,
         before={},
-        after=_evaluations(rulebase, prepared),
+        after=evaluations,
         test_rows=prepared.test.rows,
         unused=prepared.unused,
-        notes=[*notes, *prepared.division.notes],
+        notes=[*refused, *notes, *prepared.division.notes],
         interrupted=budget.interrupted,
         prepared=prepared,
     )
 
 
-def _evaluations(rulebase: RuleBase, prepared: Prepared) -> dict[str, Evaluation]:
-    model = rulebase.model
-    return {
-        part: Evaluation(
-            rulebase, model.output[task.output.name], task.cases_for(model.inputs), prepared.unused
-        )
-        for part, task in (("training", prepared.task), ("test", prepared.test_task))
-        if len(task.cases)
-    }
+def _evaluations(rulebase: RuleBase, prepared: Prepared) -> tuple[dict[str, Evaluation], list[str]]:
+    """The figures on the training and test rows, and a note on any that the rules refuse."""
+    output, evaluations, notes = rulebase.model.outputs[0], {}, []
+    for part, task in (("training", prepared.task), ("test", prepared.test_task)):
+        cases = task.cases_for(rulebase.model.inputs)
+        if not len(cases):
+            continue
+        batch = cases.scored(rulebase)
+        is_refused = np.isnan(batch[output.name].value)
+        if is_refused.any():
+            causes = account(refusals(batch, np.flatnonzero(is_refused)))
+            notes.append(
+                f"The rules refuse {plural(int(is_refused.sum()), f'{part} row')}, which the figures omit: "
+                f"{causes} With --lenient, they score any record."
+            )
+        if not is_refused.all():
+            evaluations[part] = Evaluation(rulebase, output, cases[~is_refused], prepared.unused)
+    return evaluations, notes
 
 
 def _directions(data: Data, task: Task, rises: Names, falls: Names) -> dict[str, bool]:
@@ -159,7 +186,7 @@ def _directions(data: Data, task: Task, rises: Names, falls: Names) -> dict[str,
                 raise UsageError(
                     f"{header} is not among the inputs, so the output cannot rise or fall with it."
                 )
-            if variable.categories and not variable.yes_no:
+            if variable.categories and not variable.yes_no and not is_scale(variable.categories):
                 raise UsageError(
                     f"{header} holds categories, which have no order. The output cannot rise or fall with it."
                 )

@@ -41,15 +41,24 @@ def support_comments(model: Model, task: Task) -> dict[str, str]:
 def _comment(degree: Array, sample: Cases, all_rows: int) -> str:
     share, weights = float(degree.mean()), degree * sample.weights
     support = f"Support: {plural(round(share * all_rows), 'row')} ({_percent(share)})"
+    parts = [each for each in (weights, sample.weights - weights) if each.sum() > 0]
     if not weights.any():
         return support
-    mean = float(np.average(sample.target, weights=weights))
+    means = [float(np.average(sample.target, weights=each)) for each in parts]
     if sample.is_binary:
-        return f"{support}. The target is yes in {_percent(mean)} of them."
-    shown = spell(roundest(mean, MEAN_TOLERANCE * sample.target.std()), grouped=False)
-    return f"{support}. Their average target is {shown}."
+        places = 1 if len(set(map(_percent, means))) < len(means) else None  # so that they differ
+        own, *others = (_percent(mean, places) for mean in means)
+        return f"{support}. The target is yes in {own} of them" + (
+            f", and in {others[0]} of the others." if others else "."
+        )
+    own, *others = (
+        spell(roundest(mean, MEAN_TOLERANCE * sample.target.std()), grouped=False) for mean in means
+    )
+    return f"{support}. Their average target is {own}" + (
+        f", and that of the others {others[0]}." if others else "."
+    )
 
 
-def _percent(share: float) -> str:
+def _percent(share: float, places: int | None = None) -> str:
     is_whole = WHOLE_PERCENTS[0] < share < WHOLE_PERCENTS[1] or share in (0, 1)
-    return formatting.percent(share, places=0 if is_whole else 1)
+    return formatting.percent(share, places=places or (0 if is_whole else 1))

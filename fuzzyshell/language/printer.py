@@ -65,7 +65,7 @@ def _titled(heading: str, label: str | None) -> str:
 
 
 def _comment(text: str) -> list[str]:
-    return [line if line.startswith("#") else f"# {line}" for line in text.splitlines()]
+    return [line if line.startswith("#") or not line else f"# {line}" for line in text.splitlines()]
 
 
 def _uses(operators: Operators, inherited: Operators) -> Iterator[str]:

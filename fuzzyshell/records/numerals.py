@@ -42,7 +42,7 @@ class Unreadable(Exception):
 
 def read_number(text: str, mark: Mark = "", unit: str | None = None) -> float:
     """The number in the text, for an input in this unit. Raises Unreadable if there is none, or two."""
-    parts = _NUMERAL.fullmatch(text) if len(text) <= _LONGEST else None
+    parts = _NUMERAL.fullmatch(_without_unit(text, unit)) if len(text) <= _LONGEST else None
     if parts is None:
         raise Unreadable(NOT_A_NUMBER)
     before, digits, exponent, after = parts.groups("")
@@ -58,6 +58,13 @@ def read_number(text: str, mark: Mark = "", unit: str | None = None) -> float:
         if "%" in dress:
             exponent = _percent_exponent(plain, exponent, unit or "")
     return _SIGNS[signs] * float(plain + exponent)
+
+
+def _without_unit(text: str, unit: str | None) -> str:
+    """For an input in "months", `36 months` is `36` and `1 month` is `1`."""
+    if not unit or not text[-1:].isalpha():
+        return text
+    return re.sub(rf"(?<=\d)\s*{re.escape(unit.removesuffix('s') or unit)}s?$", "", text, flags=re.IGNORECASE)
 
 
 def two_faced_digits(text: str) -> str:

@@ -88,7 +88,7 @@ def test_a_long_name_is_not_cut_off():
         ("NumInqLast6M", "Num inq last 6M"),
         ("NumTrades60Ever2DerogPubRec", "Num trades 60 ever 2 derog pub rec"),
         ("LIMIT_BAL", "Limit bal"),
-        ("gov_debt_pct_gdp", "Gov debt % GDP"),
+        ("gov_debt_pct_gdp", "Gov debt % of GDP"),
         ("a14", "A14"),
         ("MaxLTVRatio", "Max LTV ratio"),
         ("größe_köln", "Größe köln"),

@@ -144,7 +144,7 @@ def test_every_kind_of_table_gives_the_same_rules(tmp_path):
     [
         ("bad", "bad_chance", False),
         ("bad=0", "not_bad_chance", True),
-        ("word=good", "word_good_chance", True),
+        ("word=good", "good_chance", True),
     ],
 )
 def test_the_output(target, name, higher_is_better):
@@ -240,11 +240,10 @@ def test_too_few_rows_point_to_the_holdout_only_where_that_helps():
         assert ("--holdout 0" in str(refused.value)) == helps
 
 
-def test_a_count_that_was_only_ever_0_or_1_scores_a_later_2():
+def test_a_count_that_was_only_ever_0_or_1_refuses_a_later_2():
     late = np.arange(200) % 2
     rules = fuzzyshell.induce({"late": late, "bad": late ^ (np.arange(200) % 9 == 0)}, "bad").rulebase
-    assert rules.model.inputs[0].yes_no
-    assert not rules.infer_many({"late": [0, 1, 2]}).errors and rules.decide({"late": "maybe"}).error is None
+    assert rules.model.inputs[0].yes_no and list(rules.infer_many({"late": [0, 1, 2]}).errors) == [2]
 
 
 def test_a_rules_support_is_the_rows_that_it_holds_for():

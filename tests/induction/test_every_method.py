@@ -23,7 +23,10 @@ def test_the_file_is_accurate_ordinary_and_takes_later_data(options):
     assert fuzzyshell.evaluate(rules, loans(2000, seed=1), "bad").figures["auc"] > 0.83
     assert rules.text.count("# Support:") == len(rules.rules)
     odd = {"Debt %": [None, 1e9, -1e9], "income": [-5, 1e15, None], "region": ["moon", None, "south"]}
-    batch = rules.infer_many(odd | {"noise": [None, 1e9, 0]})
+    odd |= {"noise": [None, 1e9, 0]}
+    assert rules.infer_many(odd).is_faulty.all()
+    lenient = fuzzyshell.induce(loans(100), "bad", ignore="loss", lenient=True, **options).rulebase
+    batch = lenient.infer_many(odd)
     assert not batch.errors and np.isfinite(batch["bad_chance"].value).all()
     assert fuzzyshell.learn(rules, loans(seed=2), "bad", epochs=2).after["test"].figures["auc"] > 0.75
 

@@ -8,6 +8,7 @@ from fuzzyshell.cli.console import out, print_json, progress
 from fuzzyshell.cli.exits import INTERRUPTED
 from fuzzyshell.cli.options import (
     CategoriesOption,
+    CodesOption,
     DataArgument,
     EncodingOption,
     Format,
@@ -78,7 +79,19 @@ def command(
     inputs: InputsOption = None,
     ignore: IgnoreOption = None,
     categories: CategoriesOption = None,
+    codes: CodesOption = None,
+    dictionary: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="A table with a label or a description for each column."),
+    ] = None,
     protected: ProtectedOption = False,
+    lenient: Annotated[
+        bool, typer.Option("--lenient", help="Score any record, even one unlike the training rows.")
+    ] = False,
+    higher_is: Annotated[
+        str | None,
+        typer.Option(metavar="WORD", help="better or worse: what a higher output is for the applicant."),
+    ] = None,
     rises: Annotated[
         list[str] | None, columns_option("--rises", "The output may only rise with these.")
     ] = None,
@@ -98,7 +111,7 @@ def command(
 
     Example: fuzzyshell induce rulebases/samples/boston_1990.csv --target denied=1 -o induced.frules
     """
-    refuse_to_overwrite(file, data)
+    refuse_to_overwrite(file, *filter(None, (data, dictionary)))
     # The file is opened first, so that an unwritable folder is reported before the long search.
     with replacing(file) as draft, progress("Inducing rules") as report:
         induced = induce(
@@ -109,7 +122,11 @@ def command(
             inputs=inputs or (),
             ignore=ignore or (),
             categories=categories or (),
+            codes=codes or (),
+            dictionary=dictionary,
             protected=protected,
+            lenient=lenient,
+            higher_is=higher_is,
             rises=rises or (),
             falls=falls or (),
             select=select,

@@ -10,6 +10,7 @@ from fuzzyshell.cli.console import out, print_json, progress
 from fuzzyshell.cli.exits import INTERRUPTED
 from fuzzyshell.cli.options import (
     CategoriesOption,
+    CodesOption,
     DataArgument,
     EncodingOption,
     Format,
@@ -67,6 +68,7 @@ def command(
     inputs: InputsOption = None,
     ignore: IgnoreOption = None,
     categories: CategoriesOption = None,
+    codes: CodesOption = None,
     protected: ProtectedOption = False,
     holdout: HoldoutOption = 0.2,
     group: GroupOption = None,
@@ -96,6 +98,7 @@ def command(
             inputs=inputs or (),
             ignore=ignore or (),
             categories=categories or (),
+            codes=codes or (),
             protected=protected,
             holdout=holdout,
             group=group,

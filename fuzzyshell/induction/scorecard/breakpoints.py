@@ -6,6 +6,7 @@ A breakpoint is tuned as a rank from 0 to 1 among its factor's values, so every 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import groupby
 
 import numpy as np
 
@@ -41,6 +42,7 @@ STEEPEST = 1e4  # a bound on the derivative next to an outlier
 
 def tuned(card: Scorecard, steps: int = TUNING_STEPS) -> Scorecard:
     """The scorecard after that many steps on its breakpoints and points."""
+    card = with_moves(card, _untangled(ramps_in(card.premises)), card.points).fit(REFIT_STEPS)
     for _ in range(steps):
         better = _step(card)
         if better is None:
@@ -52,15 +54,37 @@ def tuned(card: Scorecard, steps: int = TUNING_STEPS) -> Scorecard:
 def rounded(card: Scorecard) -> Scorecard:
     """The scorecard with round breakpoints, and its points fitted again."""
     factors = card.objective.factors
+    card = with_moves(card, _untangled(ramps_in(card.premises)), card.points)
     moves = {ramp: factors[ramp.factor].rounded(ramp) for ramp in ramps_in(card.premises)}
-    return _moved(card, moves, card.points).fit()
+    card = with_moves(card, moves, card.points)
+    return with_moves(card, _untangled(ramps_in(card.premises)), card.points).fit()
 
 
-def _moved(card: Scorecard, moves: Mapping[Predicate, Predicate], points: Array) -> Scorecard:
+def _untangled(ramps: list[Predicate]) -> dict[Predicate, Predicate]:
+    """Moves that leave no ramp inside another, so that `very_high` starts and ends above `high`."""
+    moves: dict[Predicate, Predicate] = {}
+    for _, group in groupby(sorted(ramps), key=lambda ramp: ramp.factor):
+        own = sorted(group, key=lambda ramp: ramp.values)
+        ends = sorted(ramp.values[1] for ramp in own)
+        moves |= {
+            ramp: ramp._replace(values=(ramp.values[0], end)) for ramp, end in zip(own, ends, strict=True)
+        }
+    return moves
+
+
+def with_moves(card: Scorecard, moves: Mapping[Predicate, Predicate], points: Array) -> Scorecard:
     """With some predicates replaced. Premises that become equal are merged."""
+    moves = {old: card.objective.directions.within_side(old, new) for old, new in moves.items()}
+    alike: dict[Predicate, Predicate] = {}  # ramps that have come to the same place are one
+    for ramp in ramps_in(card.premises):
+        new = moves.get(ramp, ramp)
+        moves[ramp] = alike.setdefault(new._replace(is_base=False), new)
     merged: dict[Premise, float] = {}
     for premise, value in zip(card.premises, points, strict=True):
         moved = tuple(sorted(Clause(moves.get(each, each), negated) for each, negated in premise))
+        if len(moved) == 1 and moved[0].negated:  # 1 - x is the intercept less x
+            merged[()] += value
+            moved, value = (Clause(moved[0].predicate),), -value
         merged[moved] = merged.get(moved, 0) + value
     return Scorecard(card.objective, list(merged), np.array(list(merged.values())))
 
@@ -87,7 +111,9 @@ def _step(card: Scorecard) -> Scorecard | None:
             ramp: _shifted(factors[ramp.factor], ramp, rank, shift)
             for ramp, rank, shift in zip(ramps, ranks, shifts, strict=True)
         }
-        moved = _moved(card, moves, card.points + step[:count])
+        untangled = _untangled(list(moves.values()))
+        moves = {ramp: untangled[new] for ramp, new in moves.items()}
+        moved = with_moves(card, moves, card.points + step[:count])
         return Trial(moved, moved.cost)
 
     better = LevenbergMarquardt(ATTEMPTS, DAMPING_GROWTH).step(card.cost, attempt)

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from fuzzyshell.candidates.predicates import Premise, is_interaction
+from fuzzyshell.candidates.predicates import Premise
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.induction.scorecard.objective import Objective
 
 # The prior on points is Student's t: most are small, and the heavy tails leave a strong rule its strength.
 DEGREES_OF_FREEDOM = 3
 NEWTON_STEPS = 3  # enough from the warm start that most fits have
+REFIT_STEPS = 4  # when some points start from 0
 CONVERGED = 0.03  # Newton's decrement, which is twice the log likelihood that another step would gain
 MOST_HALVINGS = 8  # of a step that overshoots
 # Added to a Hessian's diagonal. They exceed single precision's rounding, so it stays positive definite.
@@ -41,11 +41,11 @@ class Scorecard:
     @property
     def penalised_cost(self) -> float:
         """The cost plus each rule's penalty. Like AIC, it compares scorecards of different sizes."""
-        return self.cost + sum(map(self.objective.penalty, self.premises))
+        return self.cost + self.objective.evidence.for_all(self.premises)
 
     @property
-    def interactions(self) -> int:
-        return sum(map(is_interaction, self.premises))
+    def rules(self) -> int:
+        return len(self.premises) - 1
 
     @property
     def ridge(self) -> Array:
@@ -83,24 +83,10 @@ class Scorecard:
         self.objective.adapt_priors(self.premises, self.scores)
         return self.under(self.objective).fit()
 
-    def rules(self) -> list[list[int]]:
-        """For each rule of the written file, the positions of the premises that make it up."""
-        rules = defaultdict(list)
-        for position, premise in enumerate(self.premises[1:], 1):
-            rules[self._rule_key(premise, self.points[position])].append(position)
-        return list(rules.values())
-
-    def _rule_key(self, premise: Premise, points: float) -> Hashable:
-        """The main effects of one factor share a rule: a table of categories, or a piecewise linear term.
-
-        A table gives an unlisted category the least degree. Where those occur, one table that adds points
-        and another that subtracts them leave such categories in the middle.
-        """
-        predicate = premise[0].predicate
-        factor = self.objective.factors[predicate.factor]
-        if is_interaction(premise) or predicate.kind != ("among" if factor.categories else "ramp"):
-            return premise
-        return predicate.factor, factor.has_unlisted and points > 0
+    def with_premises(self, added: Sequence[Premise]) -> Scorecard:
+        """With more rules, and all the points fitted again."""
+        points = np.append(self.points, np.zeros(len(added)))
+        return Scorecard(self.objective, [*self.premises, *added], points).fit(REFIT_STEPS)
 
     def _scores(self, points: Array) -> Array:
         return (points.astype(np.float32) @ self.degrees).astype(float)

@@ -19,6 +19,7 @@ from fuzzyshell.induction.scorecard.objective import Objective
 from fuzzyshell.induction.scorecard.pruning import pruned
 from fuzzyshell.induction.scorecard.ratios import recomputed
 from fuzzyshell.induction.scorecard.search import ScorecardLimits, search
+from fuzzyshell.induction.scorecard.simplifying import shared, tabulated
 from fuzzyshell.induction.scorecard.writing import drafted
 from fuzzyshell.model import Input, Let
 
@@ -59,14 +60,21 @@ def fitted(task: Task, conditions: int = CONDITIONS, lets: bool = True) -> tuple
 
     def factors(cases: Cases) -> list[RiskFactor]:
         return [
-            RiskFactor(each, cases.columns[at], task.directions.get(each.name)) for at, each in inputs.items()
+            RiskFactor(
+                each,
+                cases.columns[at],
+                task.directions.get(each.name),
+                task.codes[each.name][cases.rows] if each.name in task.codes else None,
+            )
+            for at, each in inputs.items()
         ]
 
-    card = search(Objective(factors(sample), sample), task, limits)
+    objective = Objective(factors(sample), sample, tried=len(task.inputs))
+    card = search(objective, task, limits)
     if sample is not task.cases:
         cases = task.cases.sample(TUNING_ROWS)
         card = _refitted(card, factors(cases), cases)
-    card = tuned(card, 0 if task.budget.is_up else TUNING_STEPS)
+    card = tuned(shared(tabulated(card)), 0 if task.budget.is_up else TUNING_STEPS)
     return pruned(rounded(card), limits.rules), notes
 
 
@@ -75,7 +83,8 @@ def _refitted(card: Scorecard, inputs: list[RiskFactor], cases: Cases) -> Scorec
     old = card.objective
     ratios = [recomputed(each.variable, inputs) for each in old.factors if isinstance(each.variable, Let)]
     objective = Objective(inputs + ratios, cases)
-    objective.added_prior_scale, objective.interaction_rebate = old.added_prior_scale, old.interaction_rebate
+    objective.added_prior_scale, objective.evidence = old.added_prior_scale, old.evidence
+    objective.directions.trends = old.directions.trends
     card = card.under(objective).fit(REFIT_STEPS)
     objective.allow_for_groups(card.residuals)
     return card.under(objective)

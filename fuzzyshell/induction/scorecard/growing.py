@@ -1,24 +1,22 @@
 """The forward pass: adding the rules that would help most.
 
-As in MARS, a candidate is a parent (nothing, or part of a rule so far) times one more predicate. As in
-Newton boosting, its gain is G² / 2(H + λ), where G sums the residuals, H the Hessians, and λ is the ridge.
 A cheap screen rates every candidate. Forward selection then chooses among the best of them.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from fuzzyshell.candidates.predicates import Clause, Predicate, Premise, is_interaction, ramps_in
-from fuzzyshell.candidates.screening import screened_gains
+from fuzzyshell.candidates.predicates import Clause, Predicate, Premise, ramps_in
+from fuzzyshell.candidates.screening import centred_sums
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.induction.scorecard.card import Scorecard
-from fuzzyshell.induction.scorecard.objective import Objective, penalty_for
+from fuzzyshell.induction.scorecard.objective import Objective
 
 MOST_PARENTS = 150  # the screen's time grows with them
 LEAST_PARENT_WALD = 2  # a rule with a smaller Wald statistic is too weak to build on
@@ -26,9 +24,7 @@ CHILDREN_PER_PARENT = 4  # so that one parent does not crowd the others off the 
 SHORTLIST = 150  # candidates that go on to forward selection
 SCREEN_DISCOUNT = 0.5  # the share of its penalty that a candidate must gain in the rough screen
 NEW_RULE_DISCOUNT = 0.55  # likewise in forward selection, since its breakpoints are not tuned yet
-LEAST_PENALTY = penalty_for(1) / 2  # or base rules, which have none, would return for any gain at all
-MOST_TERMS = 5  # of one input, for a reader's sake; one is kept for the rule that reads the input alone
-REFIT_STEPS = 4  # of Newton's method; the new points start from 0
+MOST_TERMS = 4  # of one input, for a reader's sake
 
 
 class PredicatePool:
@@ -41,8 +37,8 @@ class PredicatePool:
         self.add_factors(range(len(objective.factors)))
 
     def add_factors(self, positions: Iterable[int]) -> None:
-        factors, target = self._objective.factors, self._objective.target
-        new = [predicate for at in positions for predicate in factors[at].predicates(at, target)]
+        factors = self._objective.factors
+        new = [predicate for at in positions for predicate in self._objective.directions.predicates(at)]
         if new:
             self.predicates += new
             self.degrees = np.vstack([self.degrees, *(factors[each.factor].degree(each) for each in new)])
@@ -52,10 +48,24 @@ def grown(card: Scorecard, pool: PredicatePool, most_added: int, conditions: int
     """The scorecard with more premises, or the same object if no candidate is worth adding."""
     candidates = _shortlist(card, pool, _parents(card, conditions - 1))
     added = _forward_selection(card, candidates, most_added) if candidates else []
-    if not added:
-        return card
-    points = np.append(card.points, np.zeros(len(added)))
-    return Scorecard(card.objective, [*card.premises, *added], points).fit(REFIT_STEPS)
+    return card.with_premises(added) if added else card
+
+
+def with_parts(card: Scorecard) -> Scorecard:
+    """Also with each interaction less one clause, so that every clause must show what it adds."""
+    parts = (part for each in card.premises[1:] for part in combinations(each, len(each) - 1))
+    new = [part for part in parts if _is_new(part, card) and card.objective.directions.of_premise(part)]
+    new = list({_unsigned(part): part for part in new}.values())
+    return card.with_premises(new) if new else card
+
+
+def _unsigned(premise: Premise) -> Premise:
+    """Alone, a negation says nothing that the predicate and the intercept do not."""
+    return premise if len(premise) != 1 else (Clause(premise[0].predicate),)
+
+
+def _is_new(premise: Premise, card: Scorecard) -> bool:
+    return _unsigned(premise) not in map(_unsigned, card.premises)
 
 
 def _forward_selection(card: Scorecard, candidates: Sequence[Premise], most: int) -> list[Premise]:
@@ -73,22 +83,22 @@ def _forward_selection(card: Scorecard, candidates: Sequence[Premise], most: int
     gradients = (degrees @ card.residuals).astype(float)
     unexplained = np.einsum("ij,ij->i", weighted, degrees) - (projections**2).sum(axis=0)
     hessians = ridge + np.maximum(unexplained, 0)
-    penalties = NEW_RULE_DISCOUNT * np.maximum(
-        [objective.penalty(each) for each in candidates], LEAST_PENALTY
+    signs = np.array([objective.directions.of_premise(premise) for premise in candidates])
+    penalties = NEW_RULE_DISCOUNT * np.array(
+        [objective.evidence.to_join(each, card.premises) for each in candidates]
     )
 
-    points = dict(zip(card.premises, card.points, strict=True))
     added: list[Premise] = []
     while len(added) < most:
-        gains = gradients**2 / hessians / 2 - penalties
+        gains = np.maximum(gradients * signs, 0) ** 2 / hessians / 2 - penalties
         best = int(gains.argmax())
         if gains[best] <= 0:
             break
         penalties[best] = np.inf  # each candidate is considered once
-        if not _is_allowed(candidates[best], gradients[best] > 0, points, objective):
+        ramps = Counter(ramp.factor for ramp in ramps_in([*card.premises, *added, candidates[best]]))
+        if any(ramps[clause.predicate.factor] > MOST_TERMS for clause in candidates[best]):
             continue
         added.append(candidates[best])
-        points[candidates[best]] = gradients[best] / hessians[best]
         norm = hessians[best] ** 0.5
         overlap = (degrees @ weighted[best] - projections[:, best] @ projections) / norm
         gradients -= overlap * gradients[best] / norm
@@ -98,7 +108,7 @@ def _forward_selection(card: Scorecard, candidates: Sequence[Premise], most: int
 
 
 def _parents(card: Scorecard, longest: int) -> list[Premise]:
-    """The empty premise, then the parts of the strongest rules, each also with one clause negated."""
+    """The empty premise, then the parts of the strongest rules, each also with its clauses negated."""
     hessian = card.hessian
     wald = card.points**2 * (hessian.diagonal() - hessian[0] ** 2 / hessian[0, 0])  # given the intercept
     parents: dict[Premise, None] = {(): None}  # an ordered set
@@ -108,16 +118,8 @@ def _parents(card: Scorecard, longest: int) -> list[Premise]:
         for length in range(1, longest + 1):
             for part in combinations(card.premises[position], length):
                 parents[part] = None
-                for clause in part:
-                    parents[_negating(clause.predicate, part)] = None
+                parents[tuple(Clause(predicate, not negated) for predicate, negated in part)] = None
     return list(parents)
-
-
-def _negating(predicate: Predicate, premise: Premise) -> Premise:
-    return tuple(
-        Clause(predicate, not clause.negated) if clause.predicate == predicate else clause
-        for clause in premise
-    )
 
 
 def _shortlist(card: Scorecard, pool: PredicatePool, parents: Sequence[Premise]) -> list[Premise]:
@@ -129,16 +131,14 @@ def _shortlist(card: Scorecard, pool: PredicatePool, parents: Sequence[Premise])
     rank_among_siblings = np.argsort(np.argsort(-interactions))
     interactions[rank_among_siblings >= CHILDREN_PER_PARENT] = 0
 
-    found = []
+    found, directions = [], card.objective.directions
     leaders = np.argsort(-gains, axis=None)[:SHORTLIST]
     for row, column in zip(*np.unravel_index(leaders, gains.shape), strict=True):
-        parent, predicate = parents[row], predicates[best[row, column]]
-        if gains[row, column] <= 0 or any(clause.predicate == predicate for clause in parent):
-            continue
-        found.append(tuple(sorted((*parent, Clause(predicate)))))
-        if parent:  # alone, a negation says nothing that the intercept does not
-            found.append(tuple(sorted((*parent, Clause(predicate, negated=True)))))
-    return [premise for premise in dict.fromkeys(found) if premise not in card.premises]
+        parent, clause = parents[row], Clause(predicates[best[row, column]])
+        if gains[row, column] > 0:
+            is_opposed = bool(parent) and directions.of_clause(parent[0]) != directions.of_clause(clause)
+            found.append(tuple(sorted((*parent, clause._replace(negated=is_opposed)))))
+    return [each for each in dict.fromkeys(found) if _is_new(each, card) and directions.of_premise(each)]
 
 
 def _screen(
@@ -160,10 +160,19 @@ def _screen(
         [objective.precision(parent) or scale**-2 for parent in parents],
         [objective.roughness(predicate) / scale**2 for predicate in predicates],
     )
-    penalties = SCREEN_DISCOUNT * np.array([penalty_for(len(parent) + 1) for parent in parents])
     degrees = np.vstack([pool.degrees, tuned_degrees])
-    gains = screened_gains(parent_degrees, degrees, card.residuals, card.row_hessians, ridge)
-    return predicates, gains - penalties[:, None]
+    gradients, hessians = centred_sums(parent_degrees, degrees, card.residuals, card.row_hessians)
+    signs = np.array([objective.directions.of_clause(Clause(predicate)) for predicate in predicates])
+    gains = np.maximum(gradients * signs, 0) ** 2 / (hessians + ridge) / 2
+    gains -= SCREEN_DISCOUNT * np.add.outer(
+        [objective.evidence.for_length(len(parent) + 1) for parent in parents],
+        [objective.evidence.for_shape(predicate) for predicate in predicates],
+    )
+    factors = np.array([predicate.factor for predicate in predicates])
+    for row, parent in zip(gains, parents, strict=True):  # a rule tests each factor once
+        for clause in parent:
+            row[factors == clause.predicate.factor] = 0
+    return predicates, gains
 
 
 def _best_of_each_factor(gains: Array, predicates: Sequence[Predicate]) -> Array:
@@ -171,33 +180,3 @@ def _best_of_each_factor(gains: Array, predicates: Sequence[Predicate]) -> Array
     factors = np.array([predicate.factor for predicate in predicates])
     groups = [np.flatnonzero(factors == factor) for factor in np.unique(factors)]
     return np.column_stack([group[gains[:, group].argmax(axis=1)] for group in groups])
-
-
-def _is_allowed(premise: Premise, adds: bool, points: Mapping[Premise, float], objective: Objective) -> bool:
-    """Whether a new premise keeps the monotonic constraints, and keeps the rules easy to read."""
-    if objective.required_signs(premise) - {1 if adds else -1}:
-        return False
-    if is_interaction(premise):
-        return _is_readable_interaction(premise, points)
-    predicate = premise[0].predicate
-    return predicate.kind != "ramp" or _keeps_term_simple(predicate, adds, points)
-
-
-def _is_readable_interaction(premise: Premise, others: Iterable[Premise]) -> bool:
-    sides = [(predicate.factor, negated) for predicate, negated in premise if predicate.kind == "ramp"]
-    if len(set(sides)) < len(sides):  # as in "x is high and x is highest"
-        return False
-    ramps = ramps_in([each for each in (*others, premise) if is_interaction(each)])
-    return max(Counter(ramp.factor for ramp in ramps).values(), default=0) < MOST_TERMS
-
-
-def _keeps_term_simple(ramp: Predicate, adds: bool, points: Mapping[Premise, float]) -> bool:
-    """A factor's main effect is at most two ramps, which together change direction at most once."""
-    main_effects = [(each[0].predicate, value) for each, value in points.items() if len(each) == 1]
-    siblings = [(p, value) for p, value in main_effects if p.factor == ramp.factor and p.kind == "ramp"]
-    if len(siblings) != 1:
-        return not siblings
-    ((other, other_points),) = siblings
-    (low, high), (other_low, other_high) = ramp.values, other.values
-    is_nested = (low - other_low) * (high - other_high) < 0
-    return (other_points > 0) == adds or not is_nested

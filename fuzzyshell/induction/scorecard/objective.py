@@ -7,7 +7,6 @@ log likelihood. Degrees are kept in single precision, which halves the time of t
 from __future__ import annotations
 
 from collections.abc import Sequence
-from copy import copy
 from functools import reduce
 
 import numpy as np
@@ -18,36 +17,36 @@ from fuzzyshell.candidates.predicates import (
     Premise,
     RiskFactor,
     is_base,
-    is_interaction,
 )
 from fuzzyshell.datasets.cases import Cases
+from fuzzyshell.datasets.trends import effective_weights
 from fuzzyshell.graph.primitives import Array
+from fuzzyshell.induction.scorecard.directions import Directions
+from fuzzyshell.induction.scorecard.evidence import Evidence
 from fuzzyshell.optimisation.logistic import logistic_derivatives, logistic_loss
 
 BASE_PRIOR_SCALE = 0.4  # in log odds: the usual size of the points of a base rule
-# What a rule must add to the log likelihood, by its number of conditions. The best of the many candidates
-# of that length gains about this much from noise alone.
-RULE_PENALTIES = (0.0, 1.5, 6.5, 8.0)
+LEAST_POINTS = 0.15  # in log odds: a sixth more or less in the odds
 TARGET_DEVIATION = 2  # a numeric target is scaled to this, so that the priors for log odds suit it too
 
 # The prior for rules that the search adds is estimated from the scorecard so far (empirical Bayes).
 ADDED_PRIOR_SHARE = 0.35  # of the deviation of the scores: a predictable target allows bolder rules
 SCORE_DEVIATIONS = (1, 4)  # that deviation is held between these, for very weak and near-perfect scorecards
-MOST_REBATE = 3  # off the penalty of an interaction, so that about half of it always remains
 
 
 class Objective:
     """The factors and the target on the training rows, with the loss and the priors that judge a rule."""
 
-    def __init__(self, factors: Sequence[RiskFactor], cases: Cases) -> None:
+    def __init__(self, factors: Sequence[RiskFactor], cases: Cases, tried: int = 0) -> None:
+        """`tried` counts the columns that there were to choose from, if more than the factors."""
         self.factors, self.is_binary, self.groups = list(factors), cases.is_binary, cases.groups
-        # The weights add up to Kish's effective sample size: unequal ones carry less evidence.
-        weights = cases.weights / cases.weights.max()
-        self.weights = weights * weights.sum() / (weights @ weights)
+        self.weights = effective_weights(cases.weights)
         self.origin = 0 if self.is_binary else float(cases.target.mean())
         self.unit = 1 if self.is_binary else float(cases.target.std()) / TARGET_DEVIATION
         self.target = (cases.target - self.origin) / self.unit
-        self.added_prior_scale, self.interaction_rebate = BASE_PRIOR_SCALE, 0.0
+        self.added_prior_scale = BASE_PRIOR_SCALE
+        self.directions = Directions(self)
+        self.evidence = Evidence(self.factors, self.directions, max(tried, len(factors)))
         self._degrees: dict[Clause, Array] = {}
         self._roughness: dict[Predicate, float] = {}
 
@@ -62,6 +61,11 @@ class Objective:
                 self._degrees[clause] = 1 - degree if clause.negated else degree
         degrees = [self._degrees[clause] for clause in premise]
         return reduce(np.multiply, degrees) if degrees else np.ones(len(self), np.float32)
+
+    def predicates(self, position: int) -> list[Predicate]:
+        """All those of one factor, whatever their direction."""
+        factor = self.factors[position]
+        return [*factor.graded(position, self.target), *factor.predicates(position, self.target)]
 
     def trim_cache(self, premises: Sequence[Premise]) -> None:
         """Frees the degrees that these premises do not need."""
@@ -100,43 +104,19 @@ class Objective:
         scale = BASE_PRIOR_SCALE if is_base(premise) else self.added_prior_scale
         return (1 + sum(self.roughness(clause.predicate) for clause in premise)) / scale**2
 
-    def penalty(self, premise: Premise) -> float:
-        """What the premise must add to the log likelihood to be kept."""
-        if is_interaction(premise):
-            return penalty_for(len(premise)) - self.interaction_rebate
-        return 0 if is_base(premise) else penalty_for(len(premise))
-
     def adapt_priors(self, premises: Sequence[Premise], scores: Array) -> None:
         """Estimates the priors from a scorecard. Where it has many interactions, another is more likely."""
-        self.interaction_rebate = min(np.log1p(sum(map(is_interaction, premises))), MOST_REBATE)
+        self.evidence.adapt(premises)
         self.added_prior_scale = ADDED_PRIOR_SHARE * float(np.clip(scores.std(), *SCORE_DEVIATIONS))
 
-    def required_signs(self, premise: Premise) -> set[int]:
-        """The signs, 1 or -1, that monotonic constraints require of its points. Both means a conflict."""
-        signs = set()
-        for predicate, negated in premise:
-            rises = self.factors[predicate.factor].rises
-            if rises is not None and predicate.kind != "missing":
-                signs.add(1 if rises != negated else -1)
-        return signs
+    def least_points(self, scores: Array) -> float:
+        """A rule with fewer points than this is not worth reading, however certain it is."""
+        return LEAST_POINTS * (
+            1 if self.is_binary else float(self._variance(scores)) ** 0.5 / TARGET_DEVIATION
+        )
 
     def allow_for_groups(self, residuals: Array) -> None:
         """Divides the weights by the design effect: a group's rows that err alike count as fewer rows."""
         if self.groups is not None and residuals.any():
             design_effect = (np.bincount(self.groups, residuals) ** 2).sum() / (residuals @ residuals)
             self.weights = self.weights / max(1, design_effect)
-
-    def with_soft_targets(self, predictions: Array, worth: float) -> Objective:
-        """The same rows with a teacher's predictions as targets, each worth that many real outcomes."""
-        student = copy(self)
-        student.groups, student.added_prior_scale, student.interaction_rebate = None, BASE_PRIOR_SCALE, 0
-        if self.is_binary:
-            student.target, student.weights = predictions, self.weights * worth
-        else:  # the normal likelihood takes its weight of evidence from the noise, so that is reduced
-            student.target = predictions + (self.target - predictions) / worth**0.5
-        return student
-
-
-def penalty_for(conditions: int) -> float:
-    """The penalty of a rule of that length, before any rebate."""
-    return RULE_PENALTIES[min(conditions, len(RULE_PENALTIES) - 1)]

@@ -6,13 +6,16 @@ log likelihood lost if it is removed and the other points move to their new best
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Sequence
+
 import numpy as np
 
+from fuzzyshell.candidates.predicates import Premise
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.induction.scorecard.card import Scorecard
 
 REFIT_AFTER = 10  # log likelihood lost; beyond it the quadratic approximation is no longer trusted
-CHANCE_GAIN = 0.4  # log likelihood that each further category of a table gains from noise
 LEAST_VARIANCE = 1e-12  # that of a removed premise is 0
 
 
@@ -28,22 +31,31 @@ def pruned(card: Scorecard, most_rules: int, discount: float = 1) -> Scorecard:
 
 def _eliminate(card: Scorecard, most_rules: int, discount: float) -> tuple[Array, Array]:
     """Which premises are kept, and the new points. It stops early when a refit is due."""
-    objective, rules = card.objective, card.rules()
+    objective, evidence = card.objective, card.objective.evidence
     covariance, points = np.linalg.inv(card.hessian), card.points.copy()
-    penalties = discount * np.array([objective.penalty(premise) for premise in card.premises])
-    signs = np.array([sum(objective.required_signs(premise)) for premise in card.premises])
+    penalties = discount * np.array([evidence.for_rule(premise) for premise in card.premises])
+    signs = np.array([objective.directions.of_premise(premise) for premise in card.premises])
+    least = discount * objective.least_points(card.scores)
     kept, lost = np.ones(len(points), bool), 0.0
-    while lost < REFIT_AFTER:
+    while lost < REFIT_AFTER and kept[1:].any():
         saliencies = points**2 / covariance.diagonal().clip(LEAST_VARIANCE) / 2
-        # Points of a forbidden sign are worth less than nothing, the more so the larger they are.
-        worths = np.where(points * signs < 0, -1 - saliencies, saliencies - penalties)
+        worths = saliencies - penalties
+        worths = np.where(np.abs(points) < least, np.minimum(worths, -1 / (1 + saliencies)), worths)
+        # Points of a forbidden sign go first, and of those the largest.
+        worths = np.where(points * signs <= 0, -penalties.max() - 1 - saliencies, worths)
         worths[~kept] = worths[0] = np.inf  # the intercept always stays
-        rules = [[at for at in rule if kept[at]] for rule in rules if kept[rule].any()]
-        if worths.min() < 0:
-            leaving = [int(worths.argmin())]
-        elif len(rules) > most_rules:
-            leaving = _weakest_rule(rules, worths, points, covariance, penalties)
-        else:
+        leaving, worth = [int(worths.argmin())], worths.min()
+        if worth >= 0:
+            readers = _readers(card.premises, kept)
+            for factor, rules in readers.items():  # all the rules of a factor, by their joint Wald statistic
+                block = covariance[np.ix_(rules, rules)]
+                saliency = points[rules] @ np.linalg.solve(block, points[rules]) / 2
+                joint = (
+                    saliency - penalties[rules].sum() - discount * evidence.for_factor(factor, len(readers))
+                )
+                if joint < min(worth, 0):
+                    leaving, worth = rules, joint
+        if worth >= 0 and kept[1:].sum() <= most_rules:
             break
         for at in leaving:
             slopes = covariance[at] / covariance[at, at]
@@ -54,15 +66,10 @@ def _eliminate(card: Scorecard, most_rules: int, discount: float) -> tuple[Array
     return kept, points
 
 
-def _weakest_rule(
-    rules: list[list[int]], worths: Array, points: Array, covariance: Array, penalties: Array
-) -> list[int]:
-    """The premises of the rule that is worth least. Several are judged by their joint Wald statistic."""
-
-    def worth(rule: list[int]) -> float:
-        if len(rule) == 1:
-            return worths[rule[0]]
-        saliency = points[rule] @ np.linalg.solve(covariance[rule][:, rule], points[rule]) / 2
-        return saliency - penalties[rule].sum() - CHANCE_GAIN * (len(rule) - 2)
-
-    return min(rules, key=worth)
+def _readers(premises: Sequence[Premise], kept: Array) -> dict[int, list[int]]:
+    """For each factor, the positions of the kept premises that read it."""
+    readers = defaultdict(list)
+    for position in np.flatnonzero(kept).tolist():
+        for clause in premises[position]:
+            readers[clause.predicate.factor].append(position)
+    return readers

@@ -12,10 +12,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from fuzzyshell.candidates.predicates import RiskFactor
-from fuzzyshell.datasets.naming import name_for, shortened, typical
+from fuzzyshell.datasets.naming import LONGEST_NAME, in_sentence, name_for
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.induction.scorecard.card import Scorecard
-from fuzzyshell.model import Input, Let, Name, Product, Sum, variables_in
+from fuzzyshell.induction.scorecard.objective import Objective
+from fuzzyshell.model import Call, Input, Let, Name, Number, Product, Sum, find, variables_in
 
 # Which pairs make sense.
 FEWEST_VALUES = 16  # on an input's grid; with fewer it is a count or a code, not an amount
@@ -23,6 +24,7 @@ RELATED = 0.4  # the rank correlation from which two inputs may measure the same
 SPREAD_RANKS = np.array([0.1, 0.9])  # an input's spread is measured between these, clear of outliers
 SPREAD_RATIO = 3  # a difference needs spreads within this factor, as a sign of a common unit
 POSITIVE_SHARE = 0.9  # of a denominator's values, or the ratio is often undefined
+MOST_TIED = 0.15
 MOST_PAIRS = 1_000  # with the sample below, this bounds the time of the screen
 
 # The screen.
@@ -36,7 +38,6 @@ TINY = 1e-12  # avoids dividing by 0 when the fit is perfect
 LEAST_GAIN = 10  # in log likelihood: more than the best of the pairs gains from noise
 MOST_CONSIDERED, MOST_ADDED = 40, 6  # in one round; many of the leaders are near copies
 DUPLICATE = 0.9  # the rank correlation from which two of them say the same
-LONGEST_NAME = 40
 
 
 class InputPair(NamedTuple):
@@ -45,34 +46,36 @@ class InputPair(NamedTuple):
     first: RiskFactor
     operator: Literal["-", "/"]
     second: RiskFactor
+    floor: float = 0  # of a denominator, so that the ratio is always defined and keeps its direction
 
     def column(self, rows: Array | slice = slice(None)) -> Array:
         first, second = self.first.values[rows], self.second.values[rows]
-        with np.errstate(all="ignore"):
-            values = first - second if self.operator == "-" else first / second
-        return np.where(np.isfinite(values), values, np.nan)
+        return first - second if self.operator == "-" else first / np.maximum(second, self.floor)
 
     @property
     def formula(self) -> Sum | Product:
-        names = Name(self.first.variable.name), Name(self.second.variable.name)
-        return Sum(names, "+-") if self.operator == "-" else Product(names, "*/")
+        first, second = Name(self.first.variable.name), Name(self.second.variable.name)
+        if self.operator == "-":
+            return Sum((first, second), "+-")
+        return Product((first, Call("max", (second, Number(self.floor)))), "*/")
 
 
 def recomputed(let: Let, inputs: Sequence[RiskFactor]) -> RiskFactor:
     """A ratio or difference that was found earlier, on the rows of these inputs."""
     by_name = {factor.variable.name: factor for factor in inputs}
     first, second = variables_in(let.formula)
-    pair = InputPair(by_name[first], "-" if isinstance(let.formula, Sum) else "/", by_name[second])
+    floors = [number.value for number in find(Number, let.formula)]
+    pair = InputPair(by_name[first], "/" if floors else "-", by_name[second], *floors)
     return RiskFactor(let, pair.column())
 
 
 def useful_ratios(card: Scorecard, taken: Sequence[str], random: np.random.Generator) -> list[RiskFactor]:
     """New factors for the pairs that gain most, with names that are not `taken`."""
     rows, chances = _importance_sample(card, random)
-    pairs = _candidate_pairs(card.objective.factors, rows)
+    pairs = _candidate_pairs(card.objective, rows)
     if not pairs or len(rows) < FEWEST_ROWS_PER_BIN * BINS:
         return []
-    values = np.nan_to_num([pair.column(rows) for pair in pairs], nan=np.finfo(float).max)
+    values = np.array([pair.column(rows) for pair in pairs])
     orders = np.argsort(values)
     residuals, hessians = card.residuals[rows] / chances, card.row_hessians[rows] / chances
     # A sampled row stands for several, which makes the gains look more certain than they are.
@@ -87,9 +90,11 @@ def useful_ratios(card: Scorecard, taken: Sequence[str], random: np.random.Gener
             break
         ranks = np.argsort(orders[position])
         if all(abs(np.corrcoef(ranks, other)[0, 1]) < DUPLICATE for other in found_ranks):
-            found_ranks.append(ranks)
-            found.append(_as_factor(pairs[position], names))
-            names.append(found[-1].variable.name)
+            factor = _as_factor(pairs[position], names)
+            if card.objective.directions.admit(factor):
+                found_ranks.append(ranks)
+                found.append(factor)
+                names.append(factor.variable.name)
     return found
 
 
@@ -103,19 +108,23 @@ def _importance_sample(card: Scorecard, random: np.random.Generator) -> tuple[Ar
     return rows, chances[rows]
 
 
-def _candidate_pairs(factors: Sequence[RiskFactor], rows: Array) -> list[InputPair]:
+def _candidate_pairs(objective: Objective, rows: Array) -> list[InputPair]:
+    factors, directions = objective.factors, objective.directions
     amounts = [factor for factor in factors if _may_be_paired(factor)]
     if len(amounts) < 2:
         return []
     known = {factor.variable.formula for factor in factors if isinstance(factor.variable, Let)}
-    return [pair for pair in islice(_related_pairs(amounts, rows), MOST_PAIRS) if pair.formula not in known]
+    opposed = (
+        pair for pair in _related_pairs(amounts, rows) if directions.may_oppose(pair.first, pair.second)
+    )
+    return [pair for pair in islice(opposed, MOST_PAIRS) if pair.formula not in known]
 
 
 def _may_be_paired(factor: RiskFactor) -> bool:
-    """Inside a ratio, an input could break its required direction, or hide that it is protected."""
-    if not isinstance(factor.variable, Input) or factor.categories:
+    """Inside a ratio, an input could hide that it is protected, or put a special code on a ramp."""
+    if not isinstance(factor.variable, Input) or factor.categories or factor.common_codes:
         return False
-    return len(factor.grid) >= FEWEST_VALUES and factor.rises is None and not factor.variable.protected
+    return len(factor.grid) >= FEWEST_VALUES and not factor.variable.protected
 
 
 def _related_pairs(amounts: Sequence[RiskFactor], rows: Array) -> Iterator[InputPair]:
@@ -125,15 +134,25 @@ def _related_pairs(amounts: Sequence[RiskFactor], rows: Array) -> Iterator[Input
     closeness = np.abs(np.nan_to_num(spearman))
     spreads = [np.ptp(factor.value_at(SPREAD_RANKS)) for factor in amounts]
     is_positive = [np.mean(factor.values > 0) > POSITIVE_SHARE for factor in amounts]
+    is_signed = [factor.values.min() < 0 for factor in amounts]
     for a, b in sorted(combinations(range(len(amounts)), 2), key=lambda both: -closeness[both]):
         if closeness[a, b] < RELATED:
             return
+        if np.mean(amounts[a].values[rows] == amounts[b].values[rows]) > MOST_TIED:
+            continue
         if spreads[a] < SPREAD_RATIO * spreads[b] and spreads[b] < SPREAD_RATIO * spreads[a]:
             yield InputPair(amounts[a], "-", amounts[b])
+        if is_signed[a] or is_signed[b]:  # a ratio would move both ways with its denominator
+            continue
         if is_positive[b]:
-            yield InputPair(amounts[a], "/", amounts[b])
+            yield InputPair(amounts[a], "/", amounts[b], _floor(amounts[b]))
         elif is_positive[a]:
-            yield InputPair(amounts[b], "/", amounts[a])
+            yield InputPair(amounts[b], "/", amounts[a], _floor(amounts[a]))
+
+
+def _floor(denominator: RiskFactor) -> float:
+    """The power of ten below its least positive value."""
+    return float(10 ** np.floor(np.log10(denominator.values[denominator.values > 0].min())))
 
 
 def _best_interval_gains(values: Array, orders: Array, residuals: Array, hessians: Array) -> Array:
@@ -160,13 +179,10 @@ def _best_interval_gains(values: Array, orders: Array, residuals: Array, hessian
 
 
 def _as_factor(pair: InputPair, taken: Sequence[str]) -> RiskFactor:
-    first, second = pair.first.variable.name, pair.second.variable.name
+    first, second = pair.first.variable, pair.second.variable
     word = "less" if pair.operator == "-" else "over"
-    name = f"{first}_{word}_{second}"
+    name = f"{first.name}_{word}_{second.name}"
     if len(name) > LONGEST_NAME:
-        name = f"{shortened(first)}_{word}_{shortened(second)}"
-    column = pair.column()
-    usual = typical(column[~np.isnan(column)])
-    return RiskFactor(
-        Let(name_for(name, taken), formula=pair.formula, optional=True, counts_as=usual), column
-    )
+        name = "difference" if pair.operator == "-" else "ratio"
+    label = f"{first.title} {word} {in_sentence(second.title)}"
+    return RiskFactor(Let(name_for(name, taken), label, formula=pair.formula), pair.column())

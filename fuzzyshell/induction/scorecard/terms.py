@@ -1,85 +1,55 @@
-"""A scorecard's terms: the simplest shape through some points, and a name that describes it."""
+"""The terms of a scorecard's factors: plain shapes, with names in the order of their values."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
-import numpy as np
-
-from fuzzyshell.candidates.predicates import RiskFactor
+from fuzzyshell.candidates.predicates import Clause, Predicate
+from fuzzyshell.candidates.wording import GRADES, term_form
 from fuzzyshell.datasets.naming import name_for
-from fuzzyshell.graph.primitives import Array
-from fuzzyshell.model import CategoryDegrees, Number, Shape, Term
+from fuzzyshell.datasets.ordering import are_amounts
+from fuzzyshell.induction.scorecard.objective import Objective
+from fuzzyshell.model import Term
 
-RIPPLE = 0.1  # a dip in a term's degree that is too slight to change its name
-
-_SHAPE_BY_DEGREES: dict[tuple[float, ...], str] = {
-    (0, 1): "rises",
-    (1, 0): "falls",
-    (0, 1, 0): "peaks",
-    (0, 1, 1, 0): "rises, falls",
+# Categories are not high or low, so their terms say what they mean for the applicant.
+_WORDS = GRADES | {
+    side: (f"slightly_{side}", f"rather_{side}", side, f"very_{side}", f"extremely_{side}")
+    for side in ("favourable", "unfavourable")
 }
-# In the order in which a variable's terms are written.
-_WORDS = ("low", "middling", "extreme", "uneven", "high", "favourable", "adverse", "lowering", "raising")
-# Names for several terms on the same side of a variable, from the mildest to the most extreme.
-_GRADES = {
-    "high": ("above_usual", "raised", "high", "higher", "highest"),
-    "low": ("below_usual", "reduced", "low", "lower", "lowest"),
-}
-_GRADES_BY_COUNT = {1: (2,), 2: (2, 4), 3: (1, 2, 4), 4: (1, 2, 3, 4), 5: (0, 1, 2, 3, 4)}
+_GRADES_BY_COUNT = {1: (2,), 2: (2, 3), 3: (1, 2, 3), 4: (1, 2, 3, 4), 5: (0, 1, 2, 3, 4)}
 
 
-class UnnamedTerm(NamedTuple):
-    """A membership function, with the word for its kind. Its name depends on the variable's other terms."""
+class WrittenTerm(NamedTuple):
+    """The term that stands for a predicate, or if it `is_opposite`, for the predicate's negation."""
 
-    form: Shape | CategoryDegrees
-    word: str
-    extremity: float = 0  # orders the terms that have the same word
-
-
-def term_through(values: Iterable[float], degrees: Iterable[float]) -> UnnamedTerm:
-    """The piecewise linear term with those degrees at those values."""
-    xs, ys = [float(x) for x in values], [float(y) for y in degrees]
-    while len(xs) > 2 and ys[0] == ys[1]:  # a term stays flat beyond its ends anyway
-        del xs[0], ys[0]
-    while len(xs) > 2 and ys[-1] == ys[-2]:
-        del xs[-1], ys[-1]
-    kind = _SHAPE_BY_DEGREES.get(tuple(ys))
-    numbers = xs if kind else [number for point in zip(xs, ys, strict=True) for number in point]
-    # Grows as a rise moves to higher values, and as a fall moves to lower ones.
-    extremity = float(np.diff(ys) @ np.add(xs[:-1], xs[1:]))
-    return UnnamedTerm(Shape(kind or "points", tuple(map(Number, numbers))), _word(np.array(ys)), extremity)
+    term: Term
+    is_opposite: bool
 
 
-def _word(degrees: Array) -> str:
-    if _rises(degrees):
-        return "high"
-    if _rises(-degrees):
-        return "low"
-    if _peaks(degrees):
-        return "middling"
-    return "extreme" if _peaks(-degrees) else "uneven"
+def named_terms(
+    objective: Objective, predicates: Iterable[Predicate], higher_is_better: bool
+) -> dict[Predicate, WrittenTerm]:
+    """The terms of those predicates of one factor that need one, from its low values to its high."""
+    sides = defaultdict(list)
+    for predicate in sorted(set(predicates), key=lambda each: each.values):
+        factor = objective.factors[predicate.factor]
+        form, is_opposite = term_form(factor, predicate)
+        if form is None:
+            continue
+        side = "falls" if is_opposite else "rises"
+        if predicate.kind == "graded" or (factor.categories and not are_amounts(factor.categories)):
+            raises = objective.directions.of_clause(Clause(predicate, is_opposite)) > 0
+            side = "favourable" if raises == higher_is_better else "unfavourable"
+        share = abs(is_opposite - float(factor.degree(predicate).mean()))  # a milder term covers more rows
+        sides[side].append((-share, predicate, form, is_opposite))
 
-
-def _rises(degrees: Array) -> bool:
-    return bool((np.maximum.accumulate(degrees) - degrees).max() <= RIPPLE)
-
-
-def _peaks(degrees: Array) -> bool:
-    top = degrees.argmax()
-    return _rises(degrees[: top + 1]) and _rises(-degrees[top:])
-
-
-def named_terms(factor: RiskFactor, terms: Sequence[UnnamedTerm]) -> dict[UnnamedTerm, Term]:
-    """One factor's terms with their names, in order from the low values to the high."""
-    names: dict[UnnamedTerm, str] = {}
-    for word in _WORDS:
-        alike = sorted((term for term in terms if term.word == word), key=lambda term: term.extremity)
-        if alike and word in _GRADES:
-            grades = [_GRADES[word][grade] for grade in _GRADES_BY_COUNT[len(alike)]]
-            graded = list(zip(alike, grades, strict=True))
-            names.update(reversed(graded) if word == "low" else graded)
-        else:
-            names |= {term: name_for(word, factor.categories) for term in alike}
-    return {term: Term(name, term.form) for term, name in names.items()}
+    terms = {}
+    for side, found in sides.items():
+        for grade, (_, predicate, form, is_opposite) in zip(
+            _GRADES_BY_COUNT[len(found)], sorted(found, key=lambda each: each[0]), strict=True
+        ):
+            name = name_for(_WORDS[side][grade], objective.factors[predicate.factor].categories)
+            terms[predicate] = WrittenTerm(Term(name, form), is_opposite)
+    return dict(sorted(terms.items(), key=lambda item: item[0].values))

@@ -1,0 +1,129 @@
+"""The direction in which each factor may act: the one that it shows on its own, or that the user requires.
+
+Every clause is thus for or against the target. A rule joins only clauses of one side, and its points have
+their sign. So no two rules cancel, and the output is monotone in each factor that has no turn.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fuzzyshell.candidates.predicates import Clause, Predicate, Premise, RiskFactor
+from fuzzyshell.datasets.trends import Trend, trend_of
+from fuzzyshell.model import variables_in
+
+if TYPE_CHECKING:
+    from fuzzyshell.induction.scorecard.objective import Objective
+
+LEAST_CONTRAST = 1  # standard errors by which a rule's own rows must differ from the rest, in its direction
+LEAST_SUPPORT = 5  # rows for which a rule holds, and rows for which it does not
+
+
+class Directions:
+    """The sign, 1 or -1, that the points of a clause or a premise must have. 0 forbids it."""
+
+    def __init__(self, objective: Objective) -> None:
+        self._objective = objective
+        self.trends: dict[str, Trend] = {}  # by variable
+        self._contrasts: dict[Premise, float] = {}
+        self._deviations = objective.target - np.average(objective.target, weights=objective.weights)
+
+    def trend(self, factor: RiskFactor) -> Trend:
+        name = factor.variable.name
+        if name not in self.trends:
+            self.trends[name] = self._shown_by(factor) if factor.rises is None else Trend(factor.rises)
+        return self.trends[name]
+
+    def _shown_by(self, factor: RiskFactor) -> Trend:
+        known = factor.is_known
+        trend = trend_of(factor.values[known], self._objective.target[known], self._objective.weights[known])
+        if trend.turn is None:
+            return trend
+        return trend._replace(turn=factor.round_near(trend.turn))
+
+    def predicates(self, position: int) -> list[Predicate]:
+        """The factor's predicates that have a direction. A ramp across a turn is parted there."""
+        factor = self._objective.factors[position]
+        found = []
+        for predicate in self._objective.predicates(position):
+            turn = self.trend(factor).turn if predicate.kind == "ramp" else None
+            if turn is not None and predicate.values[0] < turn < predicate.values[1]:
+                low, high = predicate.values
+                found += [predicate._replace(values=ends) for ends in ((low, turn), (turn, high))]
+            else:
+                found.append(predicate)
+        return [each for each in dict.fromkeys(found) if self.of_clause(Clause(each))]
+
+    def within_side(self, old: Predicate, new: Predicate) -> Predicate:
+        """A ramp that has moved, stopped where it would cross its factor's turn."""
+        turn = self.trend(self._objective.factors[old.factor]).turn
+        if turn is None:
+            return new
+        low, high = (np.maximum if old.values[0] >= turn else np.minimum)(new.values, turn).tolist()
+        return new._replace(values=(low, high)) if low < high else old
+
+    def of_clause(self, clause: Clause) -> int:
+        predicate, negated = clause
+        factor = self._objective.factors[predicate.factor]
+        if predicate.kind == "ramp":
+            sign = self.trend(factor).sign_between(*predicate.values)
+        elif predicate.kind == "among" and factor.rises is not None:  # a yes or no
+            sign = 1 if factor.rises else -1
+        else:
+            sign = self._contrast((Clause(predicate),))
+        return -sign if negated else sign
+
+    def of_premise(self, premise: Premise) -> int:
+        """The sign that all its clauses have, if its own rows bear that out."""
+        signs = {self.of_clause(clause) for clause in premise}
+        if len(signs) != 1:
+            return 0
+        sign = signs.pop()
+        return sign if self._contrast(premise) == sign or self.is_required(premise) else 0
+
+    def is_required(self, premise: Premise) -> bool:
+        """Whether it is the user who gave it its direction, and not the rows."""
+        predicate = premise[0].predicate
+        is_set = self._objective.factors[predicate.factor].rises is not None
+        return len(premise) == 1 and is_set and predicate.kind in ("ramp", "among")
+
+    def _contrast(self, premise: Premise) -> int:
+        contrast = self.contrast(premise)
+        return int(np.sign(contrast)) if abs(contrast) > LEAST_CONTRAST else 0
+
+    def contrast(self, premise: Premise) -> float:
+        """How much higher the target is where the premise holds, in standard errors. It is a score test."""
+        if premise not in self._contrasts:
+            degrees, weights = self._objective.degree(premise), self._objective.weights
+            centred = degrees - weights @ degrees / weights.sum()
+            # The plain variance is too small for a few rows with a rare outcome, and the robust one for a
+            # few without it.
+            squares = weights * centred**2
+            variance = max(squares.sum() * self._deviations.var(), squares @ self._deviations**2)
+            has_support = LEAST_SUPPORT <= degrees.sum() <= len(degrees) - LEAST_SUPPORT and variance > 0
+            self._contrasts[premise] = (
+                weights * centred @ self._deviations / variance**0.5 if has_support else 0
+            )
+        return self._contrasts[premise]
+
+    def may_oppose(self, first: RiskFactor, second: RiskFactor) -> bool:
+        """Whether two inputs may act in opposite directions, as the parts of a ratio or a difference do."""
+        one, other = self.trend(first), self.trend(second)
+        if one.turn is not None or other.turn is not None:
+            return False
+        return one.rises != other.rises or not (one.is_clear and other.is_clear)
+
+    def admit(self, let: RiskFactor) -> bool:
+        """Whether a ratio or a difference agrees with its parts. A part without a direction takes its."""
+        trend = self.trend(let)
+        first, second = variables_in(let.variable)
+        needed = {first: Trend(trend.rises), second: Trend(not trend.rises)}
+        if trend.turn is not None or any(
+            self.trends[name].is_clear and self.trends[name] != needed[name] for name in needed
+        ):
+            del self.trends[let.variable.name]
+            return False
+        self.trends |= needed
+        return True
