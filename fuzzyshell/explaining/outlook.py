@@ -9,29 +9,25 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from functools import cached_property
-from itertools import compress, count
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from fuzzyshell.budget import Budget
 from fuzzyshell.decisions.faults import faults, joined
 from fuzzyshell.engine import Circuit
-from fuzzyshell.explaining.residuals import Residual, inputs_of, is_about_data
+from fuzzyshell.explaining.residuals import Residual, inputs_of, is_about_data, lemmas
 from fuzzyshell.graph.nodes import FALSE, TRUE, Node, any_of, equal, indicator, is_fixed, walk, where
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Input, Model, Output, Policy, Rule
 from fuzzyshell.rulebase import RuleBase
-from fuzzyshell.search.boxes import Search, satisfy
-from fuzzyshell.search.points import Predicate, predicate, program
 from fuzzyshell.search.space import Space
 
-# The work is counted and not timed, so that the same answers lead to the same question on any machine.
 FEWEST_SAMPLES, MOST_SAMPLES = 16, 512
 SAMPLING_WORK = 30_000_000  # nodes times records, for one question
 KERNEL_NODES = 3_000  # that take about as long as one Mamdani kernel
 MOST_CANDIDATES = 40  # questions that are compared with each other
-MOST_ROUNDS, PROOF_WORK = 24, 60_000  # of branch and bound; nodes times rounds
+OPTIONAL = 0.5  # of an optional input's effect: it is often left empty, which settles little
 LESSER = 1e-3  # the weight of a value against that of a band, so that the questions for bands come first
 SAME = 1e-9  # relative difference between two values that is only rounding
 
@@ -72,6 +68,7 @@ class Reasoner:
     def __init__(self, rules: RuleBase) -> None:
         self.rules, self.space = rules, Space(rules.model, rules.engine)
         self.stakes = stakes_of(self.space.circuit)
+        self.never = lemmas(self.space)
         self.observe = self.space.view(_observed)
         nodes = walk(_observed(self.space.circuit))
         self.cost = len(nodes) + KERNEL_NODES * sum(node.op == "kernel" for node in nodes)
@@ -93,20 +90,18 @@ class Outlook:
     def __init__(self, reasoner: Reasoner, known: Mapping[int, float]) -> None:
         self._reasoner, self._known, self.model = reasoner, known, reasoner.rules.model
         space = reasoner.space
-        self._residual = Residual(space, space.circuit, known)
+        self._residual = Residual(space, space.circuit, known, reasoner.never)
         self._is_faint = space.may_underflow and self._residual(space.circuit.faint) is not FALSE
         if self._is_faint:
-            self._residual = Residual(space, space.engine.careful, known)
+            self._residual = Residual(space, space.engine.careful, known, reasoner.never)
         self._circuit = self._residual.circuit
 
     @cached_property
     def policies(self) -> list[Policy]:
         """The policies that surely apply."""
         residuals = [(policy, self._residual(holds)) for policy, holds in self._circuit.policies]
-        # The samples rule out most of them at once, and leave few to prove.
-        invalid, *held = program([self._residual.invalid, *(holds for _, holds in residuals)])(self._points)
-        likely = compress(residuals, [(each | invalid).all() for each in held])
-        return [policy for policy, holds in likely if self._is_sure(holds)]
+        likely = self._residual.hold_at([holds for _, holds in residuals], self._points)
+        return [policy for policy, holds in compress(residuals, likely) if self._residual.is_sure(holds)]
 
     @cached_property
     def knock_outs(self) -> list[Policy]:
@@ -157,7 +152,9 @@ class Outlook:
                 return self._question_for_an_error(unknown)
             if examples is not None:
                 points = np.hstack([examples[:, :FEWEST_SAMPLES], points[:, :FEWEST_SAMPLES]])
-        return self.model.inputs[candidates[int(self._influences(points, candidates).argmax())]]
+        inputs = [self.model.inputs[at] for at in candidates]
+        weights = [OPTIONAL if each.optional else 1 for each in inputs]
+        return inputs[int((self._influences(points, candidates) * weights).argmax())]
 
     def estimate(self, output: Output) -> Estimate:
         """What is known of an output, once no question is left."""
@@ -200,15 +197,13 @@ class Outlook:
     # Sampling
 
     @cached_property
-    def _space(self) -> Space:
-        return self._residual.space()
-
-    @cached_property
     def _points(self) -> Array:
         """Random values of the unknown inputs, as many as the work allows."""
         candidates = min(len(self.model.inputs) - len(self._known), MOST_CANDIDATES)
         size = SAMPLING_WORK // (self._reasoner.cost * (candidates + 1))
-        return self._space.sample(int(np.clip(size, FEWEST_SAMPLES, MOST_SAMPLES)), np.random.default_rng(0))
+        return self._residual.space.sample(
+            int(np.clip(size, FEWEST_SAMPLES, MOST_SAMPLES)), np.random.default_rng(0)
+        )
 
     @cached_property
     def _samples(self) -> tuple[Array, Array]:
@@ -266,23 +261,13 @@ class Outlook:
             goal |= self._residual(
                 any_of(each.unusable for result in results for each in result.contributions)
             )
-        goal &= ~self._residual.invalid
 
         def differs(points: Array) -> Array:
             is_valid, _, rows = self._observe(points)
             return is_valid & (self._differences(rows, expected[:, None]) > 0)
 
-        search = self._search(goal, differs)
+        search = self._residual.search(goal, differs)
         return search.is_complete, search.points
-
-    def _is_sure(self, residual: Node) -> bool:
-        """Whether it is proved that a condition holds for every valid record."""
-        goal = ~residual & ~self._residual.invalid
-        return residual is not FALSE and self._search(goal, predicate(goal)).is_complete
-
-    def _search(self, goal: Node, passes: Predicate) -> Search:
-        rounds = min(PROOF_WORK // len(walk([goal])), MOST_ROUNDS)
-        return satisfy(self._space, goal, Budget(rounds, clock=count().__next__), passes)
 
 
 def _is_knock_out(model: Model, policy: Policy) -> bool:

@@ -115,3 +115,18 @@ def test_the_other_answers_are_taken_to_obey_the_assumptions():
     assert found.question is None and found.estimate(found.model.output["decision"]).band == "Decline"
     assert asked(CEILING, ltv=50, housing=4) == "debts"
     assert "debts is 1 and housing is 4" in outlook(CEILING, debts=1, housing=4).refusal
+
+
+def test_a_knock_out_ends_it_although_other_policies_read_tables_and_optional_inputs():
+    text = "".join(
+        f"input u{i} from 1 to 4 whole\ninput x{i} from 0 to 9\n    optional, skips rules\noutput most{i}\n"
+        f"if u{i} <= 2 then most{i} = 3\nif u{i} >= 3 then most{i} = 5\n"
+        f"policy\nif x{i} is known and x{i} > most{i} then y is No\n"
+        for i in range(3)
+    )
+    assert asked(f"{INPUTS}{text}{SCORE}always y += b\npolicy\nif a > 9 then y is No", a=10) is None
+
+
+def test_an_assumption_rules_out_a_division_by_zero_and_refuses_the_answer_that_breaks_it():
+    text = f"{INPUTS}assume c != 0\nlet r = b / c\n{SCORE}always y += a"
+    assert asked(text, a=8) is None and "assumption" in outlook(text, c=0).refusal
