@@ -95,17 +95,26 @@ class Outlook:
         if self._is_faint:
             self._residual = Residual(space, space.engine.careful, known, reasoner.never)
         self._circuit = self._residual.circuit
+        sure = self._sure_policies()
+        self.policies = [policy for policy, _ in sure]  # those that surely apply
+        if not all(
+            self._residual(holds) is TRUE for _, holds in sure
+        ):  # so that no later proof repeats theirs
+            never = reasoner.never | {~holds for _, holds in sure}
+            self._residual = Residual(space, self._circuit, known, never)
 
-    @cached_property
-    def policies(self) -> list[Policy]:
-        """The policies that surely apply."""
-        residuals = [(policy, self._residual(holds)) for policy, holds in self._circuit.policies]
-        likely = self._residual.hold_at([holds for _, holds in residuals], self._points)
-        return [policy for policy, holds in compress(residuals, likely) if self._residual.is_sure(holds)]
+    def _sure_policies(self) -> list[tuple[Policy, Node]]:
+        policies, residual = self._circuit.policies, self._residual
+        if not policies:
+            return []
+        likely = residual.hold_at([residual(holds) for _, holds in policies], self._points)
+        return [
+            (each, holds) for each, holds in compress(policies, likely) if residual.is_sure(residual(holds))
+        ]
 
     @cached_property
     def knock_outs(self) -> list[Policy]:
-        """Those of them that give some output its worst band."""
+        """The policies that surely apply, and give some output its worst band."""
         return [policy for policy in self.policies if _is_knock_out(self.model, policy)]
 
     @cached_property

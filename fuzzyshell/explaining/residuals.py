@@ -99,9 +99,9 @@ class Residual:
         return self.search(~residual, predicate(~residual & ~self.invalid), rounds).is_complete
 
     def hold_at(self, residuals: list[Node], points: Array) -> list[bool]:
-        """Whether each holds at all the valid points. That leaves few of them to prove."""
+        """Whether each holds at all the valid points, if there are any. That leaves few to prove."""
         invalid, *held = program([self.invalid, *residuals])(points)
-        return [bool((each | invalid).all()) for each in held]
+        return [bool((each | invalid).all() and not invalid.all()) for each in held]
 
     @cached_property
     def space(self) -> Space:

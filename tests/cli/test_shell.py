@@ -241,3 +241,14 @@ def test_a_knock_out_is_told_once_while_another_band_is_open(piped):
     Path("r.frules").write_text(RULES.split("\nrequire ")[0] + tier)
     status, out, _ = piped("set bankrupt yes", "3", "3", arguments=NEEDED)
     assert status == 0 and out.count("A policy applies") == 1 and "tier 6.000 B" in out
+
+
+def test_a_low_score_knocks_out_whatever_the_second_borrower_s_score_is(piped):
+    Path("r.frules").write_text(
+        "input score from 300 to 850\ninput other from 300 to 850\n    optional, skips rules\n"
+        "let credit = choose(other is known, min(score, other), score)\n"
+        "output decision one of Decline, Approve\nalways decision is Approve\n"
+        'policy "Low score"\n    reason "R01"\n    if credit < 620 then decision is Decline'
+    )
+    status, out, _ = piped("600", arguments=NEEDED)
+    assert status == 0 and "decision Decline Stopped by a policy R01 Low score" in out and "score: 600" in out
