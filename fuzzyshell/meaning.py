@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
 from datetime import date
 from functools import partial, reduce
 from itertools import pairwise
@@ -110,6 +111,7 @@ class Scope:
         self.values: dict[str, Value] = {}
         self.missing: dict[str, Node] = {}
         self.supports: dict[str, list[Node]] = {}  # as degrees, for each output that is a category
+        self._comparisons: dict[tuple[tuple[Value, ...], tuple[str, ...]], Value] = {}
         self._degrees: dict[tuple[str, str], Truth] = {}
 
     def number(self, number: Number | None, absent: float = 1) -> Node:
@@ -241,11 +243,8 @@ class Scope:
                 truth = self._among(condition.variable, condition.categories)
                 skipped = self.values[condition.variable].skipped
             case Compare():
-                sides = [self.formula(side) for side in condition.sides]
-                pairs = zip(condition.operators, pairwise(sides), strict=True)
-                holds, skipped, undefined = _derived(
-                    all_of(self.compare(a.number, operator, b.number) for operator, (a, b) in pairs), sides
-                )
+                sides = tuple(self.formula(side) for side in condition.sides)
+                holds, skipped, undefined = self._comparison(sides, condition.operators)
                 truth = _crisp(holds, undefined)
         if skipped is FALSE:
             return truth
@@ -254,9 +253,21 @@ class Scope:
         )
         return Truth(lower, upper, truth.undefined & ~skipped)
 
+    def _comparison(self, sides: tuple[Value, ...], operators: tuple[str, ...]) -> Value:
+        """Each is built once, though every cell of a row or column of a table has it."""
+        if (sides, operators) not in self._comparisons:
+            pairs = zip(operators, pairwise(sides), strict=True)
+            holds = all_of(self.compare(a.number, operator, b.number) for operator, (a, b) in pairs)
+            self._comparisons[sides, operators] = _derived(holds, sides)
+        return self._comparisons[sides, operators]
+
     def verdict(self, condition: Condition) -> Value:
         """A crisp condition: whether it surely holds, and whether a skipped value leaves it undecided."""
-        surely, possibly = (self.condition(condition, CRISP, weakest) for weakest in (True, False))
+        # In `x is known and x > 3`, a missing x settles the whole, so it never leaves it undecided.
+        scope = copy(self)
+        guarded = {name: self.values[name]._replace(skipped=FALSE) for name in _guards(condition)}
+        scope.values = self.values | guarded if guarded else self.values
+        surely, possibly = (scope.condition(condition, CRISP, weakest) for weakest in (True, False))
         holds = surely.lower > 0
         undecided = FALSE if possibly.lower is surely.lower else (possibly.lower > 0) & ~holds
         return Value(holds, undecided, surely.undefined)
@@ -335,6 +346,14 @@ class Scope:
             found = rounded(call.function, numbers[0], self.rounding.slack(numbers[0]), digits)
         self.rounding.given(found)
         return found
+
+
+def _guards(condition: Condition) -> list[str]:
+    """The variables whose absence settles the condition by itself."""
+    if not isinstance(condition, And | Or):
+        return []
+    tests = (part for part in condition.conditions if isinstance(part, IsMissing))
+    return [test.variable for test in tests if test.missing == isinstance(condition, Or)]
 
 
 def stand_in_of(variable: Variable) -> float | None:

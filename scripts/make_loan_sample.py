@@ -37,7 +37,8 @@ def sample() -> pd.DataFrame:
             "mortgage_history": loans["mortg"].map(MORTGAGE_HISTORY),
             "consumer_history": loans["cons"].map(CONSUMER_HISTORY),
             "public_bad_record": loans["pubrec"],
-            "total_obligations_pct_income": loans["obrat"],
+            # In nine rows, all the obligations are less than the housing expense that is one of them.
+            "total_obligations_pct_income": loans[["obrat", "hrat"]].max(axis=1),
             "housing_expense_pct_income": loans["hrat"],
             "loan_to_value_pct": 100 * loans["loanamt"] / loans["apr"],
             "liquid_assets_k": loans["liq"],

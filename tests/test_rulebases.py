@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 import fuzzyshell
+from fuzzyshell.model import Requirement
 
 ROOT = Path(__file__).parent.parent
 FOLDER = ROOT / "rulebases"
@@ -46,7 +47,17 @@ def anywhere(rules, name, seed):
         far = [random.uniform(*variable.range, ROWS), random.choice(variable.range, ROWS)]
         return np.choose(random.choice(3, ROWS, p=[0.7, 0.2, 0.1]), [near, *far]).clip(*variable.range)
 
-    return {variable.name: column(variable) for variable in rules.model.inputs}
+    return obeying({variable.name: column(variable) for variable in rules.model.inputs})
+
+
+def obeying(columns, moved=None):
+    """The columns, with the housing expense within all the debt payments. The one that is `moved` stays."""
+    total, housing = "total_obligations_pct_income", "housing_expense_pct_income"
+    if total not in columns:
+        return columns
+    if moved == housing:
+        return columns | {housing: np.minimum(columns[housing], columns[total])}
+    return columns | {total: np.maximum(columns[total], columns[housing])}
 
 
 def values(rules, table):
@@ -59,6 +70,34 @@ def test_the_sample_record_scores(rules, name):
     decision = rules.infer(sample(name))
     assert decision.error is None
     assert all(decision[output].band for output in rules.outputs)
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.frules")), ids=lambda path: path.stem)
+def test_no_shipped_file_has_a_warning(path):
+    findings = fuzzyshell.check(path)
+    assert [each.message for each in findings if each.severity != "note"] == []
+
+
+def test_no_remedy_undoes_a_bankruptcy_or_cuts_the_debts_below_the_housing_expense():
+    bankrupt = sample("personal_loan") | {"bankrupt": "yes"}
+    assert fuzzyshell.explain(load("personal_loan"), bankrupt).remedies == []
+    record = sample("mortgage") | {"total_obligations_pct_income": 47, "housing_expense_pct_income": 45}
+    remedies = fuzzyshell.explain(load("mortgage"), record).remedies
+    assert remedies
+    for remedy in remedies:
+        changed = record | {change.input.name: change.new for change in remedy.changes}
+        assert changed["total_obligations_pct_income"] >= changed["housing_expense_pct_income"]
+        assert not any(change.input.fixed for change in remedy.changes)
+
+
+def test_the_conforming_policy_decides_its_samples():
+    rules = load("conforming")
+    assert rules.infer(sample("conforming"))["decision"].band == "Refer"
+    batch = rules.infer_many(FOLDER / "samples" / "conforming.csv")
+    assert "".join(band[0] for band in batch["decision"].band) == "ARDAADADDA"
+    assert batch["fee"].value.tolist() == [1, 2, 0.75, 0.5, 3.5, 1.25, 3.5, 3.125, 0.125, 0.25]
+    reasons = fuzzyshell.reasons(rules, FOLDER / "samples" / "conforming.csv")
+    assert reasons.codes[0][batch["decision"].band == "Decline"].tolist() == ["R03", "P03", "R02", "P01"]
 
 
 def test_the_first_command_scores_the_mortgage_sample():
@@ -90,14 +129,20 @@ def test_there_is_no_gap_and_every_band_is_reached(rules, name):
 
 
 def test_the_promises_hold(rules, name):
-    assert rules.model.requirements
+    searched = [Requirement("approval", each, True) for each in ("loan_history", "cash_flow")]
     columns = anywhere(rules, name, 1)
     before = values(rules, columns)
-    for promise in rules.model.requirements:
+    for promise in searched if name == "mortgage_ten_factor" else rules.model.requirements:
         top = rules.model.variable[promise.variable].range[1]
         now = columns[promise.variable]
         for step in (0.02, 0.5):
-            after = values(rules, columns | {promise.variable: np.minimum(now + step * (abs(now) + 1), top)})
+            after = values(
+                rules,
+                obeying(
+                    columns | {promise.variable: np.minimum(now + step * (abs(now) + 1), top)},
+                    promise.variable,
+                ),
+            )
             gain = (after - before) * (1 if promise.rises else -1)
             assert gain.min() > -1e-9, promise.variable
             assert gain.max() > 0, promise.variable
@@ -138,7 +183,8 @@ def test_the_real_files_are_scored_whole(suffix, shared):
         return load(name + suffix).infer_many(pl.read_csv(shared / "data" / file, infer_schema=False)).errors
 
     assert not errors("sovereign", "sovereign_ratings_panel.csv")
-    assert not errors("mortgage", "mortgage_boston_hmda.csv")
+    impossible = errors("mortgage", "mortgage_boston_hmda.csv").values()  # debts below the housing expense
+    assert ["include the housing expense" in error for error in impossible] == [True] * 5
 
 
 def test_no_country_by_itself_looks_mis_scaled(shared):

@@ -87,7 +87,10 @@ class _OmissionSearch:
 
 
 def protected_uses(space: Space, budget: Budget) -> Iterator[Finding]:
-    """A warning for each rule and policy that depends on a protected variable, directly or not."""
+    """A warning for each rule and policy that depends on a protected variable, directly or not.
+
+    It is a note if the file says that the variable is used on purpose.
+    """
     model = space.model
     paths = _paths(model)
     if not paths:
@@ -105,7 +108,8 @@ def protected_uses(space: Space, budget: Budget) -> Iterator[Finding]:
             through = f", through {listing(path[:-1], 'and')}" if len(path) > 1 else ""
             message = f"{called(part, start=True)} depends on {name}, which is protected{through}."
             records = _counterfactual_pair(space, name, program(effects[id(part)])) if budget.left else ()
-            yield Finding("protected", message, part.span, "warning", records)
+            is_meant = model.variable[name].used_on_purpose
+            yield Finding("protected", message, part.span, "note" if is_meant else "warning", records)
 
 
 def _paths(model: Model) -> dict[str, list[tuple[str, ...]]]:

@@ -51,4 +51,8 @@ def _failure(space: Space, check: Check) -> Node:
     """Whether the check fails, leaving out overflow, which any formula of unbounded inputs can come to."""
     if isinstance(check.subject, Let):
         return space.scope.formula(check.subject.formula).undefined
+    if check.kind == "undecided" and isinstance(check.subject, Policy):
+        values = (space.scope.values[name] for name in space.model.read_by(check.subject))
+        if all(value.skipped is FALSE for value in values):
+            return FALSE  # only an output without a value can be the cause, and that is reported as a gap
     return check.fails

@@ -202,6 +202,7 @@ def _variable_title(variable: Variable) -> str:
 
 def _variable_facts(variable: Variable) -> Facts:
     stand_in = "skips rules" if variable.counts_as is None else f"counts as {_said(variable.counts_as)}"
+    protection = "protected, used on purpose" if variable.used_on_purpose else "protected"
     facts = {
         "is declared with": type(variable).__name__.lower(),
         "is spelled": variable.name,
@@ -210,7 +211,7 @@ def _variable_facts(variable: Variable) -> Facts:
         "has the range": " to ".join(map(spell, variable.range)) if variable.range else ABSENT,
         "says": f"`outside range {variable.outside}`",
         "is": f"optional ({stand_in})" if variable.optional else "required",
-        "is marked": "protected" if variable.protected else "not protected",
+        "is marked": protection if variable.protected else "not protected",
         "is kept": "locked" if variable.locked else "unlocked",
         "has the lines": _listed(f"`{line}`" for line in marks(variable)),
         **_reason_facts(variable.reason),

@@ -13,7 +13,7 @@ from fuzzyshell.explaining.ranking import Ranker
 from fuzzyshell.explaining.usual_ranges import UsualRange
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.prose import plural
-from fuzzyshell.search.points import median_point, varied
+from fuzzyshell.search.points import at_most, median_point, varied
 
 # The applicants who only just pass are the lowest tenth of those who do, and enough for a steady median.
 NEAREST_SHARE, FEWEST_NEAREST = 0.1, 25
@@ -23,6 +23,7 @@ TRIALS = 2000  # random records, the best of which starts the coordinate ascent
 SWEEPS = 3  # of that ascent, which seldom moves after the second
 WIDENINGS = 4  # of an input with no range, in search of the best band
 TIE_BREAK = 1e-6  # the weight of what a value does for an average applicant
+OTHERS = 32  # applicants, for whom that is tried if the average one does not tell the values apart
 TIE_DIGITS = 12  # results that agree to these places are equal
 
 
@@ -147,9 +148,7 @@ def _extremes(ranker: Ranker, ranges: Sequence[UsualRange], seeds: Array) -> _Ex
     start = trials[:, ranker.ranking(trials).goodness.argmax()]
     middle = np.array([each[0] for each in choices])
     # A value may make no difference to a strong applicant. Its effect on an average one breaks the tie.
-    on_average = [
-        np.nan_to_num(ranker.ranking(varied(middle, {at: each})).goodness) for at, each in enumerate(choices)
-    ]
+    on_average = [_usual_goodness(ranker, middle, trials, at, each) for at, each in enumerate(choices)]
     best, worst = start.copy(), start.copy()
     for _ in range(SWEEPS):
         before = best.copy()
@@ -163,6 +162,17 @@ def _extremes(ranker: Ranker, ranges: Sequence[UsualRange], seeds: Array) -> _Ex
         if np.array_equal(before, best):
             break
     return _Extremes(ranges, best, worst, int(ranker.ranking(best[:, None]).rank[0]))
+
+
+def _usual_goodness(ranker: Ranker, middle: Array, trials: Array, at: int, values: Array) -> Array:
+    """How good each value of an input is for an average applicant, or if all are alike there, for others."""
+    goodness = np.nan_to_num(ranker.ranking(varied(middle, {at: values})).goodness)
+    if np.ptp(goodness):
+        return goodness
+    others = trials[:, at_most(OTHERS, trials.shape[1])].T
+    each = ranker.ranking(np.hstack([varied(other, {at: values}) for other in others])).goodness
+    each = each.reshape(len(others), -1)
+    return np.nan_to_num(each - np.fmax.reduce(each, axis=1, keepdims=True)).mean(axis=0)
 
 
 def _passes(ranker: Ranker, points: Array, goal: int) -> Array:

@@ -152,6 +152,8 @@ def _shortcut(op: str, args: tuple[Node, ...]) -> Node | None:
     match op:
         case "min" | "max" | "and" | "or" if a is b:
             return a
+        case "and" if (a.op == "not" and a.args[0] is b) or (b.op == "not" and b.args[0] is a):
+            return FALSE
         case "not" | "negate" if a.op == op:
             return a.args[0]
         case "subtract" if a is b:

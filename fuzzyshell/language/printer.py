@@ -101,7 +101,7 @@ def _variable(variable: Variable, model: Model) -> Iterator[str]:
     yield from marks(variable)
     yield from _reason(variable.reason)
     if variable.protected:
-        yield "protected"
+        yield "protected, used on purpose" if variable.used_on_purpose else "protected"
     if variable.locked:
         yield "locked"
     if isinstance(variable, Output):

@@ -19,7 +19,6 @@ from fuzzyshell.language.rules import (
     build_rule,
 )
 from fuzzyshell.language.scope import FileScope, NameTable, label_of
-from fuzzyshell.language.tables import build_table
 from fuzzyshell.language.tokens import leaves, said
 from fuzzyshell.language.variables import build_input, build_let, build_operators, build_output
 from fuzzyshell.model import Model, Named, Operators, Rule, Span
@@ -70,7 +69,7 @@ def build_model(outline: FileOutline, report: ErrorReport) -> Model:
         inputs=tuple(build_input(scope, v) for v in declared if v.kind == "input"),
         lets=tuple(build_let(scope, v) for v in declared if v.kind == "let"),
         outputs=tuple(build_output(scope, v, operators) for v in declared if v.kind == "output"),
-        rules=_in_file_order(built("rule", build_rule), *built("table", build_table)),
+        rules=_in_file_order(built("rule", build_rule), *built("table", _table)),
         conditions=built("condition", _definition),
         assumptions=built("assume", build_assumption),
         policies=built("policy", build_policy),
@@ -100,6 +99,12 @@ def _definition(scope: FileScope, block: SourceBlock) -> Named | None:
     name = said(block.head.children[1])
     found = named_condition(scope, name, block.span) if scope.conditions.get(name) is block else None
     return found if isinstance(found, Named) else None
+
+
+def _table(scope: FileScope, block: SourceBlock) -> list[Rule]:
+    from fuzzyshell.language.tables import build_table  # a file without tables starts sooner
+
+    return build_table(scope, block)
 
 
 def _in_file_order(*groups: Iterable[Rule]) -> tuple[Rule, ...]:

@@ -131,6 +131,8 @@ def phrase(part: Part) -> str:
         case And(conditions) | Or(conditions):
             joiner = " and " if isinstance(part, And) else " or "
             return joiner.join([_within(condition, And, Or) for condition in conditions])
+        case Not(Named(name)):
+            return f"not {identifier(name)}"
         case Not(condition):
             return f"not ({phrase(condition)})"
         case AtLeast(count, conditions):
@@ -228,8 +230,18 @@ def _in_cell(name: str) -> str:
 def cell_case(cell: TableCell) -> str:
     """The tests that lead to one cell: `score >= 740, ltv 61 to 80`."""
     tests = zip(cell.table.variables, cell.tests, strict=True)
-    parts = [f"{identifier(name)} {cell_test(test)}" for name, test in tests if test is not None]
+    parts = [f"{identifier(name)} {_verb(test)}{cell_test(test)}" for name, test in tests if test is not None]
     return ", ".join(parts) or "any record"
+
+
+def _verb(test: CellTest) -> str:
+    """What joins a variable's name to its test, where the test has no sign of its own."""
+    match test:
+        case Compare(_, ("=",)) | Or():
+            return "= "
+        case Is() | IsMissing() | Not() | OneOf(limit=None):
+            return "is "
+    return ""
 
 
 def definition(term: Term) -> str:

@@ -162,6 +162,7 @@ def _common(scope: FileScope, variable: Declared) -> dict[str, Any]:
         "optional": optional is not None,
         "counts_as": _counts_as(scope, variable, optional, reach) if optional else None,
         "protected": bool(block.all("protected")),
+        "used_on_purpose": any(leaves(line, "PURPOSE") for line in block.all("protected")),
         "locked": bool(block.all("locked")),
         "categories": tuple(variable.categories.places),
         "yes_no": bool(block.all("yes_no")),

@@ -111,6 +111,7 @@ class Variable(Part):
     in_order: bool = False  # the categories are listed from low to high
     is_date: bool = False
     reason: ReasonCode | None = None
+    used_on_purpose: bool = False  # though it is protected
 
     @property
     def title(self) -> str:

@@ -27,32 +27,33 @@ _MONTHS = "january february march april may june july august september october n
 _MONTH_NUMBERS = {name[:size]: at for at, name in enumerate(_MONTHS.split(), 1) for size in (3, 9)} | {
     "sept": 9
 }
-_TIME = re.compile(
+# These are compiled when first used, since most rule bases have no date.
+_TIME = (
     r"(?:t|,? (?:at )?|:)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]\.?m\.?)?"
     r"(?: ?(?:z|[a-z]{3,4})?(?:[-+]\d\d(?::?\d\d)?)?)$"
 )
-_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
-_YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年년 ] ?(\d\d?) ?[-/.月월 ] ?(\d\d?)[.日일]?")
-_YEAR_LAST = re.compile(r"(\d\d?) ?([-/. ]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)\.?")
+_WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
+_YEAR_FIRST = r"(\d{4}) ?[-/.年년 ] ?(\d\d?) ?[-/.月월 ] ?(\d\d?)[.日일]?"
+_YEAR_LAST = r"(\d\d?) ?([-/. ]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)\.?"
 _GAP, _DAY, _YEAR = r"[-/., ]*", r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>\d{4}|\d\d)"
 _WITH_NAME = [
-    re.compile(rf"{_DAY}{_GAP}(?:of )?(?P<month>[a-z]+){_GAP}{_YEAR}"),
-    re.compile(rf"(?P<month>[a-z]+){_GAP}{_DAY}[-/., ]+{_YEAR}"),
-    re.compile(rf"(?P<year>\d{{4}}){_GAP}(?P<month>[a-z]+){_GAP}{_DAY}"),
+    rf"{_DAY}{_GAP}(?:of )?(?P<month>[a-z]+){_GAP}{_YEAR}",
+    rf"(?P<month>[a-z]+){_GAP}{_DAY}[-/., ]+{_YEAR}",
+    rf"(?P<year>\d{{4}}){_GAP}(?P<month>[a-z]+){_GAP}{_DAY}",
 ]
 
 
 def read_date(text: str, order: DateOrder = "") -> float:
     """The day that the text spells. It is in small letters, with single spaces. Raises Unreadable."""
     text = _bare(text)
-    if found := _YEAR_FIRST.fullmatch(text):
+    if found := re.fullmatch(_YEAR_FIRST, text):
         return _day_of(*map(int, found.groups()))
     if re.fullmatch(r"\d+(?:[.,]\d+)?", text):
         return date_of_number(float(text.replace(",", ".")))
-    if found := _YEAR_LAST.fullmatch(text):
+    if found := re.fullmatch(_YEAR_LAST, text):
         return _in_order(int(found[1]), int(found[3]), _full_year(found[4]), order)
     for pattern in _WITH_NAME:
-        if (found := pattern.fullmatch(text)) and found["month"] in _MONTH_NUMBERS:
+        if (found := re.fullmatch(pattern, text)) and found["month"] in _MONTH_NUMBERS:
             return _day_of(_full_year(found["year"]), _MONTH_NUMBERS[found["month"]], int(found["day"]))
     raise Unreadable(NOT_A_DATE)
 
@@ -69,9 +70,8 @@ def date_of_number(number: float) -> float:
 
 def order_of(texts: Iterable[str]) -> DateOrder:
     """The order that a column's dates show, as 31/03/2024 does. "" if none shows any, or if they disagree."""
-    pairs = [
-        (int(found[1]), int(found[3])) for found in map(_YEAR_LAST.fullmatch, map(_bare, texts)) if found
-    ]
+    matches = (re.fullmatch(_YEAR_LAST, _bare(text)) for text in texts)
+    pairs = [(int(found[1]), int(found[3])) for found in matches if found]
     is_day_first = any(31 >= first > 12 >= second > 0 for first, second in pairs)
     is_month_first = any(31 >= second > 12 >= first > 0 for first, second in pairs)
     return "" if is_day_first == is_month_first else "day first" if is_day_first else "month first"
@@ -81,7 +81,7 @@ def _bare(text: str) -> str:
     """Without the day of the week, the time, and the mark by which a spreadsheet keeps text."""
     if len(text) > _LONGEST_DATE:
         return ""
-    return _WEEKDAY.sub("", _TIME.sub("", re.sub("[‐‑–−]", "-", text.removeprefix("'"))))
+    return re.sub(_WEEKDAY, "", re.sub(_TIME, "", re.sub("[‐‑–−]", "-", text.removeprefix("'"))))
 
 
 def _in_order(first: int, second: int, year: int, order: DateOrder) -> float:

@@ -1,6 +1,7 @@
 """Rule bases and records on which every export is compared with `infer`."""
 
 import math
+from datetime import date, timedelta
 from pathlib import Path
 from random import Random
 
@@ -145,6 +146,9 @@ def records(rules, count, seed=0):
         if variable.categories:
             word = "un'known\\" if is_bad else random.choice(variable.categories)
             return random.choice([word, word.upper(), f" {word.replace(' ', '  ')}\t"])
+        if variable.is_date:
+            day = date(2024, 2, 29) + timedelta(random.randint(-3000, 0 if variable.optional else 900))
+            return random.choice(["2023-02-29", "soon", "2024-13-01"]) if is_bad else day.isoformat()
         if variable.range is None:
             return (
                 random.choice([-1, 1])
@@ -158,6 +162,7 @@ def records(rules, count, seed=0):
         roll = random.random()
         if roll < 0.2:
             return float(random.choice(special) if roll < 0.07 else random.randint(math.ceil(low), int(high)))
-        return low + (high - low) * random.random() ** random.choice([1, 1, 3])
+        value = low + (high - low) * random.random() ** random.choice([1, 1, 3])
+        return float(round(value)) if variable.decimals == 0 and roll < 0.97 else value
 
     return [{variable.column or variable.name: cell(variable) for variable in inputs} for _ in range(count)]

@@ -220,7 +220,7 @@ def test_a_ratio_is_one_reason_whatever_the_size_of_its_parts():
     first, second = (
         explain(rules, r).reasons for r in (small, small | {"income": 360_000, "monthly_debt": 15_000})
     )
-    assert first == second and [(each.label, each.value) for each in first] == [("Debt to income", 0.5)]
+    assert first == second and [(each.code, each.value) for each in first] == [("R01", 0.5)]
 
 
 def test_a_ratio_is_taken_apart_when_an_input_also_counts_by_itself():

@@ -24,7 +24,10 @@ def test_every_remedy_for_real_applicants_reaches_a_better_band_and_needs_each_c
             assert bands.index(rules.infer(record | change)["approval"].band) > ranks[row]
             assert isinstance(change.get("dependants", 0), int)
             for name in change if len(change) == 2 else ():
-                assert bands.index(rules.infer(record | {name: change[name]})["approval"].band) <= ranks[row]
+                alone = rules.decide(record | {name: change[name]})[
+                    "approval"
+                ].band  # it may break an assumption
+                assert alone is None or bands.index(alone) <= ranks[row]
             found.append(len(change))
     assert found.count(1) > 20 and found.count(2) > 3
 

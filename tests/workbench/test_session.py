@@ -33,7 +33,8 @@ def test_the_form_starts_with_a_result_and_no_slider_leaves_the_range(path):
     for name, slide in preview.slides.items():
         assert slide.high - slide.low >= 2 * slide.step > 0
         for end in (slide.low, slide.high):
-            assert preview.answer(preview.defaults | {name: repr(end)}).explanation is not None
+            error = preview.answer(preview.defaults | {name: repr(end)}).decision.error
+            assert error is None or "breaks the assumption" in error
 
 
 @pytest.mark.parametrize(
