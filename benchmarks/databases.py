@@ -43,6 +43,7 @@ TYPES = {
     "int64": "bigint",
     "string": "text",
     "bool": "boolean",
+    "date32[day]": "date",
     "decimal128(12, 3)": "numeric(12, 3)",
 }
 

@@ -72,12 +72,6 @@ def test_the_sample_record_scores(rules, name):
     assert all(decision[output].band for output in rules.outputs)
 
 
-@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.frules")), ids=lambda path: path.stem)
-def test_no_shipped_file_has_a_warning(path):
-    findings = fuzzyshell.check(path)
-    assert [each.message for each in findings if each.severity != "note"] == []
-
-
 def test_no_remedy_undoes_a_bankruptcy_or_cuts_the_debts_below_the_housing_expense():
     bankrupt = sample("personal_loan") | {"bankrupt": "yes"}
     assert fuzzyshell.explain(load("personal_loan"), bankrupt).remedies == []

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 from lark import Token
@@ -26,7 +26,6 @@ from fuzzyshell.model import (
     Day,
     Name,
     Number,
-    Sum,
     find,
     variables_in,
 )
@@ -39,6 +38,14 @@ _MISSPELT = (
     "UNCLOSED",
     "STRAY",
 )  # kinds of token with messages of their own
+# What is meant, by the shape of what is written. Each # is a number.
+_HABITS = {
+    "# - #|between # and #|from # to #": "{0} to {1}",
+    r"# \+|# (and|or) (above|more|over|higher|up)|(at least|from|= >) #": ">= {0}",
+    "# (and|or) (below|less|under|lower)|(up to|at most|= <) #": "<= {0}",
+    "(above|over|more than) #": "> {0}",
+    "(below|under|less than) #": "< {0}",
+}
 
 Words = Sequence[Token | str]  # tokens of a cell, and the text that completes them
 
@@ -56,8 +63,8 @@ class TableColumn:
             return None
         if not words or (len(words) == 1 and words[0] in _DASHES and not self._listed(cell)):
             return self._error(cell, f"This cell has no test of {self._name}. Write 'any' if any value fits.")
-        if any(_is_decimal_comma(*trio) for trio in _trios(cell)) and not self.variable.categories.places:
-            return self._error(cell, "Write decimals with a point, or put a space after a comma in a list.")
+        if not (self.variable.categories.places or self._listed(cell)) and (habit := _habit(cell)):
+            return self._error(cell, habit)
         errors = self.scope.report.errors
         line = self._parsed(cell, ["means", *self._completed(cell)])
         test = condition(self.scope, line.children[1]) if line else None
@@ -88,7 +95,7 @@ class TableColumn:
             return build_conclusion(self.scope, branches(line)[0])
         if self.scope.report.errors > errors:
             return None
-        if any(_is_decimal_comma(*trio) for trio in _trios(cell)):
+        if _has_decimal_comma(cell):
             return self._error(cell, "Write decimals with a point, as in 0.375.")
         known = [*self.variable.categories.places, *self.variable.terms.places]
         example = f"such as '{category(known[0])}'" if known and not adds else "a number or a formula"
@@ -157,8 +164,8 @@ class TableColumn:
         return variables_in(test) == [self.variable.name] and (is_pair or not isinstance(test, And))
 
     def _advice(self, cell: WrittenCell, test: CellTest) -> str:
-        """The test that the author most likely meant, or else the forms that there are."""
-        name, words = self._name, [token.lower() for token in cell.tokens]
+        """The forms of test that suit the variable."""
+        name = self._name
         numbers = [token.value for token in cell.tokens if token.type == "NUMBER"]
         if self.variable.categories.places:
             listed = ", ".join(map(category, list(self.variable.categories.places)[:2]))
@@ -169,13 +176,6 @@ class TableColumn:
             return f"A table compares {name} only with numbers. {fix}"
         if self.variable.block.all("date"):
             return 'Write a test of a date like >= "2024-01-01", or "2024-01-01" to "2024-12-31".'
-        is_dashed = any(find(Sum, test)) and words[1:2] == ["-"]
-        if len(numbers) == 2 and (is_dashed or words[0] in ("between", "from")):
-            return f"Write '{numbers[0]} to {numbers[1]}'. It includes both ends."
-        if len(numbers) == 1 and words[-1] in ("+", "more", "above", "over", "higher"):
-            return f"Write '>= {numbers[0]}'."
-        if len(numbers) == 1 and (words[-1] in ("less", "below", "under", "lower") or words[0] == "up"):
-            return f"Write '<= {numbers[0]}'."
         a, b = [*numbers, "620", "639"][:2] if len(numbers) != 1 else (numbers[0], "...")
         forms = f"'>= {a}', '{a} to {b}', '> {a} and <= {b}', a term, 'missing' or 'any'"
         return f"Write a test of {name} without its name: {forms}."
@@ -185,10 +185,19 @@ class TableColumn:
         self.scope.report.error("cell", message, cell.span)
 
 
-def _trios(cell: WrittenCell) -> list[tuple[Token, Token, Token]]:
-    return [(a, b, c) for (a, b), c in zip(pairwise(cell.tokens), cell.tokens[2:], strict=False)]
+def _habit(cell: WrittenCell) -> str | None:
+    """Advice for a test of a number that is written as rate sheets have it."""
+    if _has_decimal_comma(cell):
+        return "Write decimals with a point, or put a space after a comma in a list."
+    shape = " ".join("#" if token.type == "NUMBER" else token.lower() for token in cell.tokens)
+    numbers = [token.value for token in cell.tokens if token.type == "NUMBER"]
+    meant = next((form for habit, form in _HABITS.items() if re.fullmatch(habit, shape)), None)
+    return meant and f"Write '{meant.format(*numbers)}'."
 
 
-def _is_decimal_comma(before: Token, token: Token, after: Token) -> bool:
-    is_between_numbers = before.type == after.type == "NUMBER"
-    return token.value == "," and is_between_numbers and token.end_pos == after.start_pos
+def _has_decimal_comma(cell: WrittenCell) -> bool:
+    trios = zip(cell.tokens, cell.tokens[1:], cell.tokens[2:], strict=False)
+    return any(
+        comma.value == "," and before.type == after.type == "NUMBER" and comma.end_pos == after.start_pos
+        for before, comma, after in trios
+    )

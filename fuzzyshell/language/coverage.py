@@ -96,7 +96,7 @@ def _check(model: Model, table: RuleTable, side: _Side, skippable: set[str], rep
         return first_flaw([Pieces(model, *column) for column in columns], side.rows)
 
     declared = [_declared(model, name, skippable) for name in side.variables]
-    flaw, record = flaw_within(declared), None
+    flaw, record, is_sure = flaw_within(declared), None, True
     tested = [model.variable[name] for name in side.variables]
     are_free = all(isinstance(each, Input) and not each.missing_codes for each in tested)
     if flaw and (model.assumptions or not are_free):
@@ -105,9 +105,15 @@ def _check(model: Model, table: RuleTable, side: _Side, skippable: set[str], rep
         search = FlawSearch(model, side.variables, side.rows)
         if flaw := flaw_within(list(map(Domain.within, declared, search.domains))):
             flaw, record = search.confirmed(flaw)
+            is_sure = record is not None
     if flaw:
         code, message, span = _described(model, table, side, flaw)
-        report.error(code, " ".join([message, *_shown(model, side, record), _fix(model, side, flaw)]), span)
+        shown = (
+            _shown(model, side, record)
+            if is_sure
+            else ["It could not be proved that no record is like that."]
+        )
+        report.error(code, " ".join([message, *shown, _fix(model, side, flaw)]), span)
 
 
 def _described(model: Model, table: RuleTable, side: _Side, flaw: Flaw) -> tuple[str, str, Span]:

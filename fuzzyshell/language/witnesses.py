@@ -18,7 +18,7 @@ from fuzzyshell.search.points import Record, predicate, program
 from fuzzyshell.search.space import Space
 
 # The search is limited in batches of boxes, not in seconds, so that a file loads on all machines or none.
-MOST_BATCHES = 150
+MOST_BATCHES = 64
 MOST_WORK = 150_000  # batches times nodes
 
 

@@ -35,12 +35,12 @@ def line_of(rules, finding):
 
 
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
-def test_the_shipped_rule_bases_have_no_errors(path):
+def test_the_shipped_rule_bases_have_no_errors_or_warnings(path):
     findings = fuzzyshell.check(path)
-    assert [each.message for each in findings if each.severity == "error"] == []
+    assert [each.message for each in findings if each.severity != "note"] == []
     verdicts = [each.code for each in findings if each.code.startswith("promise")]
     assert len(verdicts) == len(fuzzyshell.load(path).model.requirements)
-    assert path.stem == "mortgage_ten_factor" or set(verdicts) == {"promise-proved"}
+    assert set(verdicts) <= {"promise-proved"}
 
 
 @pytest.mark.parametrize(

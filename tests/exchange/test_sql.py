@@ -31,6 +31,8 @@ def gist(message):
     cut = r" Did you mean .*?\?| when .*?(?=: it is undefined)"
     cut += r"|(?<= is )(?!missing|undefined).*?(?=, (which|outside))"
     cut += r"| It may be given .*?: if so, write \S+"  # a guess that SQL does not make
+    cut += r'|(?<="): \w+ is .*?(?=\.(?: The record|$))'  # the values that break an assumption
+    message = message and message.replace("a day of the calendar.", "a date. Write it like 2024-03-31.")
     return message and re.sub(cut, "", message, flags=re.S).replace("a finite", "a")
 
 
@@ -40,10 +42,13 @@ def assert_agrees(database, rules, table, **options):
     batch, expected = rules.infer_many(table.to_pydict()), {}
     for name, outcomes in batch.items():
         expected[name] = outcomes.value
-        if outcomes.output.bands:
+        if outcomes.output.categories:
+            expected[name], expected[f"{name}_support"] = outcomes.band, outcomes.value
+        elif outcomes.output.bands:
             expected[f"{name}_band"] = outcomes.band
         if outcomes.interval:
             expected[f"{name}_lower"], expected[f"{name}_upper"] = outcomes.interval
+    expected |= batch.shown
     assert names[table.num_columns + 1 :] == [*expected, "error"]
     found = dict(zip(names, zip(*rows, strict=True), strict=True))
     assert list(map(gist, found["error"])) == [gist(batch.errors.get(row)) for row in range(len(table))]
@@ -167,7 +172,7 @@ def test_known_columns_are_matched_and_avoided(database):
 
 
 def test_a_view_can_be_scored_and_its_results_filtered(database):
-    rules = fuzzyshell.load(SHIPPED[0])
+    rules = fuzzyshell.load(SHIPPED[1])
     table = pa.Table.from_pylist(records(rules, 100))
     database.load("loans", table)
     database.run("CREATE TEMPORARY VIEW twice AS SELECT * FROM loans UNION ALL SELECT * FROM loans")
@@ -184,7 +189,7 @@ def test_a_view_can_be_scored_and_its_results_filtered(database):
 def test_spark_scores_with_the_numpy_engine(database):
     from fuzzyshell.exchange.spark import score
 
-    for text in (SHIPPED[0].read_text(), WRITTEN["faint type-2 levels"]):
+    for text in (SHIPPED[1].read_text(), WRITTEN["faint type-2 levels"]):
         rules = fuzzyshell.loads(text)
         table = pa.Table.from_pylist([record | {"error": "old"} for record in records(rules, 200)])
         database.load("records", table)
@@ -195,6 +200,22 @@ def test_spark_scores_with_the_numpy_engine(database):
         assert found.get(f"{name}_band", [None] * 200) == batch[name].band.tolist()
         assert (f"{name}_upper" in found) == (batch[name].interval is not None)
         assert found["error_result"] == [batch.errors.get(row) for row in range(200)]
+
+
+@SLOW
+@pytest.mark.parametrize("database", ["spark"], indirect=True)
+def test_spark_scores_dates_and_gives_categories(database):
+    from fuzzyshell.exchange.spark import score
+
+    rules, path = fuzzyshell.load(SHIPPED[0]), SHIPPED[0].parent / "samples" / "conforming.csv"
+    database.load("records", pyarrow.csv.read_csv(path))
+    found, batch = (
+        score(rules, database.connection.table("records")).toArrow().to_pydict(),
+        rules.infer_many(path),
+    )
+    assert (
+        found["decision"] == batch["decision"].band.tolist() and found["dti"] == batch.shown["dti"].tolist()
+    )
 
 
 @SLOW
