@@ -18,6 +18,7 @@ from fuzzyshell.model import Input, Let, Policy, Variable
 from fuzzyshell.prose import plural
 from fuzzyshell.search.points import Given, decoded
 
+PROTECTED = " (protected)"
 MOST_REASONS = 4  # the usual limit in a notice of adverse action
 RESOLUTION = 1e-10  # of the greatest effect; anything smaller is rounding
 LEAST_SCALE = 1e-3  # of the reference's value: stands in for the greatest effect where all are smaller
@@ -52,12 +53,18 @@ class Reason:
     @property
     def text(self) -> str:
         """The label, with the record's value and the reference's."""
+        first, *rest = self.lines
+        return f"{first} ({rest[0]})" if rest else first
+
+    @property
+    def lines(self) -> list[str]:
+        """The same, with the values on a line of their own if a `reason` line gave the words."""
         if isinstance(self.cause, Policy):
-            return self.label
+            return [self.label]
         own, other = worded(self.cause, self.value), worded(self.cause, self.reference, with_unit=False)
-        if self.label.startswith(self.cause.title):
-            return f"{self.label}: {own}, against {other}"
-        return f"{self.label} ({self.cause.title}: {own}, against {other})"
+        if self.label.removesuffix(PROTECTED) == self.cause.title:
+            return [f"{self.label}: {own}, against {other}"]
+        return [self.label, f"{self.cause.title}: {own}, against {other}"]
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -142,7 +149,7 @@ class Reasons:
         for cause, reason in zip(self._causes, self._coded, strict=True):
             words = reason.text if reason and reason.text else cause.title
             is_protected = not isinstance(cause, Policy) and cause.name in self._protected
-            found.append(f"{words} (protected)" if is_protected else words)
+            found.append(words + PROTECTED if is_protected else words)
         return found
 
     @cached_property

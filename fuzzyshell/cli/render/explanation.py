@@ -74,10 +74,11 @@ def summary(explanation: Explanation) -> Iterator[RenderableType]:
 def reasons(explanation: Explanation) -> RenderableType:
     output, reference = explanation.output, explanation.reference
     assert reference is not None
+    width = max((len(each.code or "") for each in explanation.reasons), default=0)
     rows = [
         (
-            f"{place}",
-            Text(f"{each.code}  {each.text}" if each.code else each.text, "red" if each.protected else ""),
+            f"{place}  {each.code or '':{width}}" if width else f"{place}",
+            Text("\n").join(map(Text, each.lines, ("red" if each.protected else "", "dim"))),
             "policy" if each.effect is None else formatting.effect(each.effect, output),
         )
         for place, each in enumerate(explanation.reasons, 1)
