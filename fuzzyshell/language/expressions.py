@@ -133,7 +133,7 @@ def _call(scope: FileScope, call: Syntax, depth: int) -> Formula:
 
 def _round(scope: FileScope, call: Syntax, depth: int) -> Formula:
     match tuple(formula(scope, part, depth) for part in call.children[2::2]):
-        case (_, Number(digits)) as arguments if digits.is_integer() and abs(digits) <= _MOST_DIGITS:
+        case (_, Number(digits)) as arguments if digits % 1 == 0 and abs(digits) <= _MOST_DIGITS:
             return Call("round", arguments, span=span_of(call))
     message = f"round takes a formula and a whole number of places up to {_MOST_DIGITS}, as in 'round(x, 2)'."
     scope.error("arguments", message, call)

@@ -77,7 +77,9 @@ def _around(report: Contents, responses: Responses) -> tuple[dict[str, Given], s
     """
     portfolio, approval = report.portfolio, report.approval
     is_long = len(responses.output.bands) > FEW_BANDS
-    has_edge = approval and math.isfinite(approval.cutoff.value) and not is_long
+    has_edge = (
+        approval and math.isfinite(approval.cutoff.value) and not (is_long or responses.output.categories)
+    )
     edge = approval.cutoff.value if approval and has_edge else None
     candidates = []
     if portfolio and (typical := portfolio.median_applicant(edge)):

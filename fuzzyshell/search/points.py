@@ -53,11 +53,13 @@ def median_point(inputs: Sequence[Input], points: Array, least_known: float = 0)
     """The median applicant: the upper median of each number, and the commonest of each category.
 
     An input is missing if none of the points has it, or fewer than the share `least_known` of them.
+    So is the date of an event that most of them have not had.
     """
     median = np.full(len(inputs), np.nan)
     for at, (variable, values) in enumerate(zip(inputs, points, strict=True)):
         known = np.sort(values[~np.isnan(values)])
-        if not len(known) or len(known) < least_known * len(values):
+        least = max(least_known, 0.5) if variable.is_date else least_known
+        if not len(known) or len(known) < least * len(values):
             continue
         if variable.categories:
             categories, counts = np.unique(known, return_counts=True)
