@@ -9,6 +9,7 @@ import pytest
 import fuzzyshell
 from fuzzyshell.cli import main
 from fuzzyshell.language import RuleBaseError
+from fuzzyshell.reporting.figures import Responses
 from fuzzyshell.server.schema import openapi
 
 ROOT = Path(__file__).parent.parent
@@ -257,3 +258,15 @@ def test_named_conditions_cannot_grow_without_bound():
     chain = "".join(f"condition c{at + 1} means c{at} and c{at}\n" for at in range(40))
     with pytest.raises(RuleBaseError, match="come to over 200,000 words"):
         fuzzyshell.loads(f"input x\noutput y\ncondition c0 means x > 0\n{chain}if c40 then y = 1")
+
+
+def test_a_date_is_drawn_as_a_date():
+    text = (
+        "input day date\ninput n from 1 to 4\n whole\noutput y\nalways y = n * years(day, date(2026, 1, 1))"
+    )
+    responses = Responses(fuzzyshell.loads(text))
+    record = {"day": "2020-06-30", "n": 2}
+    line, dot = (curve := responses.curve("day", record))["data"]
+    assert curve["layout"]["xaxis"]["type"] == "date" and None not in line["y"]
+    assert (dot["x"], dot["y"]) == ([pytest.approx(1_593_475_200_000, abs=3_600_000)], [10])
+    assert responses.surface("day", "n", record)["data"][0]["y"] == [1, 2, 3, 4]

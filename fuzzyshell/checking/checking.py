@@ -16,6 +16,7 @@ from fuzzyshell.checking.promises import Verdict, band_verdict, verdict_in
 from fuzzyshell.checking.redundancy import RuleComparison, Witnesses, unused
 from fuzzyshell.checking.refusals import refusals
 from fuzzyshell.checking.usage import usage
+from fuzzyshell.language.coverage import table_flaws
 from fuzzyshell.language.spelling import written
 from fuzzyshell.model import Requirement
 from fuzzyshell.records import Encoded
@@ -52,6 +53,7 @@ def check(
     usual = min(SECONDS + len(rules.rules) // RULES_A_SECOND, MOST_SECONDS)
     budget = Budget.of_processor(usual) if seconds is None else Budget(seconds)
     with np.errstate(all="ignore"):
+        found = [*_uneven_grids(rules), *found]
         found = [*unused(rules.model), *_failed_examples(rules), *_searched(space, budget), *found]
     # A rule that concludes on several outputs may be reported for each.
     once = {(finding.span, finding.message): finding for finding in found}
@@ -119,6 +121,12 @@ def _change(refutation: Verdict) -> str:
     moved = next(name for name in before if before[name] != after[name])
     change = f"as {moved} goes from {written(before[moved])} to {written(after[moved])}"
     return change if moved == required else f"{change}, which raises {required}"
+
+
+def _uneven_grids(rules: RuleBase) -> Iterator[Finding]:
+    """A grid with a fuzzy side loads whatever its crisp side is like."""
+    for flaw in table_flaws(rules.model, partly_fuzzy=True):
+        yield Finding(flaw.code, flaw.message, flaw.span, "warning")
 
 
 def _failed_examples(rules: RuleBase) -> Iterator[Finding]:

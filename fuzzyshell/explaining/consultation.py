@@ -83,8 +83,10 @@ class Consultation:
 
     @property
     def names(self) -> list[str]:
-        """The names of the variables, rules and policies."""
-        return [*self.model.variable, *(each.name for each in self.model.logic if each.name)]
+        """The names of the variables, conditions, tables, rules and policies."""
+        model = self.model
+        blocks = [*(each.name for each in model.conditions), *(each.name for each in model.tables)]
+        return [*model.variable, *blocks, *(each.name for each in model.logic if each.name)]
 
     def lets_using(self, variable: Input) -> list[Let]:
         """The `let`s that depend on this input, directly or through others."""

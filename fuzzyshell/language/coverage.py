@@ -6,11 +6,11 @@ record can be, because of an assumption or of the formula of a `let`. `witnesses
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fuzzyshell.language.crispness import Crispness
-from fuzzyshell.language.diagnostics import ErrorReport
+from fuzzyshell.language.diagnostics import Diagnostic
 from fuzzyshell.language.partitions import Domain, Flaw, Pieces, first_flaw
 from fuzzyshell.language.spelling import cell_test, facts, identifier
 from fuzzyshell.model import (
@@ -39,23 +39,22 @@ class _Side(NamedTuple):
     spans: Sequence[Span]
 
 
-def check_tables(
-    model: Model, tables: Mapping[RuleTable, tuple[list[Span], list[Span]]], report: ErrorReport
-) -> None:
-    """`tables` has the places of each table's rows and columns."""
+def table_flaws(model: Model, partly_fuzzy: bool = False) -> Iterator[Diagnostic]:
+    """The overlaps and holes of the crisp tables, or else of the grids that have only one crisp side."""
     crispness, skippable = Crispness(model), _skippable(model)
-    for table, (row_spans, column_spans) in tables.items():
-        sides = [_Side("row", table.variables[: len(table.rows[0])], table.rows, row_spans)]
+
+    def is_crisp(side: _Side) -> bool:
+        is_fuzzy = any(map(crispness.fuzzy_tests, {test for row in side.rows for test in row}))
+        return not is_fuzzy and all(_has_one_value(model, name) for name in side.variables)
+
+    for table in model.tables:
+        sides = [_Side("row", table.variables[: len(table.rows[0])], table.rows, table.row_spans)]
         if table.columns:
-            sides.append(
-                _Side("column", table.variables[1:], [[test] for test in table.columns], column_spans)
-            )
-        tests = {test for side in sides for row in side.rows for test in row}
-        if not any(map(crispness.fuzzy_tests, tests)) and all(
-            _has_one_value(model, n) for n in table.variables
-        ):
-            for side in sides:
-                _check(model, table, side, skippable, report)
+            columns = [[test] for test in table.columns]
+            sides.append(_Side("column", table.variables[1:], columns, table.column_spans))
+        crisp = list(filter(is_crisp, sides))
+        if partly_fuzzy == (len(crisp) < len(sides)):
+            yield from filter(None, (_flaw(model, table, side, skippable) for side in crisp))
 
 
 def _has_one_value(model: Model, name: str) -> bool:
@@ -90,7 +89,7 @@ def _declared(model: Model, name: str, skippable: set[str]) -> Domain:
     return Domain(*ends_of(variable), variable.optional or name in skippable)
 
 
-def _check(model: Model, table: RuleTable, side: _Side, skippable: set[str], report: ErrorReport) -> None:
+def _flaw(model: Model, table: RuleTable, side: _Side, skippable: set[str]) -> Diagnostic | None:
     def flaw_within(domains: Sequence[Domain]) -> Flaw | None:
         columns = zip(side.variables, domains, zip(*side.rows, strict=True), strict=True)
         return first_flaw([Pieces(model, *column) for column in columns], side.rows)
@@ -113,7 +112,8 @@ def _check(model: Model, table: RuleTable, side: _Side, skippable: set[str], rep
             if is_sure
             else ["It could not be proved that no record is like that."]
         )
-        report.error(code, " ".join([message, *shown, _fix(model, side, flaw)]), span)
+        return Diagnostic(code, " ".join([message, *shown, _fix(model, side, flaw)]), span)
+    return None
 
 
 def _described(model: Model, table: RuleTable, side: _Side, flaw: Flaw) -> tuple[str, str, Span]:

@@ -83,10 +83,11 @@ def build_model(outline: FileOutline, report: ErrorReport) -> Model:
     check(model, scope.nested, report)
     if scope.has_dates and not report.errors:
         model = with_dates(model, report)
-    if scope.tables and not report.errors:
-        from fuzzyshell.language.coverage import check_tables
+    if model.tables and not report.errors:
+        from fuzzyshell.language.coverage import table_flaws
 
-        check_tables(model, scope.tables, report)
+        for flaw in table_flaws(model):
+            report.error(flaw.code, flaw.message, flaw.span)
     if not model.outputs and not report.errors:
         message = "A rule base needs an output. Add a line like 'output approval from 0 to 1'."
         report.error("no-output", message, Span(0, 0, 1, 1))

@@ -12,7 +12,7 @@ from fuzzyshell.language import limits
 from fuzzyshell.language.blocks import FileOutline, SourceBlock, article
 from fuzzyshell.language.diagnostics import ErrorReport
 from fuzzyshell.language.tokens import NUMBER, Piece, Syntax, branches, key, leaves, said, span_of, words_in
-from fuzzyshell.model import YES_NO, Choose, Degree, Number, RuleTable, Span
+from fuzzyshell.model import YES_NO, Choose, Degree, Number
 from fuzzyshell.prose import quoted
 
 NUMERAL = re.compile(rf"[-+]?{NUMBER}".replace("−", ""))
@@ -77,7 +77,6 @@ class FileScope:
         self.conditions: dict[str, SourceBlock] = {}
         self.condition_names = NameTable()
         self.expanding: list[str] = []  # the named conditions that are being read, one inside another
-        self.tables: dict[RuleTable, tuple[list[Span], list[Span]]] = {}  # the places of rows and columns
         self.has_dates = False
         self.cells = self.expanded = 0  # so far, towards their limits
         for block in outline.of("input", "let", "output"):

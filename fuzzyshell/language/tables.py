@@ -52,6 +52,8 @@ def build_table(scope: FileScope, block: SourceBlock) -> list[Rule]:
         columns=tuple(map(tested[1].test, header[1:])) if is_grid else (),
         label=label_of(block.head),
         locked=bool(block.all("locked")),
+        row_spans=tuple(row[0].span for row in body),
+        column_spans=tuple(cell.span for cell in header[1:]) if is_grid else (),
         span=span_of(block.head),
     )
     results, rules = TableColumn(scope, output), []
@@ -61,7 +63,6 @@ def build_table(scope: FileScope, block: SourceBlock) -> list[Rule]:
                 rules.append(_rule(place, conclusion, cell.span))
     if scope.report.errors > errors:
         return []
-    scope.tables[table] = [row[0].span for row in body], [cell.span for cell in header[1:]]
     return rules or _incomplete(
         scope, block, "Every cell of this table is '-'. Fill one in, or remove the table."
     )

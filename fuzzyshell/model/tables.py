@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from fuzzyshell.model.expressions import And, Condition, Part
+from fuzzyshell.model.expressions import And, Condition, Part, Span
 
 CellTest = Condition | None  # of one variable; None for `any`
 
@@ -24,6 +24,8 @@ class RuleTable(Part):
     columns: tuple[CellTest, ...] = field(default=(), compare=False, repr=False)  # none for a list
     label: str | None = None
     locked: bool = False
+    row_spans: tuple[Span, ...] = field(default=(), compare=False, repr=False)
+    column_spans: tuple[Span, ...] = field(default=(), compare=False, repr=False)
 
     @property
     def title(self) -> str:

@@ -49,7 +49,7 @@ class Field:
                 if slide:
                     self.box = ui.input(placeholder="missing").props("dense outlined inputmode=decimal")
                 elif variable.is_date:  # a text box, which reads a date as `infer` does
-                    self.box = ui.input(placeholder="yyyy-mm-dd").props("dense outlined")
+                    self.box = ui.input(placeholder="yyyy-mm-dd").props("dense outlined").style("width: 9em")
                 elif variable.yes_no:
                     self.box = ui.toggle({}).props("dense unelevated no-caps")
                 else:

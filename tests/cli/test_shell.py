@@ -252,3 +252,23 @@ def test_a_low_score_knocks_out_whatever_the_second_borrower_s_score_is(piped):
     )
     status, out, _ = piped("600", arguments=NEEDED)
     assert status == 0 and "decision Decline Stopped by a policy R01 Low score" in out and "score: 600" in out
+
+
+def test_dates_whole_numbers_tables_and_conditions(piped):
+    Path("r.frules").write_text((Path(__file__).parents[1] / "language" / "purchase.frules").read_text())
+    answers = [
+        "03/04/2026",
+        "3 April 2026",
+        "",
+        "700.5",
+        "720",
+        "primary",
+        "over 5 years",
+        "320000",
+        "400000",
+    ]
+    _, out, err = piped(*answers, "2000", "2520", "6000", "6", "how offset", "how price_grid", "why housing")
+    assert "could be 3 April or 4 March" in err and "not a whole number" in err
+    assert "a date, such as 2024-03-31" in out and "a whole number, 300 to 850" in out
+    assert "decision Approve" in out and "1 Two compensating factors" in out and "+1.125" in out
+    assert "is checked by All payments include the housing expense" in out

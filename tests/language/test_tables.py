@@ -239,3 +239,12 @@ def test_new_numbers_keep_the_bars_aligned():
 def test_a_table_past_the_limit_is_refused():
     text = "input x\noutput y\ntable t\nsets y\n| x | y |\n" + "| 1 | 1 |\n" * (limits.TABLE_ROWS + 1)
     assert errors(text) == ["A table may have 10,000 rows at most. Make it a grid, or split it."]
+
+
+def test_check_warns_of_the_crisp_side_of_a_fuzzy_grid():
+    text = (
+        HEAD
+        + "table t\nadds to fee\n| score \\ rate | low | not low |\n| <= 700 | 1 | 2 |\n| >= 700 | 0 | 1 |"
+    )
+    (finding,) = [each for each in fuzzyshell.check(fuzzyshell.loads(text)) if each.code == "overlap"]
+    assert finding.severity == "warning" and "both for score = 700" in finding.message

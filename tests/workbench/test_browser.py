@@ -91,7 +91,7 @@ def test_a_slider_moves_the_result_the_reasons_the_rules_and_the_marker(page, st
     expect(page.locator(".value")).to_have_text("No value")
 
 
-@pytest.mark.parametrize("name", ["personal_loan", "sovereign", "mortgage_ten_factor"])
+@pytest.mark.parametrize("name", ["personal_loan", "sovereign", "mortgage_ten_factor", "conforming"])
 def test_every_tab_draws(page, start, name):
     start((RULEBASES / f"{name}.frules").read_text())
     expect(page.locator(".rule").first).to_be_visible()
@@ -101,6 +101,17 @@ def test_every_tab_draws(page, start, name):
         expect(page.locator(".hm" if title == "Surface" else ".scatterlayer .trace").first).to_be_attached()
     tab(page, "Tune")
     expect(button(page, "Load data")).to_be_visible()
+
+
+def test_the_form_takes_dates_and_shows_a_category(page, start):
+    start((RULEBASES / "conforming.frules").read_text())
+    expect(page.locator(".value")).to_have_text("Approve")
+    box(page, "bankruptcy").fill("03/04/2024")
+    expect(field(page, "bankruptcy")).to_contain_text("could be 3 April or 4 March")
+    box(page, "bankruptcy").fill("3 April 2024")
+    expect(page.locator(".value")).to_have_text("Decline")
+    expect(page.locator(".reason").first).to_contain_text("P03")
+    expect(page.locator(".remedy").first).to_contain_text("2028-04-03")
 
 
 def test_curves_and_surfaces_are_for_any_inputs(page, start):

@@ -11,7 +11,7 @@ from fuzzyshell.decisions import Decision
 from fuzzyshell.explaining.consultation import Consultation
 from fuzzyshell.explaining.explanation import Explanation
 from fuzzyshell.explaining.reasons import worded
-from fuzzyshell.explaining.trace import Trace
+from fuzzyshell.explaining.trace import RuleStep, Trace
 from fuzzyshell.language import phrase
 from fuzzyshell.model import Input, variables_in
 
@@ -71,6 +71,9 @@ def needs(consultation: Consultation, variable: Input) -> Iterator[RenderableTyp
     if lets:
         lines = [f"{let.title} = {phrase(let.formula)}" for let in lets]
         yield section(f"{variable.title} goes into", *lines)
+    read = {variable.name, *(let.name for let in lets)}
+    if assumed := [each for each in consultation.model.assumptions if read & set(variables_in(each))]:
+        yield section(f"{variable.title} is checked by", *(each.label or phrase(each) for each in assumed))
     if not users:
         yield f"No rule needs {variable.title}. It is declared on line {variable.span.line}."
         return
@@ -79,11 +82,14 @@ def needs(consultation: Consultation, variable: Input) -> Iterator[RenderableTyp
 
 
 def working_of(consultation: Consultation, explanation: Explanation, name: str) -> Iterator[RenderableType]:
-    """How one output, variable, rule or policy came out."""
+    """How one output, variable, condition, table, rule or policy came out."""
     if name in consultation.model.output:
         yield render.rules_of(explanation, name)
     elif name in explanation.trace.readings:
         yield from _variable(consultation, explanation.trace, name)
+    elif named := [pair for pair in explanation.trace.conditions if pair[0].name == name]:
+        yield render.conditions(named)
+        yield _read_by(explanation.trace, named[0][0])
     else:
         yield from _rule_or_policy(explanation.trace, name)
 
@@ -100,9 +106,21 @@ def _variable(consultation: Consultation, trace: Trace, name: str) -> Iterator[R
 
 
 def _rule_or_policy(trace: Trace, name: str) -> Iterator[RenderableType]:
-    steps = [step for each in trace.steps.values() for step in each if step.rule.name == name]
+    steps = [step for each in trace.steps.values() for step in each if _is_called(step, name)]
     policies = [(policy, held) for policy, held in trace.policies if policy.name == name]
-    yield render.steps(steps) if steps else render.policies(policies)
-    conditions = (*(step.rule.condition for step in steps), *(policy.condition for policy, _ in policies))
+    shown = [
+        step for step in steps if step.firing[1] or not step.rule.table
+    ]  # of a table, the cells that fire
+    yield render.policies(policies) if policies else render.steps(shown) if shown else "No cell fires."
+    yield _read_by(
+        trace, (*(step.rule.condition for step in steps), *(each.condition for each, _ in policies))
+    )
+
+
+def _is_called(step: RuleStep, name: str) -> bool:
+    return name == (step.rule.table.table.name if step.rule.table else step.rule.name)
+
+
+def _read_by(trace: Trace, conditions: object) -> RenderableType:
     read = [trace.readings[each] for each in variables_in(conditions) if each in trace.readings]
-    yield render.readings("It reads", read)
+    return render.readings("It reads", read)

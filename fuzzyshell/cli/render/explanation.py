@@ -12,7 +12,7 @@ from fuzzyshell.cli.render.panel import band_style, outcome_lines
 from fuzzyshell.explaining.explanation import Explanation
 from fuzzyshell.explaining.reasons import worded
 from fuzzyshell.explaining.remedies import Change
-from fuzzyshell.explaining.trace import Reading, RuleStep, Trace
+from fuzzyshell.explaining.trace import Degree, Reading, RuleStep, Trace
 from fuzzyshell.language import phrase
 from fuzzyshell.model import Let, Named, Output, Policy, Rule
 from fuzzyshell.prose import plural
@@ -160,15 +160,15 @@ def working(explanation: Explanation, every_rule: bool = False) -> Iterator[Rend
         "Values and degrees", [each for name, each in trace.readings.items() if name not in model.output]
     )
     if trace.conditions:
-        rows = [
-            ("" if degree is None else formatting.degree(degree), words(each))
-            for each, degree in trace.conditions
-        ]
-        yield section("Conditions", grid("rl", rows))
+        yield section("Conditions", conditions(trace.conditions))
     for name in trace.steps:
         yield rules_of(explanation, name, every_rule)
     if trace.policies:
         yield section("Policies", policies(trace.policies))
+
+
+def conditions(shown: list[tuple[Named, Degree | None]]) -> RenderableType:
+    return grid("rl", [(formatting.degree(ends) if ends else "", words(each)) for each, ends in shown])
 
 
 def policies(shown: list[tuple[Policy, bool]]) -> RenderableType:
