@@ -54,7 +54,7 @@ def stakes_of(circuit: Circuit) -> Stakes:
     return stakes
 
 
-class Estimate(NamedTuple):
+class Prospect(NamedTuple):
     """An output's settled band, and bounds on its value. There are none if it may have no value."""
 
     band: str | None
@@ -165,7 +165,7 @@ class Outlook:
         weights = [OPTIONAL if each.optional else 1 for each in inputs]
         return inputs[int((self._influences(points, candidates) * weights).argmax())]
 
-    def estimate(self, output: Output) -> Estimate:
+    def estimate(self, output: Output) -> Prospect:
         """What is known of an output, once no question is left."""
         result = self._circuit.results[output.name]
 
@@ -178,7 +178,7 @@ class Outlook:
         own = band(result.value)
         if ends and own and ends[0] < ends[1] and not (result.vote or self._may_be_limited(output)):
             ends = _within_band(output, own, *ends)
-        return Estimate(own, ends, result.interval and (band(result.interval[0]), band(result.interval[1])))
+        return Prospect(own, ends, result.interval and (band(result.interval[0]), band(result.interval[1])))
 
     def _may_be_limited(self, output: Output) -> bool:
         policies = self._circuit.policies

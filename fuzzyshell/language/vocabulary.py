@@ -36,7 +36,7 @@ def spelling_of(word: str, among: Iterable[str]) -> str | None:
 
 
 @dataclass
-class Entry:
+class Declaration:
     """What the lines of a file say about one variable."""
 
     name: str
@@ -85,9 +85,9 @@ class Vocabulary:
         self.statements: list[list[Token]] = []
         with suppress(RuleBaseError):  # a file past a limit is known up to there
             self.statements.extend(statements(ErrorReport(text, "")))
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, Declaration] = {}
         # For the start of each statement: the keyword of its block, and the block's variable.
-        self.places: dict[int | None, tuple[str, Entry | None]] = {}
+        self.places: dict[int | None, tuple[str, Declaration | None]] = {}
         block, owner = "top", None
         for tokens in self.statements:
             first = tokens[0].lower()
@@ -103,18 +103,18 @@ class Vocabulary:
                 self._note_verb(tokens)
 
     @cached_property
-    def called(self) -> dict[str, Entry]:
+    def called(self) -> dict[str, Declaration]:
         """The variables by their squashed names and labels. A name goes before another's label."""
         labelled = {squashed(entry.label): entry for entry in self.entries.values() if entry.label}
         return labelled | {squashed(entry.name): entry for entry in self.entries.values()}
 
-    def get(self, name: str) -> Entry | None:
+    def get(self, name: str) -> Declaration | None:
         return self.entries.get(key(name))
 
-    def of(self, *kinds: str) -> list[Entry]:
+    def of(self, *kinds: str) -> list[Declaration]:
         return [entry for entry in self.entries.values() if entry.kind in kinds]
 
-    def _declared(self, tokens: list[Token]) -> Entry | None:
+    def _declared(self, tokens: list[Token]) -> Declaration | None:
         rest = takewhile(
             lambda token: token.type == "NAME" and token.lower() not in _AFTER_A_NAME, tokens[2:]
         )
@@ -123,7 +123,7 @@ class Vocabulary:
             return None
         if len(words) > 1 and words[-1].lower() == "in":  # it starts the unit
             words.pop()
-        entry = Entry("_".join(words), tokens[0].lower())
+        entry = Declaration("_".join(words), tokens[0].lower())
         for before, token in pairwise(tokens):
             if before.lower() == "in" and token.type == "STRING":
                 entry.unit = said(token)
@@ -153,8 +153,8 @@ class Vocabulary:
         named = [entry for token in tokens if token.type == "NAME" and (entry := self.get(said(token)))]
         outputs = [entry for entry in (*named, *reversed(self.of("output"))) if entry.kind == "output"]
         tested = [entry for entry in (*named, *self.of("input", "let")) if entry.kind != "output"]
-        output = next(iter(outputs), Entry("approval", "output"))
-        variable = next(iter(tested), Entry("income", "input"))
+        output = next(iter(outputs), Declaration("approval", "output"))
+        variable = next(iter(tested), Declaration("income", "input"))
         number = next((entry for entry in tested if not (entry.categories or entry.is_date)), variable)
         given = next((entry for entry in tested if entry.kind == "input"), variable)
         name, bands = identifier(output.name), output.bands or output.categories
@@ -176,7 +176,7 @@ class Vocabulary:
         }
 
 
-def _describe(entry: Entry, tokens: list[Token]) -> None:
+def _describe(entry: Declaration, tokens: list[Token]) -> None:
     """Adds what a line under a variable says."""
     first = tokens[0].lower()
     if first == "starts":

@@ -13,7 +13,7 @@ from fuzzyshell.cli.render.consultation import MOST_RULES
 from fuzzyshell.cli.render.explanation import grid, section
 from fuzzyshell.cli.render.panel import band_style
 from fuzzyshell.explaining.consultation import Consultation
-from fuzzyshell.explaining.outlook import Estimate, Outlook
+from fuzzyshell.explaining.outlook import Outlook, Prospect
 from fuzzyshell.explaining.reasons import worded
 from fuzzyshell.model import Output, Policy
 from fuzzyshell.prose import listing, plural
@@ -82,7 +82,7 @@ def _estimates(outlook: Outlook) -> RenderableType:
     return grid("ll", rows)
 
 
-def _estimate(output: Output, estimate: Estimate) -> Text:
+def _estimate(output: Output, estimate: Prospect) -> Text:
     band, ends, interval_bands = estimate
     if output.categories:
         text = render.result(output, None, band)

@@ -17,7 +17,7 @@ from lark import Token
 
 from fuzzyshell.language.advice.conditions import CONDITIONS
 from fuzzyshell.language.advice.declarations import DECLARATIONS
-from fuzzyshell.language.advice.drafts import Draft
+from fuzzyshell.language.advice.drafts import Attempt
 from fuzzyshell.language.advice.formulas import FORMULAS
 from fuzzyshell.language.advice.hints import hint_for
 from fuzzyshell.language.advice.rules import CONCLUSIONS, FRAMES
@@ -46,7 +46,7 @@ class Statement(NamedTuple):
 
     tokens: list[Token]
     errors: list[Diagnostic]
-    draft: Draft
+    draft: Attempt
 
     @property
     def fix(self) -> Fix:
@@ -152,7 +152,7 @@ def _faulty(errors: list[Diagnostic], vocabulary: Vocabulary) -> Iterator[Statem
         span = span_of(tokens[0], tokens[-1])
         own = errors[bisect_left(starts, span.start) : bisect_left(starts, span.end)]
         if own and sum(map(len, tokens)) <= LONGEST:
-            draft = Draft(tokens, vocabulary)
+            draft = Attempt(tokens, vocabulary)
             draft.mend(SLIPS)
             yield Statement(tokens, own, draft)
 

@@ -13,7 +13,7 @@ from fuzzyshell.language.advice.drafts import (
     NUMBER,
     TEXT,
     WORD,
-    Draft,
+    Attempt,
     Match,
     Slips,
     arguments,
@@ -21,7 +21,7 @@ from fuzzyshell.language.advice.drafts import (
     held_together,
     is_conclusion,
 )
-from fuzzyshell.language.vocabulary import Entry, spelling_of
+from fuzzyshell.language.vocabulary import Declaration, spelling_of
 
 CONDITIONS = Slips()
 _IN_WORDS = {
@@ -39,7 +39,7 @@ _STARTS_A_TEST = r"(?P<before>\b(?:if|and|or|not|means|assume) |, |\b(?:choose|d
 _HEDGED = rf"(?:(?:not|very|extremely|somewhat) )*{WORD}"
 
 
-def _is_in_a_test(match: Match, draft: Draft) -> bool:
+def _is_in_a_test(match: Match, draft: Attempt) -> bool:
     """Whether the match is in a condition, and not in a declaration, a conclusion or an example."""
     before = draft.text[: match.start()].rpartition("\n")[2]
     if re.match(r"(?i)(?:if|rule|policy|assume|means|condition)\b", before or draft.text):
@@ -49,7 +49,7 @@ def _is_in_a_test(match: Match, draft: Draft) -> bool:
     )
 
 
-def _word_of(entry: Entry | None, word: str, draft: Draft) -> str | None:
+def _word_of(entry: Declaration | None, word: str, draft: Attempt) -> str | None:
     return spelling_of(draft.said(word), entry.words) if entry else None
 
 
@@ -62,7 +62,7 @@ CONDITIONS.add(r"\b(?:isn't|isnt|is n't)(?= )", "is not", "Write 'is not' in ful
     rf" to )(?P<b>{FORMULA})",
     _RANGE,
 )
-def _between(match: Match, draft: Draft) -> str | None:
+def _between(match: Match, draft: Attempt) -> str | None:
     test = f"{match['a'] or match['c']} <= {match['x']} <= {match['b']}"
     return (f"not ({test})" if match["no"] else test) if _is_in_a_test(match, draft) else None
 
@@ -72,7 +72,7 @@ def _between(match: Match, draft: Draft) -> str | None:
     rf"(?P<list>{BRACKET}|\[[^][]*+\]|\{{[^{{}}]*+\}})",
     "A list of categories follows 'is one of', with no brackets.",
 )
-def _among_categories(match: Match, draft: Draft) -> str | None:
+def _among_categories(match: Match, draft: Attempt) -> str | None:
     entry = draft.entry(match["x"])
     if not _is_in_a_test(match, draft) or (entry and not entry.categories):
         return None
@@ -84,7 +84,7 @@ def _among_categories(match: Match, draft: Draft) -> str | None:
     rf"(?P<list>{BRACKET}|\[[^][]*+\]|\{{[^{{}}]*+\}}|{WORD}(?:, ?{WORD})++{ENDS_A_TEST})",
     "{x} is a number, so test each case, and join the tests with 'or'.",
 )
-def _among_numbers(match: Match, draft: Draft) -> str | None:
+def _among_numbers(match: Match, draft: Attempt) -> str | None:
     entry, x = draft.entry(match["x"]), match["x"]
     if not (_is_in_a_test(match, draft) and entry) or entry.categories:
         return None
@@ -103,7 +103,7 @@ def _listed(text: str) -> list[str]:
 
 
 def _comparison_in_words(sign: str) -> None:
-    def mend(match: Match, draft: Draft) -> str | None:
+    def mend(match: Match, draft: Attempt) -> str | None:
         is_term = _word_of(draft.entry(match["x"]), match["words"], draft)
         return f"{match['x']} {sign} " if _is_in_a_test(match, draft) and not is_term else None
 
@@ -115,7 +115,7 @@ def _comparison_in_words(sign: str) -> None:
     rf"(?P<x>{NAME}) (?:is (?P<a>{NUMBER})(?: to | ?- ?)|= (?P<c>{NUMBER}) to )(?P<b>{NUMBER}){ENDS_A_TEST}",
     _RANGE,
 )
-def _is_a_range(match: Match, draft: Draft) -> str | None:
+def _is_a_range(match: Match, draft: Attempt) -> str | None:
     return (
         f"{match['a'] or match['c']} <= {match['x']} <= {match['b']}" if _is_in_a_test(match, draft) else None
     )
@@ -151,7 +151,7 @@ CONDITIONS.add(
     rf"(?P<x>{NAME})(?: (?:is (?P<no>not )?)| ?(?P<sign>!?=) ?)(?P<word>{WORD}){ENDS_A_TEST}",
     "A value that is not given is 'missing'. The opposite is 'known'.",
 )
-def _blank(match: Match, draft: Draft) -> str | None:
+def _blank(match: Match, draft: Attempt) -> str | None:
     word, entry = draft.said(match["word"]).lower(), draft.entry(match["x"])
     is_blank = word in (*_BLANKS, "") or (word == "missing" and match["sign"] and _is_in_a_test(match, draft))
     if not (entry and is_blank) or _word_of(entry, match["word"], draft) or draft.entry(match["word"]):
@@ -165,7 +165,7 @@ def _blank(match: Match, draft: Draft) -> str | None:
     rf"(?P<x>{NAME}) ?(?P<sign>!?=) ?(?P<word>{_HEDGED}){ENDS_A_TEST}",
     "A category or a term is tested with 'is'.",
 )
-def _equals_a_word(match: Match, draft: Draft) -> str | None:
+def _equals_a_word(match: Match, draft: Attempt) -> str | None:
     entry, word = draft.entry(match["x"]), match["word"]
     if not (entry and _is_in_a_test(match, draft)):
         return None
@@ -181,7 +181,7 @@ def _equals_a_word(match: Match, draft: Draft) -> str | None:
     rf"(?P<x>{NAME}) is (?P<no>not )?(?P<number>{NUMBER}){ENDS_A_TEST}",
     "A number is compared with '=' or '!='.",
 )
-def _is_a_number(match: Match, draft: Draft) -> str | None:
+def _is_a_number(match: Match, draft: Attempt) -> str | None:
     entry = draft.entry(match["x"])
     if (
         not (entry and _is_in_a_test(match, draft))
@@ -197,7 +197,7 @@ def _is_a_number(match: Match, draft: Draft) -> str | None:
     rf"(?P<more>(?:(?:,| or|, or) {_HEDGED})+){ENDS_A_TEST}",
     "Name the variable in each test.",
 )
-def _several_words(match: Match, draft: Draft) -> str | None:
+def _several_words(match: Match, draft: Attempt) -> str | None:
     entry, x = draft.entry(match["x"]), match["x"]
     words = [match["first"], *re.split(r"(?i)(?:, or|,| or) ", match["more"])[1:]]
     if not (entry and _is_in_a_test(match, draft)) or (depth_at(match) and "," in match["more"]):
@@ -212,7 +212,7 @@ def _several_words(match: Match, draft: Draft) -> str | None:
 
 
 @CONDITIONS.mends(rf"{_STARTS_A_TEST}(?P<x>{NAME}){ENDS_A_TEST}", "Say which answer is meant, 'yes' or 'no'.")
-def _bare_yes_no(match: Match, draft: Draft) -> str | None:
+def _bare_yes_no(match: Match, draft: Attempt) -> str | None:
     entry = draft.entry(match["x"])
     if not (entry and entry.is_yes_no and _is_in_a_test(match, draft)):
         return None
@@ -223,7 +223,7 @@ def _bare_yes_no(match: Match, draft: Draft) -> str | None:
     rf"{_STARTS_A_TEST}(?P<x>{NAME}) (?:are |has )?(?P<word>{_HEDGED}){ENDS_A_TEST}",
     "Put 'is' between a variable and its term or category.",
 )
-def _without_is(match: Match, draft: Draft) -> str | None:
+def _without_is(match: Match, draft: Attempt) -> str | None:
     fits = _word_of(draft.entry(match["x"]), match["word"].split()[-1], draft)
     return f"{match['before']}{match['x']} is {match['word']}" if fits else None
 
@@ -232,13 +232,13 @@ def _without_is(match: Match, draft: Draft) -> str | None:
     rf"(?P<first>(?P<x>{NAME}) is {_HEDGED} and )(?P<word>{_HEDGED}){ENDS_A_TEST}",
     "Name the variable in each test.",
 )
-def _second_word(match: Match, draft: Draft) -> str | None:
+def _second_word(match: Match, draft: Attempt) -> str | None:
     fits = _word_of(draft.entry(match["x"]), match["word"].split()[-1], draft)
     return f"{match['first']}{match['x']} is {match['word']}" if fits else None
 
 
 @CONDITIONS.mends(rf"(?P<word>{TEXT}) ?(?P<sign>!?=) ?(?P<x>{NAME})", "The variable comes first.")
-def _category_first(match: Match, draft: Draft) -> str | None:
+def _category_first(match: Match, draft: Attempt) -> str | None:
     fits = _word_of(draft.entry(match["x"]), match["word"], draft) and _is_in_a_test(match, draft)
     return f"{match['x']} {match['sign']} {match['word']}" if fits else None
 
@@ -246,7 +246,7 @@ def _category_first(match: Match, draft: Draft) -> str | None:
 @CONDITIONS.mends(
     rf"(?:,? but|,) (?=(?P<x>{NAME}) ?(?:is\b|{COMPARES}))", "Conditions are joined by 'and' or 'or'."
 )
-def _other_joiner(match: Match, draft: Draft) -> str | None:
+def _other_joiner(match: Match, draft: Attempt) -> str | None:
     fits = draft.entry(match["x"], "input", "let") and _is_in_a_test(match, draft) and not depth_at(match)
     return " and " if fits else None
 
@@ -255,7 +255,7 @@ def _other_joiner(match: Match, draft: Draft) -> str | None:
     rf"(?P<test>(?P<x>{NAME}) ?{COMPARES} ?{NUMBER}) (?P<unit>{NAME}){ENDS_A_TEST}",
     "Write the number alone. It is in the variable's own unit.",
 )
-def _with_its_unit(match: Match, draft: Draft) -> str | None:
+def _with_its_unit(match: Match, draft: Attempt) -> str | None:
     entry = draft.entry(match["x"])
     stem = match["unit"].lower().removesuffix("s")
     is_its_own = entry and stem in re.split(r"s?(?:[\W_]|$)", (entry.unit or entry.name).lower())

@@ -12,7 +12,7 @@ from fuzzyshell.language.advice.drafts import (
     NUMBER,
     TEXT,
     WORD,
-    Draft,
+    Attempt,
     Match,
     Slips,
 )
@@ -49,7 +49,7 @@ DECLARATIONS.add(
 
 
 @DECLARATIONS.mends(rf"^(?P<name>{NAME}) ?(?:=|<-) ?", _LET)
-def _assignment(match: Match, draft: Draft) -> str | None:
+def _assignment(match: Match, draft: Attempt) -> str | None:
     is_level = draft.block == "output" and "<-" not in match[0]
     is_setting = match["name"].lower() in ("weight", "default", "range")
     return None if is_level or is_setting or draft.entry(match["name"]) else f"let {match['name']} = "
@@ -142,7 +142,7 @@ DECLARATIONS.add(
     rf"(?= (?:{TEXT}|from\b|one of\b|yes or no|probability$|date$|in {TEXT})| ?=|$)",
     "A name is one word. Join its words with '_'.",
 )
-def _name_in_words(match: Match, draft: Draft) -> str | None:
+def _name_in_words(match: Match, draft: Attempt) -> str | None:
     words = re.split("[ -]", draft.shown(match["words"]))
     if nearest(words[-1], _KEYWORDS, 0.8) or {"from", "one", "yes", "then"} & set(words):
         return None
@@ -182,13 +182,13 @@ DECLARATIONS.add(
     rf"(?P<value>{WORD})$",
     "Under an input, say what a missing value counts as.",
 )
-def _default(match: Match, draft: Draft) -> str | None:
+def _default(match: Match, draft: Attempt) -> str | None:
     return f"optional, counts as {match['value']}" if draft.block in ("input", "let") else None
 
 
 @DECLARATIONS.mends(
     rf"^(?P<role>{'|'.join(_ROLES)}) ?: ?(?P<choice>\w+)$", "An operator is chosen with 'use'."
 )
-def _operator(match: Match, draft: Draft) -> str | None:
+def _operator(match: Match, draft: Attempt) -> str | None:
     choice = _CHOICES.get(match["choice"].lower())
     return choice and f"use {choice} for {_ROLES[match['role'].lower()]}"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lark import Token
 
 from fuzzyshell.language.tokens import said, tokenize
-from fuzzyshell.language.vocabulary import Entry, Vocabulary
+from fuzzyshell.language.vocabulary import Declaration, Vocabulary
 
 # In a draft, each quoted text and each unusual name is one private character, so no pattern looks inside it.
 _TEXTS, _NAMES, _END = 0xE000, 0xE800, 0xF000
@@ -36,7 +36,7 @@ def until(stop: str) -> str:
     return rf"(?:(?!{stop})[^()]|{BRACKET})++"
 
 
-class Draft:
+class Attempt:
     """A statement as one line of text, with single spaces, and what is known of its place in the file."""
 
     def __init__(self, tokens: list[Token], vocabulary: Vocabulary) -> None:
@@ -75,7 +75,7 @@ class Draft:
         tokens = list(tokenize(self.shown(text)))
         return said(tokens[0]) if len(tokens) == 1 and tokens[0].type != "UNCLOSED" else self.shown(text)
 
-    def entry(self, name: str, *kinds: str) -> Entry | None:
+    def entry(self, name: str, *kinds: str) -> Declaration | None:
         """The variable of that name, if it is of one of these kinds."""
         entry = self.vocabulary.get(self.said(name))
         return entry if entry and (not kinds or entry.kind in kinds) else None
@@ -101,7 +101,7 @@ class Draft:
         return False
 
 
-Mend = Callable[[Match, Draft], str | None]
+Mend = Callable[[Match, Attempt], str | None]
 
 
 class Slip(NamedTuple):

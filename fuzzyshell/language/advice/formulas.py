@@ -14,7 +14,7 @@ from fuzzyshell.language.advice.drafts import (
     NUMBER,
     TEXT,
     WORD,
-    Draft,
+    Attempt,
     Match,
     Slips,
     arguments,
@@ -42,7 +42,7 @@ FORMULAS.add(rf"\b(min|max)\(\[({until(']')})\]\)", r"\1(\2)", "List the numbers
 def _calls(names: str, count: int | None, lesson: str, mend: Callable[..., str | None]) -> None:
     """Adds a slip for a function that takes `count` arguments, or two or more."""
 
-    def mend_call(match: Match, draft: Draft) -> str | None:
+    def mend_call(match: Match, draft: Attempt) -> str | None:
         parts = arguments(match["bracket"])
         if len(parts) != (count or max(len(parts), 2)) or (new := mend(*parts)) is None:
             return None
@@ -84,7 +84,7 @@ _calls(
     rf"(?:(?<=\bif )|(?<=\bnot )|(?<=[(,])|(?<=, ))(?P<joiner>and|or) ?(?P<bracket>{BRACKET})",
     "'{joiner}' stands between the conditions.",
 )
-def _joiner_as_function(match: Match, draft: Draft) -> str | None:
+def _joiner_as_function(match: Match, draft: Attempt) -> str | None:
     parts = arguments(match["bracket"])
     return held_together(match, joined(parts, match["joiner"].lower())) if len(parts) > 1 else None
 
@@ -100,12 +100,12 @@ _IF, _THEN, _ELSE = r"\bif\b", r"\bthen\b", r"\b(?:else|elif|elseif)\b"
     r"(?: end(?: if)?)*",
     CHOOSE,
 )
-def _if_then_else(match: Match, draft: Draft) -> str:
+def _if_then_else(match: Match, draft: Attempt) -> str:
     otherwise = match["b"] if match["more"].lower() == "else" else f"if {match['b']}"
     return match["start"] + _chosen(match["test"], match["a"], otherwise)
 
 
-def _choice(match: Match, draft: Draft) -> str:
+def _choice(match: Match, draft: Attempt) -> str:
     return match["start"] + _chosen(match["test"], match["a"], match["b"])
 
 
@@ -117,7 +117,7 @@ FORMULAS.add(rf"{_START}(?P<test>{_TEST})\?(?P<a>{until(':')}):(?P<b>{_LAST})", 
 @FORMULAS.mends(
     r"\bcase (?P<subject>(?:(?!when\b)\S+ )*+)when (?P<cases>(?:(?!\bcase\b).)+?)(?: end\b|$)", CHOOSE
 )
-def _case(match: Match, draft: Draft) -> str | None:
+def _case(match: Match, draft: Attempt) -> str | None:
     parts = re.split(r"(?i) (when|then|else) ", match["cases"])
     if not re.fullmatch(r"(?i)then (when then )*else", " ".join(parts[1::2])):
         return None
@@ -131,7 +131,7 @@ def _case(match: Match, draft: Draft) -> str | None:
     rf"\bchoose(?P<bracket>{BRACKET})",
     "But a term is true only to a degree, so here the two values are mixed by that degree.",
 )
-def _fuzzy_choice(match: Match, draft: Draft) -> str | None:
+def _fuzzy_choice(match: Match, draft: Attempt) -> str | None:
     parts = arguments(match["bracket"])
     if "choose" in draft.original.lower() or len(parts) != 3:
         return None
@@ -145,7 +145,7 @@ def _fuzzy_choice(match: Match, draft: Draft) -> str | None:
 
 
 @FORMULAS.mends(r"(?<![\w.])(?P<number>\d+(?:\.\d+)?) ?(?P<factor>[a-z_]\w*|\()", "To multiply, write '*'.")
-def _implied_product(match: Match, draft: Draft) -> str | None:
+def _implied_product(match: Match, draft: Attempt) -> str | None:
     is_formula = re.search(r"[-+*/=(] ?$", draft.text[: match.start()]) and re.fullmatch(
         NUMBER, match["number"]
     )
@@ -208,7 +208,7 @@ FORMULAS.add(
     rf"\b(?:datedif|datediff|timestampdiff) ?(?P<bracket>{BRACKET})",
     "The completed time between two dates is days(FROM, TO), months(FROM, TO) or years(FROM, TO).",
 )
-def _time_between(match: Match, draft: Draft) -> str | None:
+def _time_between(match: Match, draft: Attempt) -> str | None:
     """Excel gives the unit last, and SQL gives it first."""
     parts = arguments(match["bracket"])
     for at in (0, 2) if len(parts) == 3 else ():
@@ -224,7 +224,7 @@ def _time_between(match: Match, draft: Draft) -> str | None:
     rf"\((?P<b>{NAME}) ?- ?(?P<a>{NAME})\)(?:\.days)?|(?<![-*/] )(?P<d>{NAME}) ?- ?(?P<c>{NAME})",
     "The days between two dates are days(FROM, TO).",
 )
-def _dates_subtracted(match: Match, draft: Draft) -> str | None:
+def _dates_subtracted(match: Match, draft: Attempt) -> str | None:
     first, last = match["a"] or match["c"], match["b"] or match["d"]
     are_dates = all((entry := draft.entry(name)) and entry.is_date for name in (first, last))
     is_call = match["a"] and re.search(r"\w$", draft.text[: match.start()])
@@ -234,7 +234,7 @@ def _dates_subtracted(match: Match, draft: Draft) -> str | None:
 @FORMULAS.mends(
     rf"(?P<test>(?P<x>{NAME}) ?{COMPARES} ?)(?P<day>\d{{4}}-\d\d-\d\d)\b", "A fixed day goes in quotes."
 )
-def _bare_date(match: Match, draft: Draft) -> str | None:
+def _bare_date(match: Match, draft: Attempt) -> str | None:
     entry = draft.entry(match["x"])
     return match["test"] + draft.hide(quote(match["day"])) if entry and entry.is_date else None
 
@@ -254,6 +254,6 @@ FORMULAS.add(
 
 
 @FORMULAS.mends(rf"(?<=[-+*] )(?P<x>{NAME})|(?P<y>{NAME})(?= [-+*] )", _AS_A_NUMBER)
-def _yes_no_as_a_number(match: Match, draft: Draft) -> str | None:
+def _yes_no_as_a_number(match: Match, draft: Attempt) -> str | None:
     entry = draft.entry(match[0])
     return f"degree({match[0]} is yes)" if entry and entry.is_yes_no else None

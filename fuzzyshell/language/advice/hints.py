@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from fuzzyshell.language.advice.drafts import COMPARES, NAME, NUMBER, WORD, Draft
+from fuzzyshell.language.advice.drafts import COMPARES, NAME, NUMBER, WORD, Attempt
 from fuzzyshell.language.vocabulary import spelling_of
 
 # In a hint, {if} is a rule with the file's own names, and any other field is a group of the pattern.
@@ -61,7 +61,7 @@ _HINTS = {
 _PATTERNS = {re.compile(pattern, re.IGNORECASE | re.ASCII): hint for pattern, hint in _HINTS.items()}
 
 
-def hint_for(draft: Draft, examples: dict[str, str]) -> str | None:
+def hint_for(draft: Attempt, examples: dict[str, str]) -> str | None:
     """`examples` has a correct line for each keyword, as the vocabulary gives them."""
     for pattern, hint in _PATTERNS.items():
         if match := pattern.search(draft.original) or pattern.search(draft.text):
@@ -71,7 +71,7 @@ def hint_for(draft: Draft, examples: dict[str, str]) -> str | None:
     return _wrong_kind(draft, examples)
 
 
-def _wrong_kind(draft: Draft, examples: dict[str, str]) -> str | None:
+def _wrong_kind(draft: Attempt, examples: dict[str, str]) -> str | None:
     """A conclusion of another kind than the output's other rules have."""
     match = re.search(rf"(?i)\b(?:then|always) ({NAME}) ?(?:is ({WORD})$|[-+](?!=))", draft.original)
     output = match and draft.entry(match[1], "output")

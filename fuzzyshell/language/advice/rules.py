@@ -9,7 +9,7 @@ from fuzzyshell.language.advice.drafts import (
     NAME,
     NUMBER,
     WORD,
-    Draft,
+    Attempt,
     Match,
     Slips,
     bare,
@@ -18,7 +18,7 @@ from fuzzyshell.language.advice.drafts import (
     until,
 )
 from fuzzyshell.language.spelling import identifier, quote
-from fuzzyshell.language.vocabulary import Entry, spelling_of
+from fuzzyshell.language.vocabulary import Declaration, spelling_of
 
 FRAMES, CONCLUSIONS = Slips(), Slips()
 _FORM = "A rule is written 'if CONDITION then CONCLUSION'."
@@ -51,7 +51,7 @@ FRAMES.add(
 
 
 @FRAMES.mends(rf"(?<=\S) ?[:,]? (?=(?P<y>{NAME}) ?(?:is\b|[-+]?=))", _FORM)
-def _no_then(match: Match, draft: Draft) -> str | None:
+def _no_then(match: Match, draft: Attempt) -> str | None:
     """`if x > 3: y = 1`, and the same with a comma or with nothing."""
     branches = r"(?i)\b(?=else\b|elif\b|elseif\b)"
     before = re.split(branches, draft.text[: match.start()])[-1]
@@ -64,7 +64,7 @@ def _no_then(match: Match, draft: Draft) -> str | None:
 
 
 @FRAMES.mends(rf"^(?P<conclusion>(?P<y>{NAME}) ?(?:is\b|[-+]?=).*?),? (?:if|when) (?P<test>.+)$", _FORM)
-def _conclusion_first(match: Match, draft: Draft) -> str | None:
+def _conclusion_first(match: Match, draft: Attempt) -> str | None:
     return f"if {match['test']} then {match['conclusion']}" if draft.entry(match["y"], "output") else None
 
 
@@ -72,7 +72,7 @@ def _conclusion_first(match: Match, draft: Draft) -> str | None:
     r"^(?P<name>rule (?:(?!if\b)\S+ )*)?(?P<chain>if\b.*\bthen\b.*\b(?:else|elif|elseif|otherwise)\b.*)$",
     "There is no 'else'. Give each case a rule of its own.",
 )
-def _else(match: Match, draft: Draft) -> str | None:
+def _else(match: Match, draft: Attempt) -> str | None:
     rules, earlier = [], list[str]()
     for branch in re.split(r"(?i),? (?=(?:else|elif|elseif|otherwise)\b)", match["chain"]):
         case = re.fullmatch(r"(?i)(?:(?:else ?|el)?if\b(.+?)\bthen|else|otherwise) ?:? ?(.+)", branch)
@@ -86,7 +86,7 @@ def _else(match: Match, draft: Draft) -> str | None:
 
 
 @FRAMES.mends(rf"^(?=(?P<y>{NAME}) ?[-+]=)", "A rule with no condition starts with 'always'.")
-def _unconditional(match: Match, draft: Draft) -> str | None:
+def _unconditional(match: Match, draft: Attempt) -> str | None:
     # Under a rule, it is more likely one more conclusion of that rule.
     return (
         "always "
@@ -95,7 +95,7 @@ def _unconditional(match: Match, draft: Draft) -> str | None:
     )
 
 
-def _output(match: Match, draft: Draft) -> Entry | None:
+def _output(match: Match, draft: Attempt) -> Declaration | None:
     """The output that the match concludes on."""
     is_first = match["before"].lower() in ("then ", "always ")
     return draft.entry(match["y"], "output") if is_first or is_conclusion(match) else None
@@ -104,7 +104,7 @@ def _output(match: Match, draft: Draft) -> Entry | None:
 @CONCLUSIONS.mends(
     rf"{_BEFORE}\((?P<inner>(?P<y>{NAME}) (?:is|=) [^()]++)\)", "A conclusion has no brackets."
 )
-def _in_brackets(match: Match, draft: Draft) -> str | None:
+def _in_brackets(match: Match, draft: Attempt) -> str | None:
     return match["before"] + match["inner"] if _output(match, draft) else None
 
 
@@ -117,7 +117,7 @@ CONCLUSIONS.add(rf"({_BEFORE}{NAME}) ?(?P<sign>[-+])(?P=sign){_ENDS}", r"\1 \g<s
     rf"(?P<rest>{until(_ENDS)})",
     _POINTS,
 )
-def _sign_alone(match: Match, draft: Draft) -> str | None:
+def _sign_alone(match: Match, draft: Attempt) -> str | None:
     entry = _output(match, draft)
     if not (entry and (entry.takes_points or "=" in draft.text[match.start() : match.start("sign")])):
         return None
@@ -127,7 +127,7 @@ def _sign_alone(match: Match, draft: Draft) -> str | None:
 
 
 def _points_in_words(pattern: str, sign: str) -> None:
-    def mend(match: Match, draft: Draft) -> str | None:
+    def mend(match: Match, draft: Attempt) -> str | None:
         fits = (entry := _output(match, draft)) and entry.takes_points
         return f"{match['before']}{match['y']} {sign} {match['amount']}" if fits else None
 
@@ -149,7 +149,7 @@ CONCLUSIONS.add(
     rf"{_BEFORE}(?P<y>{NAME}) ?= ?(?P<word>{WORD}){_ENDS}",
     "A term, a category or a band is concluded with 'is'.",
 )
-def _equals_a_word(match: Match, draft: Draft) -> str | None:
+def _equals_a_word(match: Match, draft: Attempt) -> str | None:
     entry = _output(match, draft)
     if (
         not entry
@@ -165,7 +165,7 @@ def _equals_a_word(match: Match, draft: Draft) -> str | None:
     rf"{_BEFORE}(?P<y>{NAME}) is (?P<formula>{FORMULA}){_ENDS}",
     "A number is concluded with '=', and points with '+='.",
 )
-def _is_a_number(match: Match, draft: Draft) -> str | None:
+def _is_a_number(match: Match, draft: Attempt) -> str | None:
     entry, formula = _output(match, draft), match["formula"]
     is_word = re.fullmatch(WORD, formula, re.IGNORECASE) and not (
         re.fullmatch(NUMBER, formula) or draft.entry(formula)
@@ -178,7 +178,7 @@ def _is_a_number(match: Match, draft: Draft) -> str | None:
 @CONCLUSIONS.mends(
     rf"\bthen (?:return )?(?P<word>{WORD}|[-+]=? ?{FORMULA})$", "A conclusion starts with its output."
 )
-def _no_output(match: Match, draft: Draft) -> str | None:
+def _no_output(match: Match, draft: Attempt) -> str | None:
     word, outputs = match["word"], draft.vocabulary.of("output")
     if owners := [each for each in outputs if spelling_of(draft.said(word), [*each.words, *each.bands])]:
         conclusion = f"is {word}"
@@ -193,7 +193,7 @@ def _no_output(match: Match, draft: Draft) -> str | None:
 
 
 @CONCLUSIONS.mends(rf"^expect (?P<y>{NAME}) ?= ?(?P<word>{WORD})$", "A band is expected with 'is'.")
-def _expects_a_band(match: Match, draft: Draft) -> str | None:
+def _expects_a_band(match: Match, draft: Attempt) -> str | None:
     entry = draft.entry(match["y"], "output")
     fits = entry and spelling_of(draft.said(match["word"]), [*entry.bands, *entry.categories])
     return f"expect {match['y']} is {match['word']}" if fits else None

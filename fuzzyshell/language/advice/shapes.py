@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from fuzzyshell.formatting import significant
-from fuzzyshell.language.advice.drafts import ANY_NAME, NAME, NUMBER, TEXT, Draft, Match, Slips
+from fuzzyshell.language.advice.drafts import ANY_NAME, NAME, NUMBER, TEXT, Attempt, Match, Slips
 from fuzzyshell.language.spelling import spell
 
 SHAPES = Slips()
@@ -37,7 +37,7 @@ _BETWEEN_NUMBERS = r"(?:[][(), ]|\b(?:from|to|between|and)\b)"
     rf"(?P<rest>(?: ?± ?{NUMBER}| height {NUMBER}| locked)*)$",
     "A shape says what each of its numbers is.",
 )
-def _foreign_shape(match: Match, draft: Draft) -> str | None:
+def _foreign_shape(match: Match, draft: Attempt) -> str | None:
     kind, numbers = match["kind"].lower(), re.findall(NUMBER, match["numbers"], re.IGNORECASE)
     shape = next(shape for names, shape in _FOREIGN.items() if kind in names.split("|"))
     if len(numbers) != shape.count("{"):
@@ -51,7 +51,7 @@ def _foreign_shape(match: Match, draft: Draft) -> str | None:
     rf"{_TERM}(?:points ?\(?)?(?P<points>(?:[ ,]*+\( ?{NUMBER} ?, ?{NUMBER} ?\)){{2,}}+)\)?$",
     "A list of points follows 'is points', in brackets and with commas.",
 )
-def _points(match: Match, draft: Draft) -> str:
+def _points(match: Match, draft: Attempt) -> str:
     pairs = re.findall(rf"({NUMBER}) ?, ?({NUMBER})", match["points"], re.IGNORECASE)
     return f"{match['term']} is points({', '.join(f'({x}, {degree})' for x, degree in pairs)})"
 
@@ -84,7 +84,7 @@ SHAPES.add(
     rf"^(?P<words>{NAME}(?:[ -]{ANY_NAME})+?)(?= (?:rises|falls) (?:smoothly )?from\b| peaks at\b)",
     "A name is one word. Join its words with '_'.",
 )
-def _term_in_words(match: Match, draft: Draft) -> str | None:
+def _term_in_words(match: Match, draft: Attempt) -> str | None:
     words = re.split("[ -]", draft.shown(match["words"]))
     return None if words[-1].lower() == "is" or not draft.owner else draft.masked("_".join(words))
 
@@ -92,7 +92,7 @@ def _term_in_words(match: Match, draft: Draft) -> str | None:
 @SHAPES.mends(
     rf"{_TERM}[\[(](?P<numbers>(?:[ ,]*+{NUMBER}){{3,4}}+)[])]$", "A shape says what each of its numbers is."
 )
-def _corners_alone(match: Match, draft: Draft) -> str | None:
+def _corners_alone(match: Match, draft: Attempt) -> str | None:
     numbers = re.findall(NUMBER, match["numbers"], re.IGNORECASE)
     shape = _TRIANGLE if len(numbers) == 3 else _TRAPEZOID
     return f"{match['term']} {shape.format(*numbers)}" if draft.owner else None
@@ -102,7 +102,7 @@ def _corners_alone(match: Match, draft: Draft) -> str | None:
     rf"^(?P<term>{NAME}) peaks from (?P<a>{NUMBER}) to (?P<c>{NUMBER})$",
     "Say where the peak is. Here it is in the middle.",
 )
-def _no_peak(match: Match, draft: Draft) -> str:
+def _no_peak(match: Match, draft: Attempt) -> str:
     middle = spell(significant((float(match["a"]) + float(match["c"])) / 2, 12))
     return f"{match['term']} {_TRIANGLE.format(match['a'], middle, match['c'])}"
 
@@ -112,6 +112,6 @@ def _no_peak(match: Match, draft: Draft) -> str:
     "A term is a shape. This one is a step, and is true at the limit itself. "
     "For a gradual change, move its two numbers apart.",
 )
-def _step(match: Match, draft: Draft) -> str | None:
+def _step(match: Match, draft: Attempt) -> str | None:
     side = "falls" if match["sign"].lower() in ("<", "<=", "at most", "below") else "rises"
     return f"{match['term']} {side} from {match['limit']} to {match['limit']}" if draft.owner else None

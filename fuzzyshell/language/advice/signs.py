@@ -6,7 +6,7 @@ import re
 from decimal import Decimal
 
 from fuzzyshell.fuzzy.operators import HEDGES
-from fuzzyshell.language.advice.drafts import ANY_NAME, COMPARES, NAME, TEXT, Draft, Match, Slips, depth_at
+from fuzzyshell.language.advice.drafts import ANY_NAME, COMPARES, NAME, TEXT, Attempt, Match, Slips, depth_at
 from fuzzyshell.language.spelling import category, identifier, spell
 from fuzzyshell.language.vocabulary import spelling_of, squashed
 
@@ -29,7 +29,7 @@ _WORDS = {r"&&?": "and", r"\|\|?": "or", r"[!~](?!=)": "not"}
     r"(?P<end>[a-z]+ [a-z].*)",
     "A comment starts with '#'.",
 )
-def _comment(match: Match, draft: Draft) -> str | None:
+def _comment(match: Match, draft: Attempt) -> str | None:
     words = match["all"] or match["end"] or ""
     if match["end"] and (draft.entry(words.split()[0]) or words.lower().startswith(("then ", "and ", "or "))):
         return None  # it is a calculation, or a percentage
@@ -40,7 +40,7 @@ SIGNS.add(rf" ?;(?=(?: {TEXT})?$)", "", "A line does not end with ';'.")
 
 
 @SIGNS.mends(r" ?; ?", "Put commas between the parts in a bracket.")
-def _semicolon(match: Match, draft: Draft) -> str | None:
+def _semicolon(match: Match, draft: Attempt) -> str | None:
     # Where semicolons part the arguments, a comma is a decimal mark. That is mended first.
     return ", " if depth_at(match) and not re.search(r"\d,\d|\{", draft.text) else None
 
@@ -53,7 +53,7 @@ for _old, _new in _WORDS.items():
 
 
 @SIGNS.mends(r" ?(?P<old>=>|->|-->) ?", "'{old}' is not a sign of the language.")
-def _arrow(match: Match, draft: Draft) -> str | None:
+def _arrow(match: Match, draft: Attempt) -> str | None:
     output = re.match(NAME, draft.text[match.end() :], re.IGNORECASE)
     if output and draft.entry(output[0], "output") and not re.search(r"(?i)\bthen\b", draft.text):
         return " then "
@@ -61,7 +61,7 @@ def _arrow(match: Match, draft: Draft) -> str | None:
 
 
 @SIGNS.mends(r"(?<![\w.,])(?P<whole>\d+),(?P<part>\d+)(?![\w.,])", "Write decimals with a point.")
-def _decimal_comma(match: Match, draft: Draft) -> str | None:
+def _decimal_comma(match: Match, draft: Attempt) -> str | None:
     may_be_thousands = len(match["part"]) == 3 and match["whole"][0] != "0"
     may_be_list = re.search(r"(?i)\b(?:of|when|in) ", draft.text[: match.start()]) or depth_at(match)
     if may_be_thousands or (may_be_list and ";" not in draft.text):
@@ -73,7 +73,7 @@ def _decimal_comma(match: Match, draft: Draft) -> str | None:
     r"\$ ?(?P<dollars>\d{1,3}(?:,\d{3})+(?!\d))|[$€£¥₹] ?(?=\d)|(?<=\d) ?[$€£¥₹]",
     "Write the number alone, with no currency.",
 )
-def _currency(match: Match, draft: Draft) -> str | None:
+def _currency(match: Match, draft: Attempt) -> str | None:
     if re.search(r"\d\.\d{3}\b", draft.text):
         return None  # in an amount, that point may well part the thousands
     return (match["dollars"] or "").replace(",", "_")
@@ -87,12 +87,12 @@ SIGNS.add(
 
 
 @SIGNS.mends(r"(?<![\w.])(?P<number>\d{1,9}(?:\.\d+)?)k\b", "Write a number in full.")
-def _thousands(match: Match, draft: Draft) -> str:
+def _thousands(match: Match, draft: Attempt) -> str:
     return spell(float(Decimal(match["number"]) * 1000))
 
 
 @SIGNS.mends(r"(?<=\d) ?%", "Write the number without '%'. The variable is in percent already.")
-def _percent(match: Match, draft: Draft) -> str | None:
+def _percent(match: Match, draft: Attempt) -> str | None:
     before = draft.text[: match.start()]
     tested = re.search(
         rf"({NAME}) ?(?:{COMPARES}|between|between [\d.]+ and) ?[\d.]+$", before, re.IGNORECASE
@@ -107,12 +107,12 @@ def _percent(match: Match, draft: Draft) -> str | None:
     rf"|{NAME}(?:\.(?P<field>\w+)|\[(?P<key>{TEXT})\])",
     "Write a variable by its name alone.",
 )
-def _wrapped_name(match: Match, draft: Draft) -> str | None:
+def _wrapped_name(match: Match, draft: Attempt) -> str | None:
     is_label = match["text"] and re.match(r"(?i)(input|output|let|band|rule|policy)\b", draft.text)
     return None if is_label else _variable(draft, draft.said(match[match.lastgroup or 0]))
 
 
-def _variable(draft: Draft, words: str) -> str | None:
+def _variable(draft: Attempt, words: str) -> str | None:
     """The name of the variable that is called, or labelled, with these words."""
     entry = draft.vocabulary.called.get(squashed(words))
     return draft.masked(identifier(entry.name)) if entry else None
@@ -128,7 +128,7 @@ _SEVERAL_WORDS = rf"{NAME}(?:[ -](?:{ANY_NAME}|\d+\b)){{1,{MOST_WORDS - 1}}}"
 
 
 @NAMES.mends(_SEVERAL_WORDS, "A name is one word, spelt as on the line that declares it.")
-def _name_in_words(match: Match, draft: Draft) -> str | None:
+def _name_in_words(match: Match, draft: Attempt) -> str | None:
     if not match.start():
         return None
     for words, rest in _runs(match):
@@ -140,7 +140,7 @@ def _name_in_words(match: Match, draft: Draft) -> str | None:
 
 
 @NAMES.mends(_SEVERAL_WORDS, "Spell a term, a category or a band as it is declared.")
-def _category_in_words(match: Match, draft: Draft) -> str | None:
+def _category_in_words(match: Match, draft: Attempt) -> str | None:
     before = draft.text[: match.start()]
     if not re.search(r"(?i)(?:[=,([{]|\b(?:is|not|of|or|best|very|extremely|somewhat)) ?$", before[-12:]):
         return None
@@ -159,7 +159,7 @@ def _category_in_words(match: Match, draft: Draft) -> str | None:
     rf"(?P<before>\b(?:if|and|or|then) )(?P<words>{NAME}(?: {NAME})+)(?= is )",
     "A name is one word. Join its words with '_'.",
 )
-def _undeclared_name_in_words(match: Match, draft: Draft) -> str | None:
+def _undeclared_name_in_words(match: Match, draft: Attempt) -> str | None:
     words = match["words"].split()
     if any(map(draft.entry, words)) or re.search(r"(?i)\b(?:is|of)\b", draft.text[: match.start()][-3:]):
         return None
