@@ -100,8 +100,9 @@ def inferred(
         assert output.range is not None
         operators = output.operators
         limits = (*(band.start for band in output.bands[1:]), *sorted(scope.model.thresholds[output.name]))
+        landmarks, is_learning = scope.landmarks(output.terms), bool(scope.numbers)
         sets = Mamdani(
-            output.range, scope.landmarks(output.terms), operators.implication, operators.aggregation, limits
+            output.range, landmarks, operators.implication, operators.aggregation, limits, is_learning
         )
         implied = list(map(Implication, weights, values))
         crisp, strength = _defuzzified(sets, reduction, operators.defuzzification, implied, (q, p))

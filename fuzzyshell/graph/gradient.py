@@ -75,10 +75,12 @@ SLOPES: dict[str, Slopes] = {
 }
 
 
-def _finite_difference(part: Node, position: int) -> Node:
-    """A kernel has no formula. Its varying operands are degrees, so their step is relative."""
+def _kernel_slope(part: Node, position: int) -> Node:
+    """From the kernel's own `slopes`, a kernel for each of its parts, or else by a finite difference."""
     whole = part.args[0]
-    operand = whole.args[position]
+    if hasattr(whole.value, "slopes"):
+        return intern("part", (intern("kernel", whole.args, whole.value.slopes[part.value]),), position)
+    operand = whole.args[position]  # one that varies is a degree, so its step is relative
     step = STEP * abs(operand) if operand.varies else ZERO + STEP
     args = (*whole.args[:position], operand + step, *whole.args[position + 1 :])
     return ratio(intern("part", (intern("kernel", args, whole.value),), part.value) - part, step)
@@ -100,8 +102,7 @@ def gradient(root: Node, along: Sequence[Node]) -> list[Node]:
         if node.op == "part":
             args = node.args[0].args
             slopes: Sequence[Node | float] = [
-                _finite_difference(node, position) if arg in moving else 0
-                for position, arg in enumerate(args)
+                _kernel_slope(node, position) if arg in moving else 0 for position, arg in enumerate(args)
             ]
         else:
             args = node.args

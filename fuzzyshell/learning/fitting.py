@@ -18,8 +18,9 @@ from fuzzyshell.learning.penalties import parameters_behind, penalties_for
 from fuzzyshell.learning.problem import Problem
 from fuzzyshell.learning.promises import Promises
 from fuzzyshell.learning.rounding import rounded_values
+from fuzzyshell.learning.selection import all_numbers, few_numbers
 from fuzzyshell.learning.tunable import find_parameters, target_unit
-from fuzzyshell.learning.validation import Schedule, follow_path, validate
+from fuzzyshell.learning.validation import Schedule
 from fuzzyshell.model import Example, Output, Rule
 from fuzzyshell.rulebase import RuleBase
 
@@ -54,14 +55,11 @@ class Fit(NamedTuple):
 
     rulebase: RuleBase | None  # None if the written numbers are to stay
     note: str = ""  # for the user: why they stay, or what limited the fit
-    strength: float | None = None  # of the prior
+    strength: float | None = None  # of the prior, where all the numbers moved together
 
 
-def fit(rules: RuleBase, training: Training, idle: Sequence[Rule] = (), strength: float | None = None) -> Fit:
-    """Tunes the numbers of the rules, except those of the `idle` ones.
-
-    Validation chooses the strength of the prior, unless one is given.
-    """
+def fit(rules: RuleBase, training: Training, idle: Sequence[Rule] = ()) -> Fit:
+    """Tunes the numbers of the rules, except those of the `idle` ones. Only `Newton` picks out a few."""
     output, cases, promises = training.output, training.cases, training.promises
     parameters = find_parameters(
         rules, output, cases, idle, promises.requirements, promises.outputs_with_gaps
@@ -70,26 +68,25 @@ def fit(rules: RuleBase, training: Training, idle: Sequence[Rule] = (), strength
         return Fit(None, f"No number that leads to {output.name} can change, so the file is as it was.")
     schedule = replace(training.schedule, method=affordable(training.schedule.method, len(parameters)))
     problem = Problem(rules.model, output, parameters, target_unit(output, cases), cases.odds)
-    if strength is None:
-        validated = validate(problem, cases, schedule, training.seed)
-    else:
-        validated = follow_path(problem, cases, schedule, strength)
-    if not validated.is_better:
-        note = "Tuning did not beat the original on the validation rows, so its numbers are kept."
-        return Fit(None, note, validated.strength)
+    select = few_numbers if schedule.method is Newton else all_numbers
+    free, offsets, strength = select(problem, cases, schedule, training.seed)
+    shown_strength = strength if free.all() else None
+    if not free.any():
+        return Fit(None, "The data does not clearly contradict any number, so they are all kept.")
 
-    final = _FinalFit(rules, replace(training, schedule=schedule), problem, validated.strength)
-    candidates = [final.run(validated.offsets)]
+    problem.free = free
+    final = _FinalFit(rules, replace(training, schedule=schedule), problem, strength)
+    candidates = [final.run(offsets)]
     if final.broken_examples:
         # Bending the fit around an example can cost more than leaving alone what the example depends on.
-        problem.free = ~parameters_behind(promises.rules, final.broken_examples, problem)
+        problem.free = free & ~parameters_behind(rules, final.broken_examples, problem)
         problem.penalties = []
         if problem.free.any():
             candidates.append(final.run(np.zeros(len(parameters))))
     if best := min(filter(None, candidates), key=lambda candidate: candidate.losses, default=None):
-        return Fit(best.rulebase, best.note, validated.strength)
+        return Fit(best.rulebase, best.note, shown_strength)
     note = "No fit both does better and keeps the file's requirements and examples, so its numbers are kept."
-    return Fit(None, note, validated.strength)
+    return Fit(None, note, shown_strength)
 
 
 class _Candidate(NamedTuple):
@@ -124,7 +121,7 @@ class _FinalFit:
             if not broken and self._is_no_worse(candidate):
                 return candidate
             self.broken_examples += broken.examples
-            penalties = list(penalties_for(training.promises.rules, broken, training.cases, attempt))
+            penalties = list(penalties_for(self._rules, broken, training.cases, attempt))
             if not penalties:
                 break
             problem.penalties += penalties

@@ -1,4 +1,4 @@
-"""How far a rule file's results are from the target. Every file that tuning proposes is judged by this."""
+"""How far results are from the target: row by row for a fit, and as means for a written file."""
 
 from __future__ import annotations
 
@@ -7,11 +7,82 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzyshell.datasets.cases import Cases, outcome_range
+from fuzzyshell.datasets.odds import Odds
+from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Output
+from fuzzyshell.optimisation.logistic import logistic_derivatives, logistic_loss
 from fuzzyshell.rulebase import RuleBase
 
 SMALLEST_PROBABILITY = 1e-15  # so that one sure mistake does not make the log loss infinite
 ROUNDING = 1e-12  # the share by which two equal sums may differ
+SMALLEST_HESSIAN = 1e-6  # of the log loss, far out in its tails, where a Newton step would be endless
+
+
+class Loss(NamedTuple):
+    """Log loss where the output gives `odds`, and otherwise half the squared error in the target's `unit`.
+
+    It takes raw values: what the rules give before clamping. For a probability they are log odds.
+    """
+
+    output: Output
+    unit: float
+    odds: Odds | None
+
+    def of(self, raw: Array, target: Array, is_leaky: bool = False) -> Array:
+        """Each row's loss. It is infinite where there is no value.
+
+        Past an end of the range the value is clamped, so the loss is flat. A leaky loss goes on growing
+        there, to lead the row back, but only as a logarithm, so that one wild row cannot take over the fit.
+        """
+        with np.errstate(all="ignore"):
+            values = self.clamped(raw)
+            if self.odds:
+                losses = logistic_loss(self.odds.log_odds(values), self._chances(target))
+            else:
+                losses = 0.5 * ((values - target) / self.unit) ** 2
+            if is_leaky and len(past := np.flatnonzero(values != raw)):
+                excess = (raw[past] - values[past]) / self.unit
+                outward = self._derivatives_within(values[past], target[past])[0] * np.sign(excess)
+                losses[past] += outward.clip(0) * self.unit * np.log1p(np.abs(excess))
+        return np.where(np.isnan(losses), np.inf, losses)
+
+    def derivatives(self, raw: Array, target: Array, weights: Array) -> tuple[Array, Array]:
+        """The first and second derivatives of each row's weighted leaky loss along its raw value.
+
+        Past the range, the second derivative is chosen so that a Newton step goes the whole way back.
+        """
+        values = self.clamped(raw)
+        first, second = self._derivatives_within(values, target)
+        if len(past := np.flatnonzero(values != raw)):
+            excess, at_end = raw[past] - values[past], first[past]
+            first[past] = np.where(at_end * excess > 0, at_end / (1 + np.abs(excess) / self.unit), 0)
+            second[past] = np.abs(first[past]) / (np.abs(at_end) / second[past] + np.abs(excess))
+        return np.nan_to_num(weights * first), np.nan_to_num(weights * second)
+
+    def clamped(self, raw: Array) -> Array:
+        output = self.output
+        is_clamped = output.outside != "allow" and not output.probability
+        return raw.clip(*output.range) if output.range and is_clamped else raw
+
+    def beside_target(self, raw: Array, target: Array) -> tuple[Array, Array]:
+        """What is predicted and what is actual, on one scale: chances of a yes, or the output's own."""
+        values = self.clamped(raw)
+        return (self.odds.chances(values), self._chances(target)) if self.odds else (values, target)
+
+    def mean(self, losses: Array, weights: Array) -> float:
+        """The mean of rows' losses as people know it: the log loss, or the RMSE."""
+        mean = float(np.average(losses, weights=weights))
+        return mean if self.odds else (2 * mean) ** 0.5 * self.unit
+
+    def _chances(self, target: Array) -> Array:
+        no, yes = outcome_range(self.output)
+        return (target - no) / (yes - no)
+
+    def _derivatives_within(self, values: Array, target: Array) -> tuple[Array, Array]:
+        if not self.odds:
+            return (values - target) / self.unit**2, np.full(len(values), self.unit**-2)
+        first, second = logistic_derivatives(self.odds.log_odds(values), self._chances(target))
+        return first / self.odds.points, second.clip(SMALLEST_HESSIAN) / self.odds.points**2
 
 
 class MeanLosses(NamedTuple):

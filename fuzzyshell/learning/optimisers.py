@@ -130,7 +130,7 @@ class Hybrid(Optimiser):
         if (gradient := self._gradient(premises)).any():
             self._step_down(gradient)
         # With no premises, squared error is solved in one step. Log loss takes several.
-        return bool(premises.any()) or self.problem.odds is not None
+        return bool(premises.any()) or self.problem.loss.odds is not None
 
     def _step_down(self, gradient: Array) -> None:
         for _ in range(self.ATTEMPTS):

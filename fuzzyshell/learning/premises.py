@@ -5,7 +5,7 @@ neighbours overlap as they did, and no gap opens.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable
 from itertools import cycle, pairwise, product
 from typing import NamedTuple
 
@@ -16,7 +16,6 @@ from fuzzyshell.model import (
     CategoryDegrees,
     Follows,
     Model,
-    Name,
     Number,
     Shape,
     Term,
@@ -40,16 +39,21 @@ class _Place(NamedTuple):
 
 
 def add_terms(
-    parameters: Parameters, model: Model, variable: Variable, used: set[str], pinned: set[str]
+    parameters: Parameters,
+    variable: Variable,
+    used: set[str],
+    pinned: set[str],
+    fixed: Collection[float] = (),
 ) -> None:
     """Adds the parameters of the `used` terms.
 
-    Another term moves only with a breakpoint that it shares with those, and never if it is `pinned`.
+    Another term moves only with a breakpoint that it shares with those, and never if it is `pinned`. No
+    breakpoint leaves or passes a `fixed` place.
     """
     free = set()
     if not variable.locked:
         free = {term.name for term in variable.terms if term.name not in pinned and _can_move(term)}
-    _add_places(parameters, model, variable, free, used)
+    _add_places(parameters, variable, free, used, fixed)
     for term in variable.terms:
         if term.name in free and term.name in used:
             _add_sizes(parameters, term)
@@ -69,7 +73,7 @@ def keep_coverage(parameters: Parameters, variable: Variable, negated: set[str])
         for shape in find(Shape, term):
             kind = SHAPES[shape.kind]
             if kind.is_point_list:
-                for number in _numbers(shape, "place"):
+                for number in measuring(shape, "place"):
                     parameters.keep_within(number, number.value, number.value)
             for side in kind.sides:
                 left, right = shape.numbers[side.start], shape.numbers[side.end]
@@ -86,7 +90,7 @@ def _can_move(term: Term) -> bool:
     shapes = list(find(Shape, term))
     bounded = [shape for shape in shapes if not SHAPES[shape.kind].is_unbounded]
     for shape in bounded:
-        places = [number.value for number in _numbers(shape, "place")]
+        places = [number.value for number in measuring(shape, "place")]
         is_step = places[0] == places[-1]  # it has no gradient to learn from
         if is_step or places != sorted(places):
             return False
@@ -99,7 +103,7 @@ def _can_move(term: Term) -> bool:
 
 
 def _add_places(
-    parameters: Parameters, model: Model, variable: Variable, free: set[str], used: set[str]
+    parameters: Parameters, variable: Variable, free: set[str], used: set[str], fixed: Collection[float]
 ) -> None:
     """Adds the breakpoints and the centers, and keeps them in order."""
     # Equal breakpoints are one parameter. Equal centers are one only within a term, so the key names it.
@@ -107,9 +111,8 @@ def _add_places(
     for term in variable.terms:
         for shape in find(Shape, term):
             curve_name = term.name if SHAPES[shape.kind].is_unbounded else None
-            for number in _numbers(shape, "place"):
+            for number in measuring(shape, "place"):
                 shared[number.value, curve_name].append(_Place(number, shape, term))
-    fixed_places = {*(variable.range or ()), *_thresholds(model, variable.name)}
     breakpoints, centers = [], []
     for (value, curve_name), places in shared.items():
         is_center = curve_name is not None
@@ -118,17 +121,17 @@ def _add_places(
         else:
             breakpoints.append(places[0].number)
         terms = {place.term.name for place in places}
-        if terms <= free and terms & used and (is_center or value not in fixed_places):
+        if terms <= free and terms & used and (is_center or value not in fixed):
             width = min(_width_at(place.shape, value) for place in places)
             parameters.add((place.number for place in places), PLACE_DEVIATION * width)
-    _keep_in_order(parameters, [*breakpoints, *map(Number, fixed_places)])
+    _keep_in_order(parameters, [*breakpoints, *map(Number, fixed)])
     if centers:
         _keep_in_order(parameters, breakpoints + centers)
 
 
 def _add_sizes(parameters: Parameters, term: Term) -> None:
     """Adds the widths, the slopes and the `±`. Those of a type-2 term's two bounds keep their order."""
-    by_shape = [_numbers(shape, "width", "slope", "rate") for shape in find(Shape, term)]
+    by_shape = [measuring(shape, "width", "slope", "rate") for shape in find(Shape, term)]
     counterparts = list(zip(*by_shape, strict=True))
     if term.spread:
         counterparts.append((term.spread,))
@@ -145,7 +148,7 @@ def _add_degrees(parameters: Parameters, term: Term) -> None:
     heights = [form.height for form in forms if form.height]
     degrees: list[Number] = []
     for form in forms:
-        degrees += form.degrees if isinstance(form, CategoryDegrees) else _numbers(form, "degree")
+        degrees += form.degrees if isinstance(form, CategoryDegrees) else measuring(form, "degree")
     for numbers in (heights, degrees):
         for value, equal in _by_value(numbers).items():
             if 0 < value < 1:
@@ -153,7 +156,7 @@ def _add_degrees(parameters: Parameters, term: Term) -> None:
         _keep_in_order(parameters, [*numbers, Number(0), Number(1)])
 
 
-def _numbers(shape: Shape, *measures: str) -> list[Number]:
+def measuring(shape: Shape, *measures: str) -> list[Number]:
     """The shape's numbers that measure one of these things."""
     pairs = zip(shape.numbers, cycle(SHAPES[shape.kind].measures))
     return [number for number, measure in pairs if measure in measures]
@@ -161,22 +164,20 @@ def _numbers(shape: Shape, *measures: str) -> list[Number]:
 
 def _width_at(shape: Shape, place: float) -> float:
     """The distance over which the shape changes near that place: a curve's width, or its narrower ramp."""
-    widths = [number.value for number in _numbers(shape, "width")]
-    widths += [2 / abs(number.value) for number in _numbers(shape, "rate")]  # a sigmoid's half ramp
+    widths = [number.value for number in measuring(shape, "width")]
+    widths += [2 / abs(number.value) for number in measuring(shape, "rate")]  # a sigmoid's half ramp
     if widths:
         return min(widths)
-    places = [number.value for number in _numbers(shape, "place")]
+    places = [number.value for number in measuring(shape, "place")]
     ramps = [(places[side.start], places[side.end]) for side in SHAPES[shape.kind].sides]
     if not ramps:  # a list of points
         ramps = list(pairwise(places))
     return min((end - start for start, end in ramps if place in (start, end)), default=0)
 
 
-def _thresholds(model: Model, name: str) -> Iterator[float]:
-    """The numbers that rules compare the variable with. They may rely on a term taking over there."""
-    for comparison in model.comparisons:
-        if Name(name) in comparison.sides:
-            yield from (side.value for side in comparison.sides if isinstance(side, Number))
+def fixed_places(model: Model, variable: Variable) -> set[float]:
+    """The ends of its range, and the numbers that rules compare it with: a term may take over there."""
+    return {*(variable.range or ()), *model.thresholds[variable.name]}
 
 
 def _by_value(numbers: Iterable[Number]) -> dict[float, list[Number]]:

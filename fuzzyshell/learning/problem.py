@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logit
 
-from fuzzyshell.datasets.cases import Cases, outcome_range
+from fuzzyshell.datasets.cases import Cases
 from fuzzyshell.datasets.odds import Odds
 from fuzzyshell.engine import Circuit, Engine, View
 from fuzzyshell.graph.gradient import gradient as differentiate
 from fuzzyshell.graph.nodes import NAN, ZERO, Node, any_of, parameter, where
 from fuzzyshell.graph.primitives import Array
-from fuzzyshell.learning.losses import SMALLEST_PROBABILITY
+from fuzzyshell.learning.losses import SMALLEST_PROBABILITY, Loss
 from fuzzyshell.learning.parameters import Parameters
 from fuzzyshell.model import Model, Output
-from fuzzyshell.optimisation.logistic import logistic_derivatives, logistic_loss
 
 JACOBIAN_ENTRIES = 2 << 20  # held at a time: 16 MB, however many rows there are
 SMALLEST_BLOCK = 256  # rows; with fewer, the time goes to Python and not to NumPy
-SMALLEST_HESSIAN = 1e-6  # of the log loss, far out in its tails, where a Newton step would be endless
 
 
 class Penalty(NamedTuple):
@@ -41,16 +39,14 @@ class Penalty(NamedTuple):
 class Problem:
     """The cost of a rule base as a function of its offsets, with the derivatives.
 
-    The loss is log loss where the output gives odds, and otherwise squared error in the target's `unit`.
-    The prior is a ridge penalty on the offsets, times a `strength`. Raw values are what the rules give
-    before clamping; for a probability they are log odds.
+    The prior is a ridge penalty on the offsets, times a `strength`. `Loss` explains `unit` and `odds`.
     """
 
     def __init__(
         self, model: Model, output: Output, parameters: Parameters, unit: float, odds: Odds | None = None
     ) -> None:
-        self.output, self.parameters, self.unit = output, parameters, unit
-        self.odds = Odds(0, 1) if output.probability else odds
+        self.model, self.output, self.parameters = model, output, parameters
+        self.loss = Loss(output, unit, Odds(0, 1) if output.probability else odds)
         self.penalties: list[Penalty] = []
         self.penalty_weight = 0.0
         self.free = np.ones(len(parameters), bool)  # the optimisers leave the others where they are
@@ -79,28 +75,12 @@ class Problem:
         return np.eye(int(chosen.sum()))
 
     def losses(self, offsets: Array, cases: Cases, is_leaky: bool = False) -> Array:
-        """Each row's loss, for the value that the file would give. It is infinite if it would give none.
+        """Each row's loss, for the value that the file would give. It is infinite if it would give none."""
+        return self.loss.of(self.raw(offsets, cases), cases.target, is_leaky)
 
-        Past an end of the range the value is clamped, so the loss is flat. A leaky loss goes on growing
-        there, to lead the row back, but only as a logarithm, so that one wild row cannot take over the fit.
-        """
-        raw = self._raw_values(self.output.name, cases.columns, len(cases), offsets)
-        with np.errstate(all="ignore"):
-            values = self._clamped(raw)
-            if self.odds:
-                losses = logistic_loss(self.odds.log_odds(values), cases.chances(self.output))
-            else:
-                losses = 0.5 * ((values - cases.target) / self.unit) ** 2
-            if is_leaky and len(past := np.flatnonzero(values != raw)):
-                excess = (raw[past] - values[past]) / self.unit
-                outward = self._loss_derivatives(values[past], cases.target[past])[0] * np.sign(excess)
-                losses[past] += outward.clip(0) * self.unit * np.log1p(np.abs(excess))
-        return np.where(np.isnan(losses), np.inf, losses)
-
-    def _clamped(self, raw: Array) -> Array:
-        output = self.output
-        is_clamped = output.outside != "allow" and not output.probability
-        return raw.clip(*output.range) if output.range and is_clamped else raw
+    def raw(self, offsets: Array, cases: Cases) -> Array:
+        """The output's raw values."""
+        return self._raw_values(self.output.name, cases.columns, len(cases), offsets)
 
     def _slack(self, penalty: Penalty, offsets: Array) -> Array:
         """By how many units each row passes its margin; negative where it does not."""
@@ -167,34 +147,10 @@ class Problem:
             rows, table = slice(start, start + size), memory[: height * size].reshape(height, size)
             view.many([column[rows] for column in cases.columns], size, offsets, out=table)
             raw, jacobian = table[0], table[1:]
-            first, second = (
-                np.nan_to_num(cases.weights[rows] * each)
-                for each in self._leaky_derivatives(raw, cases.target[rows])
-            )
+            first, second = self.loss.derivatives(raw, cases.target[rows], cases.weights[rows])
             if not np.isfinite(gradient := jacobian @ first).all():
                 gradient = np.nan_to_num(jacobian, copy=False, posinf=0, neginf=0) @ first
             yield gradient, jacobian, second
-
-    def _loss_derivatives(self, values: Array, target: Array) -> tuple[Array, Array]:
-        """The first and second derivatives of each row's loss with respect to its value."""
-        if not self.odds:
-            return (values - target) / self.unit**2, np.full(len(values), self.unit**-2)
-        no, yes = outcome_range(self.output)
-        first, second = logistic_derivatives(self.odds.log_odds(values), (target - no) / (yes - no))
-        return first / self.odds.points, second.clip(SMALLEST_HESSIAN) / self.odds.points**2
-
-    def _leaky_derivatives(self, raw: Array, target: Array) -> tuple[Array, Array]:
-        """The same for the leaky loss and the raw value.
-
-        Past the range, the second derivative is chosen so that a Newton step goes the whole way back.
-        """
-        values = self._clamped(raw)
-        first, second = self._loss_derivatives(values, target)
-        if len(past := np.flatnonzero(values != raw)):
-            excess, at_end = raw[past] - values[past], first[past]
-            first[past] = np.where(at_end * excess > 0, at_end / (1 + np.abs(excess) / self.unit), 0)
-            second[past] = np.abs(first[past]) / (np.abs(at_end) / second[past] + np.abs(excess))
-        return first, second
 
     # The graph
 
@@ -204,18 +160,19 @@ class Problem:
     def _new_view(self, name: str, chosen: bytes = b"") -> View:
         """An output's raw value, then its derivatives. The mask comes as bytes, so that it can be hashed."""
         parameters = [parameter(int(index)) for index in np.flatnonzero(np.frombuffer(chosen, bool))]
+        return self._engine.view(lambda circuit: raw_and_slopes(circuit, name, parameters))
 
-        def select(circuit: Circuit) -> list[Node]:
-            result, output = circuit.results[name], circuit.model.output[name]
-            raw, derivatives = result.raw, differentiate(result.raw, parameters)
-            if output.default is not None:
-                default = output.default.value
-                if output.probability:
-                    default = logit(np.clip(default, SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY))
-                raw = where(result.fired, raw, float(default))
-                derivatives = [each if each is ZERO else where(result.fired, each, 0) for each in derivatives]
-            # The rows' inputs were found good at the start, and no parameter changes that.
-            refused = any_of(each.fails for each in circuit.checks if each.kind in ("undefined", "undecided"))
-            return [where(refused | result.void, NAN, raw), *derivatives]
 
-        return self._engine.view(select)
+def raw_and_slopes(circuit: Circuit, name: str, parameters: Sequence[Node] = ()) -> list[Node]:
+    """An output's raw value, which is NaN where it has none, and then its derivatives."""
+    result, output = circuit.results[name], circuit.model.output[name]
+    raw, derivatives = result.raw, differentiate(result.raw, parameters)
+    if output.default is not None:
+        default = output.default.value
+        if output.probability:
+            default = logit(np.clip(default, SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY))
+        raw = where(result.fired, raw, float(default))
+        derivatives = [each if each is ZERO else where(result.fired, each, 0) for each in derivatives]
+    # The rows' inputs were found good at the start, and no parameter changes that.
+    refused = any_of(each.fails for each in circuit.checks if each.kind in ("undefined", "undecided"))
+    return [where(refused | result.void, NAN, raw), *derivatives]

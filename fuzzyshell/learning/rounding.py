@@ -15,7 +15,7 @@ MOST_DIGITS = 8  # enough for data without noise
 MOST_EXTRA_DIGITS = 12  # to keep a constraint; by then a float has no more
 # The share of the loss that each of the two passes may cost. The fit's own sampling error is about the
 # parameters over the rows, and a small part of that is never noticed.
-SAMPLING_ERROR_SHARE, SMALLEST_TOLERANCE, LARGEST_TOLERANCE = 0.1, 0.002, 0.006
+SAMPLING_ERROR_SHARE, SMALL_TOLERANCE, LARGEST_TOLERANCE = 0.1, 0.002, 0.006
 REFIT_SHARE = 0.25  # of the tolerance; a greater loss is worth solving the conclusions again
 NEGLIGIBLE_LOSS = 1e-12  # for a fit that is exact
 # A number stays as written if it moved by less than both of these, since nobody gains by reading the change.
@@ -27,14 +27,17 @@ def rounded_values(optimiser: Optimiser, offsets: Array, fewest_digits: int, ref
     """The parameters' values at these offsets, rounded.
 
     The premises go first. With `refit`, the conclusions are solved again to make up for that. They are
-    rounded last, and get a digit more.
+    rounded last, and get a digit more if everything moves.
     """
     parameters, cases = optimiser.problem.parameters, optimiser.cases
     loss_at = partial(optimiser.problem.regularised_loss, cases=cases, strength=optimiser.strength)
-    tolerance = SAMPLING_ERROR_SHARE * len(parameters) / len(cases)
-    tolerance = min(max(tolerance, SMALLEST_TOLERANCE), LARGEST_TOLERANCE)
+    free = optimiser.problem.free
+    sampling_error = free.sum() / len(cases)
+    tolerance = max(SAMPLING_ERROR_SHARE * sampling_error, min(SMALL_TOLERANCE, sampling_error / 2))
+    tolerance = min(tolerance, LARGEST_TOLERANCE)
     loss, values = loss_at(offsets), parameters.values(offsets)
-    passes = [(~parameters.is_linear, fewest_digits, refit), (parameters.is_linear, fewest_digits + 1, False)]
+    linear_digits = fewest_digits + int(free.all())
+    passes = [(~parameters.is_linear, fewest_digits, refit), (parameters.is_linear, linear_digits, False)]
     for chosen, first_digits, may_refit in passes:
         for digits in range(first_digits, MOST_DIGITS + 1):
             trial_values = _rounded(parameters, offsets, chosen, digits)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -24,6 +25,7 @@ from fuzzyshell.learning.premises import (
     SIZE_DEVIATION,
     SMALLEST_SHARE,
     add_terms,
+    fixed_places,
     keep_coverage,
 )
 from fuzzyshell.model import (
@@ -104,18 +106,29 @@ def find_parameters(
     idle: Sequence[Rule] = (),
     requirements: Sequence[Requirement] = (),
     with_gaps: Collection[str] = (),
+    *,
+    model: Model | None = None,
+    loose: Collection[tuple[str, str]] = (),
 ) -> Parameters:
     """The parameters for fitting the output to these rows, with their priors and constraints.
 
     The `idle` rules stay as written. `with_gaps` names the outputs that have gaps, which must not spread.
+    `model` is the rules' own unless given. The `loose` terms, each named after its variable, keep no order
+    with other terms.
     """
-    model, finder = rules.model, _Finder(rules, output, cases.sample(SAMPLE_ROWS))
+    model = model or rules.model
+    finder = _Finder(rules, model, output, cases.sample(SAMPLE_ROWS))
     parameters, idle_spans = finder.parameters, {rule.span for rule in idle}
     for each in outputs_leading_to(model, output):
         pairs = model.conclusions[each.name]
         finder.add_output(each, [(rule, then) for rule, then in pairs if rule.span not in idle_spans])
     for name, terms in finder.used.items():
-        add_terms(parameters, model, model.variable[name], terms, finder.pinned[name])
+        variable, pinned = model.variable[name], finder.pinned[name]
+        ordered = tuple(term for term in variable.terms if (name, term.name) not in loose)
+        add_terms(parameters, replace(variable, terms=ordered), terms, pinned, fixed_places(model, variable))
+        for term in variable.terms:
+            if (name, term.name) in loose:
+                add_terms(parameters, replace(variable, terms=(term,)), terms, pinned)
     for name in sorted(with_gaps):
         _keep_gaps_from_spreading(parameters, model, name)
     for requirement in requirements:
@@ -145,27 +158,34 @@ def _is_scale(model: Model, output: Output, is_in_points: bool) -> bool:
     return reads_output and not output.probability and (is_in_points or only_restates)
 
 
+def frozen_variables(model: Model, target: Output) -> set[str]:
+    """The locked outputs beside the target, and all that they read. They must keep their values."""
+    locked = [output.name for output in model.outputs if output.locked and output.name != target.name]
+    return {name for each in locked for name in (each, *model.sources(each))} - {target.name}
+
+
+def pinned_terms(model: Model, target: Output) -> dict[str, set[str]]:
+    """For each variable, the terms that must stay since a policy, a `let` or something locked uses them."""
+    pinned: dict[str, set[str]] = defaultdict(set)
+    frozen = frozen_variables(model, target)
+    rules = tuple(rule for rule in model.rules if any(each.output in frozen for each in rule.conclusions))
+    for test in find(Is, (model.policies, tuple(let.formula for let in model.lets), rules)):
+        pinned[test.variable].add(test.term)
+    for name, pairs in model.conclusions.items():
+        terms = [model.concluded_term(conclusion) for rule, conclusion in pairs if rule.locked]
+        pinned[name] |= {term.name for term in terms if term}
+    return pinned
+
+
 class _Finder:
     """Adds the parameters of conclusions, and notes for each variable which terms are `used` and `pinned`."""
 
-    def __init__(self, rules: RuleBase, target: Output, sample: Cases) -> None:
+    def __init__(self, rules: RuleBase, model: Model, target: Output, sample: Cases) -> None:
         self.parameters = Parameters()
         self.used: dict[str, set[str]] = defaultdict(set)
-        self.pinned: dict[str, set[str]] = defaultdict(set)
-        self._rules, self._target, self._sample = rules, target.name, sample
+        self.pinned, self._frozen = pinned_terms(model, target), frozen_variables(model, target)
+        self._rules, self._model, self._target, self._sample = rules, model, target.name, sample
         self._moments = cache(self._factor_moments)
-        model = rules.model
-        # A locked output beside the target keeps its values, so all that it reads is frozen too.
-        self._frozen: set[str] = set()
-        for output in model.outputs:
-            if output.locked and output.name != target.name:
-                self._frozen |= {output.name, *model.sources(output.name)} - {target.name}
-        frozen_rules = tuple(rule for rule in model.rules if self._is_frozen(rule))
-        for test in find(Is, (model.policies, tuple(let.formula for let in model.lets), frozen_rules)):
-            self.pinned[test.variable].add(test.term)
-        for name, pairs in model.conclusions.items():
-            terms = [model.concluded_term(conclusion) for rule, conclusion in pairs if rule.locked]
-            self.pinned[name] |= {term.name for term in terms if term}
 
     def add_output(self, output: Output, pairs: Sequence[tuple[Rule, Conclusion]]) -> None:
         """Adds the parameters of these conclusions on the output, and of the output itself."""
@@ -175,8 +195,10 @@ class _Finder:
             self._note_terms(rule, conclusion)
         if output.locked:
             return
-        model, parameters, is_target = self._rules.model, self.parameters, output.name == self._target
-        if is_target:
+        model, parameters, is_target = self._model, self.parameters, output.name == self._target
+        if model.kind(output.name) == "mamdani":
+            spread = OutputSpread(0, 0)  # it has no coefficients
+        elif is_target:
             spread = OutputSpread(target_unit(output, self._sample), self._written_error(output))
         else:
             spread = OutputSpread(output_unit(self._rules, output, self._sample), 0)
@@ -194,14 +216,14 @@ class _Finder:
                 parameters.keep_within(share, 0, max(1, share.value))
 
     def _note_terms(self, rule: Rule, conclusion: Conclusion) -> None:
-        model = self._rules.model
+        model = self._model
         for test in find(Is, (rule.condition, model.concluded_formula(conclusion))):
             self.used[test.variable].add(test.term)
         if term := model.concluded_term(conclusion):
             self.used[conclusion.output].add(term.name)
 
     def _add_rule(self, rule: Rule, conclusion: Conclusion, spread: OutputSpread) -> None:
-        model, parameters, output = self._rules.model, self.parameters, conclusion.output
+        model, parameters, output = self._model, self.parameters, conclusion.output
         term, formula = model.concluded_term(conclusion), model.concluded_formula(conclusion)
         is_pinned = term is not None and (term.locked or term.name in self.pinned[output])
         is_points = model.kind(output) == "scorecard"
@@ -223,7 +245,8 @@ class _Finder:
             return 0
         view = rules.engine.view(lambda circuit: [circuit.results[output.name].raw])
         raw = view.many(sample.columns, len(sample))[0]
-        errors = (raw - sample.target)[~sample.scored(rules)[output.name].defaulted]
+        outcomes = sample.scored(rules)[output.name]
+        errors = (raw - sample.target)[~outcomes.defaulted & ~np.isnan(outcomes.value)]
         return float(np.mean(errors**2) ** 0.5) if len(errors) else 0
 
     def _factor_moments(self, factor: Product) -> tuple[float, float]:

@@ -157,7 +157,7 @@ def learn(
     # One thread: the matrices are small, and the same seed must give the same file on any machine.
     with _BLAS.limit(limits=1):
         found = tuner.tune()
-        found, pruned = tuner.prune(found) if prune else (found, [])
+        pruned = []
     tuned = found.rulebase or rules
 
     # Measured as `evaluate` would, but with what the points meant on the training rows.

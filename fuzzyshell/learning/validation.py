@@ -33,7 +33,7 @@ PROGRESS_PER_STAGE = 0.05  # of the work that is left, since the number of stage
 
 FOLDS = 5
 # One fold is enough if it has many rows, if it is fitted almost exactly, or if more would take too long.
-ENOUGH_ROWS = 5000
+ENOUGH_ROWS = 2500
 NEARLY_EXACT = 0.005  # a mean loss; for a number, an RMSE of a tenth of the target's deviation
 MOST_WORK = 2e9  # rows times the square of the number of parameters
 
@@ -50,6 +50,7 @@ class Stage(NamedTuple):
     strength: float
     training: float
     validation: float
+    changes: int | None = None  # how many numbers have moved; None where they all move together
 
 
 @dataclass
@@ -93,13 +94,14 @@ class Validated(NamedTuple):
     strength: float
     offsets: Array  # to start the last fit from
     is_better: bool  # than the written numbers, by more than luck
+    losses: dict[int, Array]  # of the rows of each fold that was used, at the best stage
 
 
 class Fold:
     """The regularisation path of one fold. `offsets` and `losses` have an entry for each stage so far."""
 
     def __init__(self, problem: Problem, cases: Cases, folds: Array, number: int, schedule: Schedule) -> None:
-        self._problem, self._number, self._schedule = problem, number, schedule
+        self._problem, self.number, self._schedule = problem, number, schedule
         self._optimiser = schedule.method(problem, cases[folds != number], np.zeros(len(problem.parameters)))
         self._epoch = 0
         self.validation = cases[folds == number]
@@ -116,9 +118,12 @@ class Fold:
             self._train_stage(strength)
             self.offsets.append(optimiser.offsets)
             self.losses.append(problem.losses(optimiser.offsets, self.validation))
-            training = self._shown(problem.losses(optimiser.offsets, optimiser.cases), optimiser.cases)
-            validation = self._shown(self.losses[-1], self.validation)
-            self._schedule.record(Stage(self._number, self._epoch, strength, training, validation))
+            training = problem.losses(optimiser.offsets, optimiser.cases)
+            means = (
+                problem.loss.mean(training, optimiser.cases.weights),
+                problem.loss.mean(self.losses[-1], self.validation.weights),
+            )
+            self._schedule.record(Stage(self.number, self._epoch, strength, *means))
         return True
 
     def _train_stage(self, strength: float) -> None:
@@ -138,11 +143,6 @@ class Fold:
             return strength < STRENGTHS[0]
         previous, latest = [self.written_losses, *self.losses][-2:]
         return bool(latest.sum() < (1 - FAST_GAIN) * previous.sum())
-
-    def _shown(self, losses: Array, cases: Cases) -> float:
-        """The mean log loss, or the RMSE."""
-        mean = float(np.average(losses, weights=cases.weights))
-        return mean if self._problem.odds else (2 * mean) ** 0.5 * self._problem.unit
 
 
 def validate(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -> Validated:
@@ -169,21 +169,13 @@ def validate(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -> V
     starts = [fold.offsets[chosen] for fold in folds]
     starts.append(np.mean(starts, axis=0))
     start = min(starts, key=lambda offsets: problem.cost(offsets, cases, strengths[chosen]))
-    return Validated(strengths[chosen], start, bool(np.isfinite(gains).all() and _is_significant(gains)))
-
-
-def follow_path(problem: Problem, cases: Cases, schedule: Schedule, strength: float) -> Validated:
-    """Trains on all the rows, through the stages that come before a strength that was validated earlier."""
-    optimiser = schedule.method(problem, cases, np.zeros(len(problem.parameters)))
-    for stronger in STRENGTHS:
-        if stronger > strength:
-            schedule.run(optimiser, stronger, optimiser.STEPS)
-    return Validated(strength, optimiser.offsets, is_better=True)
+    is_better = bool(np.isfinite(gains).all() and _is_significant(gains))
+    return Validated(strengths[chosen], start, is_better, {fold.number: fold.losses[best] for fold in folds})
 
 
 def _strengths(problem: Problem, cases: Cases) -> list[float]:
     """The strengths that are worth trying, strongest first."""
-    if problem.odds:
+    if problem.loss.odds:
         return [strength for strength in STRENGTHS if strength >= WEAKEST_FOR_ODDS]
     written = np.zeros(len(problem.parameters))
     if (

@@ -11,6 +11,7 @@ from fuzzyshell.fuzzy.averages import Crisp, average, between, karnik_mendel
 from fuzzyshell.fuzzy.mamdani.edges import area_and_moment
 from fuzzyshell.fuzzy.mamdani.kernels import Aggregate, Defuzzifier
 from fuzzyshell.fuzzy.mamdani.outlines import Outline
+from fuzzyshell.fuzzy.mamdani.quadrature import Quadrature
 from fuzzyshell.fuzzy.operators import disjoin
 from fuzzyshell.fuzzy.shapes import Bounds
 from fuzzyshell.graph.nodes import ONE, Node, constant, indicator, is_fixed, kernel, ratio, total, walk, where
@@ -35,6 +36,7 @@ class Mamdani:
     implication: str
     aggregation: str
     limits: tuple[float, ...] = ()  # band edges and the like: beside them, a value's last digits matter
+    is_learning: bool = False  # then derivatives matter more than the last digits
 
     def defuzzified(self, method: str, rules: Sequence[Implication], side: int) -> tuple[Node, Node]:
         """The size of the lower or the upper union, and its crisp value."""
@@ -49,11 +51,12 @@ class Mamdani:
         if (method, self.implication, self.aggregation) == ("centroid", "product", "sum"):
             # Each set is only scaled, so it is measured once.
             whole = [
-                _searched(method, [replace(aggregate, which=(index,))], [ONE]) for index in aggregate.which
+                self._searched(method, [replace(aggregate, which=(index,))], [ONE])
+                for index in aggregate.which
             ]
             areas = [height * area for height, (area, _, _) in zip(heights, whole, strict=True)]
             return total(areas), average(areas, [center for _, center, _ in whole]).value
-        size, value, _ = _searched(method, [aggregate], heights)
+        size, value, _ = self._searched(method, [aggregate], heights)
         if method.endswith("maxima") and self.aggregation != "max":
             for limit in self.limits:
                 value = where(abs(value - limit) < SUMMIT * (self.range[1] - self.range[0]), limit, value)
@@ -64,7 +67,7 @@ class Mamdani:
         (lower, lower_heights), (upper, upper_heights) = (
             self._aggregate(rules, side) for side in (LOWER, UPPER)
         )
-        size, left, right = _searched("karnik_mendel", [lower, upper], [*lower_heights, *upper_heights])
+        size, left, right = self._searched("karnik_mendel", [lower, upper], [*lower_heights, *upper_heights])
         return between((left, right), size > 0)
 
     def center_of_sets(self, rules: Sequence[Implication]) -> Crisp:
@@ -90,16 +93,18 @@ class Mamdani:
         heights = [weight for shared in weights.values() for weight in shared]
         return Aggregate(outline, which, self.implication, self.aggregation, self.limits), heights
 
+    def _searched(self, method: str, aggregates: Sequence[Aggregate], heights: Sequence[Node]) -> list[Node]:
+        parameters = _parameters(aggregates)
+        defuzzifier = Defuzzifier(method, tuple(aggregates), parameters)
+        if not parameters and all(map(is_fixed, heights)):
+            with np.errstate(all="ignore"):
+                found = defuzzifier.precisely(np.array([[each.value] for each in heights], float))
+            return [constant(part.item()) for part in found]
+        if self.is_learning and not method.endswith("maxima"):
+            return kernel(Quadrature(method, tuple(aggregates), parameters), 3, *heights, *parameters)
+        return kernel(defuzzifier, 3, *heights, *parameters)
+
 
 def _parameters(aggregates: Sequence[Aggregate]) -> tuple[Node, ...]:
     degrees = [degree for aggregate in aggregates for degree in aggregate.outline.degrees]
     return tuple(node for node in walk(degrees) if node.op == "parameter")
-
-
-def _searched(method: str, aggregates: Sequence[Aggregate], heights: Sequence[Node]) -> list[Node]:
-    defuzzifier = Defuzzifier(method, tuple(aggregates), _parameters(aggregates))
-    if not defuzzifier.parameters and all(map(is_fixed, heights)):
-        with np.errstate(all="ignore"):
-            found = defuzzifier.precisely(np.array([[each.value] for each in heights], float))
-        return [constant(part.item()) for part in found]
-    return kernel(defuzzifier, 3, *heights, *defuzzifier.parameters)

@@ -36,7 +36,6 @@ class Aggregate:
     implication: str
     aggregation: str
     limits: tuple[float, ...] = ()
-    is_passing: bool = False  # the sets of one step of learning, which no table would pay for
 
     def edges(self, heights: Sequence[Node]) -> list[Edge] | None:
         return edges(
@@ -70,7 +69,7 @@ class Aggregate:
 
     def given(self, values: dict[Node, Node]) -> Aggregate:
         degrees = tuple(substitute(self.outline.degrees, values))
-        return replace(self, outline=replace(self.outline, degrees=degrees), limits=(), is_passing=True)
+        return replace(self, outline=replace(self.outline, degrees=degrees), limits=())
 
     def place(self, scaled: Any) -> Any:
         """From -1 to 1, to the output's own scale."""
@@ -145,7 +144,7 @@ class Aggregate:
 
     @cached_property
     def _cuts(self) -> Cuts | None:
-        is_cut = self.implication == "min" and self.aggregation in ("max", "sum") and not self.is_passing
+        is_cut = self.implication == "min" and self.aggregation in ("max", "sum")
         return Cuts(self.outline, self.which, self.aggregation) if is_cut and self._ramps is None else None
 
     @cached_property

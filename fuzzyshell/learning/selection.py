@@ -1,0 +1,143 @@
+"""Choosing what changes: the fewest numbers that validate about as well as moving them all."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzyshell.datasets.cases import Cases
+from fuzzyshell.datasets.splits import fold_numbers
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.learning.problem import Problem
+from fuzzyshell.learning.stepwise import SparseFit
+from fuzzyshell.learning.validation import FOLDS, STANDARD_ERRORS, Schedule, Stage, validate
+
+MOST_CHANGES = 20  # numbers; a longer list is no easier to review than a fit of them all
+MOST_PARAMETERS = 1000  # past these, each step of the selection costs as much as a whole fit
+MOST_ROWS = 30_000  # what more rows would show is too slight to matter
+SOME_SUPPORT = 0.25  # a log Bayes factor; with less, the other numbers have nothing to gain
+# The share of the loss by which a few changes may validate worse than the best fit; and with its error.
+NEARLY_AS_GOOD, SURELY_AS_GOOD = 0.005, 0.015
+
+
+class Selected(NamedTuple):
+    """The parameters that move, with where to start their last fit and the strength of its prior."""
+
+    free: Array
+    offsets: Array
+    strength: float
+
+    @classmethod
+    def of(cls, fit: SparseFit) -> Selected:
+        return cls(fit.free, fit.offsets, fit.strength)
+
+
+def all_numbers(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -> Selected:
+    """Every parameter, under the prior that validates best; or none, if the written numbers do as well."""
+    problem.free = np.ones(len(problem.parameters), bool)
+    validated = validate(problem, cases, schedule, seed)
+    return Selected(problem.free & validated.is_better, validated.offsets, validated.strength)
+
+
+def few_numbers(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -> Selected:
+    """Those that the data clearly contradicts, and as many more as validation asks for, which may be all."""
+    sample = balanced_sample(cases, MOST_ROWS)
+    if len(problem.parameters) > MOST_PARAMETERS or is_blank(problem, sample):
+        return all_numbers(problem, cases, schedule, seed)
+    numbers = fold_numbers(sample.target, FOLDS, sample.groups, seed)
+    path = _Path(problem, sample, numbers, 0, schedule)
+    while len(path.fits) <= MOST_CHANGES and path.extend(only_if_clear=True):
+        pass
+    clear = replace(path.fits[-1], cases=sample).refitted().pruned().completed(MOST_CHANGES)
+    if clear.free.sum() >= MOST_CHANGES or clear.free.all():
+        return all_numbers(problem, cases, schedule, seed)
+    if schedule.budget.is_up or clear.support_for_the_rest() < SOME_SUPPORT:
+        return Selected.of(clear)
+
+    problem.free = np.ones(len(problem.parameters), bool)
+    best = validate(problem, sample, schedule, seed)
+    if not best.is_better:
+        return Selected.of(clear)
+    # Changes that are not clear are held back as firmly as in the best fit.
+    paths = [_Path(problem, sample, numbers, fold, schedule, best.strength) for fold in best.losses]
+    rows = sample[np.concatenate([np.flatnonzero(numbers == fold) for fold in best.losses])]
+    lowest, count = np.concatenate(list(best.losses.values())), int(clear.free.sum())
+    for size in range(count, MOST_CHANGES):
+        excess, error = _excess(np.concatenate([path.losses(size) for path in paths]), lowest, rows)
+        if size == count > 0 and excess <= max(NEARLY_AS_GOOD, STANDARD_ERRORS * error):
+            return Selected.of(clear)
+        # Among many sizes one may pass by luck, so the rows must be enough to show that it is as good.
+        if excess <= NEARLY_AS_GOOD and excess + error <= SURELY_AS_GOOD:
+            fit = replace(clear, least_strength=best.strength)
+            while fit.free.sum() < size and (larger := fit.grown(only_if_clear=False)):
+                fit = larger
+            return Selected.of(fit)
+    if sample is not cases:
+        return all_numbers(problem, cases, schedule, seed)
+    return Selected(np.ones(len(problem.parameters), bool), best.offsets, best.strength)
+
+
+def is_blank(problem: Problem, cases: Cases) -> bool:
+    """Whether the rules as written give every row nearly the same, as a network does before training."""
+    raw = problem.raw(np.zeros(len(problem.parameters)), cases)
+    return bool(np.ptp(raw) <= 1e-9 * problem.loss.unit) and len(problem.parameters) > MOST_CHANGES / 2
+
+
+def balanced_sample(cases: Cases, most: int) -> Cases:
+    """At most that many rows. A rare outcome gets up to half of them, and weights that make up for it."""
+    if len(cases) <= most or not cases.is_binary:
+        return cases.sample(most)
+    is_low = cases.target == cases.target.min()
+    rare, common = sorted((np.flatnonzero(is_low), np.flatnonzero(~is_low)), key=len)
+    factors = np.zeros(len(cases))
+    for rows, count in ((rare, min(len(rare), most // 2)), (common, most - min(len(rare), most // 2))):
+        factors[rows[np.linspace(0, len(rows) - 1, count).astype(np.intp)]] = len(rows) / count
+    return replace(cases, weights=cases.weights * factors)[factors > 0].reweighted()
+
+
+class _Path:
+    """Forward selection on one fold's training rows. `fits` has the fit for each number of changes so far."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        cases: Cases,
+        folds: Array,
+        number: int,
+        schedule: Schedule,
+        strength: float = 0,
+    ) -> None:
+        self._number, self._schedule, self._validation = number, schedule, cases[folds == number]
+        self.fits: list[SparseFit] = []
+        self._losses: list[Array] = []
+        self._add(SparseFit.as_written(problem, cases[folds != number], schedule.budget, strength))
+
+    def extend(self, only_if_clear: bool) -> bool:
+        """Frees one more number, and says whether there was one."""
+        if larger := self.fits[-1].grown(only_if_clear):
+            self._add(larger)
+        return larger is not None
+
+    def losses(self, changes: int) -> Array:
+        """Of the validation rows, after that many changes or as many as there are."""
+        while len(self.fits) <= changes and self.extend(only_if_clear=False):
+            pass
+        return self._losses[: changes + 1][-1]
+
+    def _add(self, fit: SparseFit) -> None:
+        loss, changes = fit.problem.loss, len(self.fits)
+        self.fits.append(fit)
+        self._losses.append(fit.problem.losses(fit.offsets, self._validation))
+        training = loss.mean(loss.of(fit.raw, fit.cases.target), fit.cases.weights)
+        validation = loss.mean(self._losses[-1], self._validation.weights)
+        self._schedule.record(Stage(self._number, changes, fit.strength, training, validation, changes))
+
+
+def _excess(losses: Array, lowest: Array, rows: Cases) -> tuple[float, float]:
+    """The share by which the rows' losses pass the lowest, and its standard error. A group is one case."""
+    excess = (losses - lowest) * rows.weights / (lowest @ rows.weights)
+    if rows.groups is not None:
+        excess = np.bincount(np.unique(rows.groups, return_inverse=True)[1], excess)
+    return float(excess.sum()), float(excess.std() * len(excess) ** 0.5)
