@@ -64,6 +64,13 @@ class Budget:
             self.report(1)
 
     @contextmanager
+    def paused(self) -> Iterator[None]:
+        """The time that this takes does not count."""
+        start = self._clock()
+        yield
+        self._end += self._clock() - start
+
+    @contextmanager
     def catching_interrupts(self) -> Iterator[None]:
         """The first Ctrl-C ends the time. A second has its usual effect."""
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from dataclasses import dataclass, replace
+from collections import Counter, deque
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from fuzzyshell.rulebase import RuleBase
 # A target is on another scale than the output if more than this share of its values lie outside the
 # output's range, by more than this share of the range.
 MOST_OUTSIDE, RANGE_MARGIN = 0.25, 0.05
+_recent = partial(deque, maxlen=3)  # the written rules, and the latest attempts at better ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,7 @@ class Cases:
     rows: Array  # where they stand in the data
     is_binary: bool
     odds: Odds | None = None  # where a yes or no is matched to a scale of points
+    _scored: deque[tuple[list[Array], RuleBase, Batch]] = field(default_factory=_recent, repr=False)
 
     def __len__(self) -> int:
         return len(self.target)
@@ -45,7 +48,7 @@ class Cases:
         groups = None if self.groups is None else self.groups[chosen]
         columns = [column[chosen] for column in self.columns]
         target, weights, rows = self.target[chosen], self.weights[chosen], self.rows[chosen]
-        return replace(self, columns=columns, target=target, weights=weights, groups=groups, rows=rows)
+        return Cases(columns, target, weights, groups, rows, self.is_binary, self.odds)
 
     def is_yes(self, output: Output) -> Array:
         """For a target of yes or no: true where it is yes."""
@@ -65,8 +68,17 @@ class Cases:
         return replace(self, weights=self.weights / self.weights.mean())
 
     def scored(self, rules: RuleBase) -> Batch:
-        """The results of a rule base whose inputs are these columns."""
-        return rules.score(Encoded(self.columns, len(self), self.columns))
+        """The results of a rule base whose inputs are the first of these columns.
+
+        They are kept, also for copies with the same columns, since some defuzzifiers are slow.
+        """
+        for columns, known, batch in self._scored:
+            if columns is self.columns and known is rules:
+                return batch
+        own = self.columns[: len(rules.model.inputs)]
+        batch = rules.score(Encoded(own, len(self), own))
+        self._scored.append((self.columns, rules, batch))
+        return batch
 
 
 def outcome_range(output: Output) -> tuple[float, float]:
@@ -115,7 +127,7 @@ def read_cases(
         raise DataError(f"{wanted.name} is {value} in every usable row. Choose a target that varies.")
     is_whole = len(cases) == data.size  # then the columns need no copy
     columns = encoded.columns if is_whole else [column[cases.rows] for column in encoded.columns]
-    return _on_scale(replace(cases, columns=columns), output, wanted.name), reasons
+    return on_scale(replace(cases, columns=columns), output, wanted.name), reasons
 
 
 def _refuse_target_as_input(rules: RuleBase, output: Output, data: Data, target: Target) -> None:
@@ -150,7 +162,7 @@ def refusals(batch: Batch, rows: Array) -> Counter[str]:
     return counts
 
 
-def _on_scale(cases: Cases, output: Output, name: str) -> Cases:
+def on_scale(cases: Cases, output: Output, name: str) -> Cases:
     """Puts a yes or no on the output's scale. Raises DataError for numbers that are on another."""
     if cases.is_binary:
         no, yes = outcome_range(output)

@@ -64,6 +64,12 @@ def says_identifier(header: object) -> bool:
     return any(word in _IDENTIFIER or _RUN_TOGETHER_ID.fullmatch(word) for word in words_of(header))
 
 
+def names_period(header: object) -> bool:
+    """Whether the header says when a row is from, as `year` and `application_month` do."""
+    words = words_of(header)
+    return bool(words) and words[-1] in _PERIODS and "per" not in words
+
+
 def hints_at_identifier(header: object) -> bool:
     """Whether the header could be that of a serial number, as `case_no` could."""
     last = "".join(words_of(header)[-1:])

@@ -46,7 +46,7 @@ class DirectionCheck:
             raise DataError(f"{problem} Tuning would turn its scale upside down. {self._advice}")
         return [f"As written, {problem} {self._advice}"]
 
-    def check_fit(self, tuned: RuleBase) -> list[str]:
+    def check_fit(self, tuned: RuleBase, cases: Cases) -> list[str]:
         """Raises if tuning has turned an output that has a direction. On few rows only the fit shows that.
 
         Where nothing has confirmed the direction, it returns a note of what a high value now stands for.
@@ -54,7 +54,7 @@ class DirectionCheck:
         if self._agreement > 0:
             return []
         if directed := [each for each in self._rules.model.outputs if each.higher_is_better is not None]:
-            before, after = map(self._cases.sample(SAMPLE_ROWS).scored, (self._rules, tuned))
+            before, after = map(cases.sample(SAMPLE_ROWS).scored, (self._rules, tuned))
             for output in directed:
                 if _correlation(before[output.name].value, after[output.name].value) < TURNED:
                     raise DataError(f"{_would_turn(output)} {self._advice}")

@@ -1,8 +1,7 @@
 """The edits to the text, other than new numbers, that learning can be asked to make."""
 
-import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable
 
 from fuzzyshell.language import phrase
 from fuzzyshell.learning.conclusions import coefficients
@@ -11,16 +10,13 @@ from fuzzyshell.rulebase import RuleBase
 
 Edit = tuple[int, int, str]  # the start and the end of a stretch of the text, and what replaces it
 
-_REST_OF_LINE = re.compile(r"[^\n]*\n?")
-_REST_OF_LINE_AND_BLANK_LINE = re.compile(r"[^\n]*\n?(?:[ \t\r]*\n)?")
-
 
 def edited(rules: RuleBase, edits: Iterable[Edit]) -> RuleBase:
-    """The rule base after these edits to its text, which must not overlap."""
+    """The rule base after these edits to its text, in which one may only insert within what another removes."""
     pieces, done = [], 0
-    for start, end, new in sorted(edits):
+    for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
         pieces += [rules.text[done:start], new]
-        done = end
+        done = max(done, end)
     return rules.with_text("".join(pieces) + rules.text[done:]) if pieces else rules
 
 
@@ -59,16 +55,3 @@ def without_flat_slopes(tuned: RuleBase, written: RuleBase, output: Output) -> R
                 if number.value == 0:
                     edits.add((number.span.start - len(" + "), factor.factors[-1].span.end, ""))
     return edited(tuned, edits)
-
-
-def without_rules(rules: RuleBase, dropped: Sequence[Rule]) -> RuleBase:
-    """The rule base without these rules' lines. Comments on other lines stay."""
-    text, edits = rules.text, []
-    for rule in dropped:
-        start = text.rfind("\n", 0, rule.span.start) + 1
-        previous_line = text[text.rfind("\n", 0, max(start - 1, 0)) + 1 : start]
-        # A rule between two blank lines takes one of them with it.
-        pattern = _REST_OF_LINE if previous_line.strip() else _REST_OF_LINE_AND_BLANK_LINE
-        rest = pattern.match(text, rule.span.end)
-        edits.append((start, rest.end() if rest else rule.span.end, ""))
-    return edited(rules, edits)

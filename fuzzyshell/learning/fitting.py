@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from fuzzyshell.datasets.cases import Cases
 from fuzzyshell.formatting import percent
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.language import RuleBaseError, splice
+from fuzzyshell.learning.changes import Measured, measured
 from fuzzyshell.learning.losses import MeanLosses, mean_losses
 from fuzzyshell.learning.optimisers import Newton, Optimiser, affordable
 from fuzzyshell.learning.penalties import parameters_behind, penalties_for
@@ -56,6 +57,7 @@ class Fit(NamedTuple):
     rulebase: RuleBase | None  # None if the written numbers are to stay
     note: str = ""  # for the user: why they stay, or what limited the fit
     strength: float | None = None  # of the prior, where all the numbers moved together
+    measures: Mapping[int, Measured] = {}  # of the statements that have changed
 
 
 def fit(rules: RuleBase, training: Training, idle: Sequence[Rule] = ()) -> Fit:
@@ -84,7 +86,8 @@ def fit(rules: RuleBase, training: Training, idle: Sequence[Rule] = ()) -> Fit:
         if problem.free.any():
             candidates.append(final.run(np.zeros(len(parameters))))
     if best := min(filter(None, candidates), key=lambda candidate: candidate.losses, default=None):
-        return Fit(best.rulebase, best.note, shown_strength)
+        measures = measured(problem, cases, best.values, strength, best.rulebase.model)
+        return Fit(best.rulebase, best.note, shown_strength, measures)
     note = "No fit both does better and keeps the file's requirements and examples, so its numbers are kept."
     return Fit(None, note, shown_strength)
 

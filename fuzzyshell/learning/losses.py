@@ -28,6 +28,10 @@ class Loss(NamedTuple):
     unit: float
     odds: Odds | None
 
+    @property
+    def title(self) -> str:
+        return "log loss" if self.odds else "squared error"
+
     def of(self, raw: Array, target: Array, is_leaky: bool = False) -> Array:
         """Each row's loss. It is infinite where there is no value.
 

@@ -1,5 +1,7 @@
 """What `learn` tells the user about a tuned file, beside its figures."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from fuzzyshell.datasets.cases import Cases
@@ -7,6 +9,7 @@ from fuzzyshell.evaluation.evaluating import TITLES, Evaluation
 from fuzzyshell.evaluation.fitted import headline_metric
 from fuzzyshell.formatting import rounded
 from fuzzyshell.learning.fitting import Fit
+from fuzzyshell.learning.revision.suggestions import Suggestion
 from fuzzyshell.learning.tunable import SAMPLE_ROWS
 from fuzzyshell.model import Output
 from fuzzyshell.prose import plural
@@ -25,6 +28,15 @@ def on_the_search(found: Fit, ran_out: bool, is_changed: bool) -> list[str]:
     if ran_out:
         notes.append("Time ran out: these are the best numbers so far.")
     return notes
+
+
+def on_revisions(wanted: Sequence[Suggestion], applied: Sequence[Suggestion]) -> list[str]:
+    """A note if some suggestions could not be applied after all."""
+    if not (left := len(wanted) - len(applied)):
+        return []
+    return [
+        f"{plural(left, 'suggestion was', 'suggestions were')} left out. The file would have broken a promise, or done worse."
+    ]
 
 
 def on_the_test(before: Evaluation, after: Evaluation, is_better: bool) -> list[str]:

@@ -6,9 +6,11 @@ They move `offsets`: how far each parameter is from its written value, in deviat
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
 from functools import cached_property, partial
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from fuzzyshell.datasets.cases import Cases
 from fuzzyshell.graph.primitives import Array
@@ -18,6 +20,12 @@ from fuzzyshell.optimisation.quadratic import solve_qp
 
 MOST_SOLVED = 2500  # parameters; past this, solving equations costs more time than it saves
 STEP_LENGTHS = (1, 0.5, 0.2, 0.05)  # to try in turn, where the loss is not quadratic in the conclusions
+_BLAS = ThreadpoolController()
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """For fitting: the matrices are small, and the same seed must give the same file on any machine."""
+    return _BLAS.limit(limits=1)
 
 
 class Optimiser(ABC):

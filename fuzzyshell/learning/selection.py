@@ -12,11 +12,14 @@ from fuzzyshell.datasets.splits import fold_numbers
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.problem import Problem
 from fuzzyshell.learning.stepwise import SparseFit
+from fuzzyshell.learning.tunable import outputs_leading_to
 from fuzzyshell.learning.validation import FOLDS, STANDARD_ERRORS, Schedule, Stage, validate
+from fuzzyshell.model import Model, Output
 
 MOST_CHANGES = 20  # numbers; a longer list is no easier to review than a fit of them all
 MOST_PARAMETERS = 1000  # past these, each step of the selection costs as much as a whole fit
 MOST_ROWS = 30_000  # what more rows would show is too slight to matter
+MOST_MAMDANI_ROWS = 6000  # for the steps of a search, since each row is then a sum over a grid
 SOME_SUPPORT = 0.25  # a log Bayes factor; with less, the other numbers have nothing to gain
 # The share of the loss by which a few changes may validate worse than the best fit; and with its error.
 NEARLY_AS_GOOD, SURELY_AS_GOOD = 0.005, 0.015
@@ -43,7 +46,7 @@ def all_numbers(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -
 
 def few_numbers(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -> Selected:
     """Those that the data clearly contradicts, and as many more as validation asks for, which may be all."""
-    sample = balanced_sample(cases, MOST_ROWS)
+    sample = balanced_sample(cases, affordable_rows(problem.model, problem.output))
     if len(problem.parameters) > MOST_PARAMETERS or is_blank(problem, sample):
         return all_numbers(problem, cases, schedule, seed)
     numbers = fold_numbers(sample.target, FOLDS, sample.groups, seed)
@@ -52,7 +55,7 @@ def few_numbers(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -
         pass
     clear = replace(path.fits[-1], cases=sample).refitted().pruned().completed(MOST_CHANGES)
     if clear.free.sum() >= MOST_CHANGES or clear.free.all():
-        return all_numbers(problem, cases, schedule, seed)
+        return all_numbers(problem, sample, schedule, seed)
     if schedule.budget.is_up or clear.support_for_the_rest() < SOME_SUPPORT:
         return Selected.of(clear)
 
@@ -71,12 +74,16 @@ def few_numbers(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -
         # Among many sizes one may pass by luck, so the rows must be enough to show that it is as good.
         if excess <= NEARLY_AS_GOOD and excess + error <= SURELY_AS_GOOD:
             fit = replace(clear, least_strength=best.strength)
-            while fit.free.sum() < size and (larger := fit.grown(only_if_clear=False)):
+            while fit.free.sum() < size and (larger := fit.grown(at_least=None)):
                 fit = larger
             return Selected.of(fit)
-    if sample is not cases:
-        return all_numbers(problem, cases, schedule, seed)
     return Selected(np.ones(len(problem.parameters), bool), best.offsets, best.strength)
+
+
+def affordable_rows(model: Model, output: Output) -> int:
+    """How many rows the steps of a search may take."""
+    kinds = {model.kind(each.name) for each in outputs_leading_to(model, output)}
+    return MOST_MAMDANI_ROWS if "mamdani" in kinds else MOST_ROWS
 
 
 def is_blank(problem: Problem, cases: Cases) -> bool:
@@ -116,7 +123,7 @@ class _Path:
 
     def extend(self, only_if_clear: bool) -> bool:
         """Frees one more number, and says whether there was one."""
-        if larger := self.fits[-1].grown(only_if_clear):
+        if larger := self.fits[-1].grown(0 if only_if_clear else None):
             self._add(larger)
         return larger is not None
 

@@ -125,18 +125,18 @@ class SparseFit:
                 break
         return fit
 
-    def grown(self, only_if_clear: bool = True) -> SparseFit | None:
-        """With the one more free parameter that promises most. None if it does not earn its price."""
+    def grown(self, at_least: float | None = 0) -> SparseFit | None:
+        """With the one more free parameter that promises most, if it earns `at_least` this beyond its price."""
         if self.free.all() or self.budget.is_up:
             return None
         gains, prices = self._promised_gains(), self._prices_of_more()
         best = int(
-            np.argmax(np.where(self.free, -np.inf, gains - prices if only_if_clear else gains / prices))
+            np.argmax(np.where(self.free, -np.inf, gains / prices if at_least is None else gains - prices))
         )
-        if gains[best] <= (WORTH_TRYING * prices[best] if only_if_clear else 0):
+        if gains[best] <= (0 if at_least is None else WORTH_TRYING * max(prices[best] + at_least, 0)):
             return None
         fit = self.refitted(self.free | (np.arange(len(gains)) == best))
-        return fit if not only_if_clear or fit.advantage(self) > 0 else None
+        return fit if at_least is None or fit.advantage(self) > at_least else None
 
     def pruned(self) -> SparseFit:
         """Without the changes that no longer earn their price, by Wald's test and then a refit."""

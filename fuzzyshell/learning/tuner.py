@@ -1,41 +1,61 @@
-"""The steps from the given rules to the tuned ones: adding slopes, fitting, and pruning."""
+"""The steps from the given rules to the tuned ones: revising, adding slopes, and fitting."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from fuzzyshell.learning.changes import Change, changes_between
 from fuzzyshell.learning.editing import with_slopes, without_flat_slopes
 from fuzzyshell.learning.fitting import Fit, Training, fit
+from fuzzyshell.learning.revision.edits import revised
+from fuzzyshell.learning.revision.suggestions import Suggestion
+from fuzzyshell.learning.rows import Rows
 from fuzzyshell.learning.tunable import idle_rules
+from fuzzyshell.model import Rule
 from fuzzyshell.rulebase import RuleBase
 
 
-class RuleBaseTuner:
-    """Tunes one rule base. Whatever it returns is no worse on the training rows than the given rules.
+class Tuned(NamedTuple):
+    """A tuned file, and how it came about."""
 
-    With `linear`, constant conclusions may grow slopes. The `idle` rules stay as written.
+    rulebase: RuleBase
+    fit: Fit
+    changes: list[Change]  # of numbers
+    applied: list[Suggestion]
+    idle: list[Rule]
+
+
+def tune(
+    rules: RuleBase, training: Training, rows: Rows, wanted: Sequence[Suggestion] = (), linear: bool = False
+) -> Tuned:
+    """The rules with the wanted revisions and better numbers. With `linear`, constants may grow slopes.
+
+    The result keeps every promise, and is no worse on the training rows. Revisions that stand in the way of
+    that are left out, the weakest first.
     """
-
-    def __init__(self, rules: RuleBase, training: Training, linear: bool = False) -> None:
-        self.rules, self.training, self.linear = rules, training, linear
-        self.idle = idle_rules(rules, training.output, training.cases)
-        self._written_losses = training.losses(rules)
-
-    def tune(self) -> Fit:
-        """The given rules with better numbers."""
-        found = self.fit_variant(self.rules)
-        if found.rulebase and not self.is_no_worse(found.rulebase):
+    written_losses, applied = training.losses(rules), list(wanted)
+    while True:
+        start = revised(rules, [each.revision for each in applied if each.revision])
+        own = replace(training, cases=rows.for_revised(start, training.cases))
+        idle = idle_rules(start, own.output, own.cases)
+        found = _fit_with_slopes(start, own, idle) if linear else fit(start, own, idle)
+        result = found.rulebase or start
+        is_sound = found.rulebase or not applied or not training.promises.broken_by(start)
+        if is_sound and own.losses(result).are_no_worse_than(written_losses):
+            return Tuned(
+                result, found, changes_between(start.model, result.model, found.measures), applied, idle
+            )
+        if not applied:
             note = "The fit was no better than the written numbers, so they are kept."
-            return Fit(None, note, found.strength)
-        return found
+            return Tuned(rules, Fit(None, note, found.strength), [], [], idle)
+        applied.pop()
 
-    def fit_variant(self, variant: RuleBase, strength: float | None = None) -> Fit:
-        """Fits the given rules or an edited copy of them. Without a `strength`, validation chooses one."""
-        output, idle = self.training.output, set(self.idle)
-        start = with_slopes(variant, output, idle) if self.linear else variant
-        found = fit(start, self.training, [rule for rule in start.rules if rule in idle])
-        if self.linear and found.rulebase:
-            return found._replace(rulebase=without_flat_slopes(found.rulebase, variant, output))
-        return found
 
-    def is_no_worse(self, tuned: RuleBase) -> bool:
-        """Whether a file does at least as well on the training rows as the given one."""
-        return self.training.losses(tuned).are_no_worse_than(self._written_losses)
+def _fit_with_slopes(rules: RuleBase, training: Training, idle: list[Rule]) -> Fit:
+    start = with_slopes(rules, training.output, set(idle))
+    found = fit(start, training, [rule for rule in start.rules if rule in idle])
+    if found.rulebase:
+        return found._replace(rulebase=without_flat_slopes(found.rulebase, rules, training.output))
+    return found

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from fuzzyshell.budget import Budget, Progress
 from fuzzyshell.datasets import provenance
-from fuzzyshell.datasets.cases import Cases, account, outcome_range, read_cases
-from fuzzyshell.datasets.data import Data, DataError
-from fuzzyshell.datasets.hashing import RowHashes
+from fuzzyshell.datasets.cases import Cases
+from fuzzyshell.datasets.data import Data
 from fuzzyshell.datasets.identifiers import repeated_identifier
 from fuzzyshell.datasets.odds import Odds
-from fuzzyshell.datasets.targets import read_target
 from fuzzyshell.differences.changes import differences
 from fuzzyshell.errors import UsageError
 from fuzzyshell.evaluation.chances import Link, link_to_fit
@@ -25,22 +23,29 @@ from fuzzyshell.evaluation.evaluating import TITLES, Evaluation
 from fuzzyshell.evaluation.fitted import Fitted
 from fuzzyshell.formatting import percent
 from fuzzyshell.language import phrase
+from fuzzyshell.learning.changes import Change
 from fuzzyshell.learning.directions import DirectionCheck
 from fuzzyshell.learning.fitting import Training
 from fuzzyshell.learning.losses import mean_losses
-from fuzzyshell.learning.notes import closing_comment, on_other_outputs, on_the_search, on_the_test
-from fuzzyshell.learning.optimisers import METHODS
+from fuzzyshell.learning.notes import (
+    closing_comment,
+    on_other_outputs,
+    on_revisions,
+    on_the_search,
+    on_the_test,
+)
+from fuzzyshell.learning.optimisers import METHODS, one_thread
 from fuzzyshell.learning.promises import Promises
-from fuzzyshell.learning.tuner import RuleBaseTuner
+from fuzzyshell.learning.revision.advice import Adviser
+from fuzzyshell.learning.revision.suggestions import Suggestion
+from fuzzyshell.learning.rows import Rows
+from fuzzyshell.learning.tuner import tune
 from fuzzyshell.learning.validation import Schedule, Stage
-from fuzzyshell.model import Output, Rule
-from fuzzyshell.records import find_columns
+from fuzzyshell.model import Rule
 from fuzzyshell.records.types import ColumnLike, DataLike
 from fuzzyshell.rulebase import RuleBase, RulesLike, as_rulebase
 
-# The least that validation can work with, among the training rows.
-FEWEST_ROWS, FEWEST_GROUPS, FEWEST_OF_EACH_OUTCOME = 15, 3, 2
-_BLAS = ThreadpoolController()
+SEARCH_SHARE = 0.6  # of a time limit, for the suggestions that are to be applied
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -50,12 +55,25 @@ class Learned(Fitted):
     original: RuleBase  # as it was given
     link: Link  # for a yes or no: how the output stands for its probability
     history: list[Stage]  # the learning curve
-    strength: float | None  # of the prior, as chosen by validation
+    strength: float | None  # of the prior, where validation chose to move all the numbers
+    number_changes: list[Change]  # with their evidence, by what each gains
+    applied: list[Suggestion]
     idle: list[Rule]  # that fire for no training row, and so stay as written
-    pruned: list[Rule]
     promises: dict[str, str]  # each `require` line, and its status in the tuned file
     band_changes: dict[str, int]  # for each output with bands: how many of the rows used get another band
     is_better_on_test: bool | None  # by the loss that was fitted; None without test rows
+    adviser: Adviser
+
+    @property
+    def suggestions(self) -> list[Suggestion]:
+        """What numbers cannot mend in the given rules, the best first. They are sought on first use."""
+        return self.adviser.advice.suggestions
+
+    @property
+    def pruned(self) -> list[Rule]:
+        """The rules that were removed."""
+        revisions = (each.revision for each in self.applied if each.revision)
+        return [each.old for each in revisions if each.old and not each.new]
 
     @property
     def improved(self) -> bool:
@@ -64,8 +82,10 @@ class Learned(Fitted):
 
     @cached_property
     def changes(self) -> list[str]:
-        """Each change to the file, in words."""
-        return [each.words for each in differences(self.original.model, self.rulebase.model)]
+        """Each change to the file, in words: any revisions, and then new numbers by what each gains."""
+        places = {each.words: place for place, each in enumerate(self.number_changes)}
+        found = [each.words for each in differences(self.original.model, self.rulebase.model)]
+        return sorted(found, key=lambda words: places.get(words, -1))
 
     @property
     def odds(self) -> Odds | None:
@@ -101,6 +121,10 @@ class Learned(Fitted):
             loss=self.loss_title,
             idle=[rule.title for rule in self.idle],
             pruned=[rule.title for rule in self.pruned],
+            number_changes=[each.to_dict() for each in self.number_changes],
+            applied=[each.to_dict() for each in self.applied],
+            suggestions=[each.to_dict() for each in self.suggestions],
+            notes=[*self.notes, *self.adviser.advice.notes],
         )
 
 
@@ -119,10 +143,11 @@ def learn(
     seconds: float | None = None,
     linear: bool = False,
     prune: bool = False,
+    revise: bool | Callable[[Suggestion], bool] = False,
     progress: Progress | None = None,
     on_stage: Callable[[Stage], object] | None = None,
 ) -> Learned:
-    """Tunes the numbers of a rule base on data. If the data cannot improve them, they stay as written.
+    """Changes the numbers of a rule base that the data contradicts, and suggests what numbers cannot mend.
 
     Args:
         rules: A rule base, or the path of its file.
@@ -138,7 +163,8 @@ def learn(
         epochs: The most steps for each fold.
         seconds: A time limit, after which the best numbers so far are written.
         linear: Lets a constant conclusion grow a slope for each number that its rule tests.
-        prune: Removes the rules that the data can do without.
+        prune: Removes the rules that do nothing, or harm.
+        revise: Applies the suggestions. A function is asked about each, and says whether to apply it.
         progress: Is called with the share of the work that is done, from 0 to 1.
         on_stage: Is called with each new point of the learning curve.
     """
@@ -146,34 +172,37 @@ def learn(
     budget, rules = Budget(seconds, progress), as_rulebase(rules)
     table, asked = Data.of(data, rules.model.inputs), rules.model.chosen_output(output)
     target_text = target if isinstance(target, str) else None
-    rows = _Rows(rules, table, target, asked, group, weight, holdout, seed)
+    rows = Rows(rules, table, target, asked, group, weight, holdout, seed)
     link = link_to_fit(rules, asked, rows.parts["training"], was_named=output is not None)
     fitted, cases = link.fitted_output, link.cases_to_fit(rows.parts["training"]).reweighted()
     directions = DirectionCheck(rules, link, cases, target_text)
     notes = [*link.fitting_notes, *directions.check_target()]
 
     promises, schedule = Promises(rules), Schedule(METHODS[method], budget, epochs, on_stage)
-    tuner = RuleBaseTuner(rules, Training(fitted, cases, promises, schedule, seed), linear)
-    # One thread: the matrices are small, and the same seed must give the same file on any machine.
-    with _BLAS.limit(limits=1):
-        found = tuner.tune()
-        pruned = []
-    tuned = found.rulebase or rules
+    adviser = Adviser(rules, rows, link, seed, _seconds_left(budget, SEARCH_SHARE), prune and bool(revise))
+    wanted = _wanted(adviser, revise, prune, budget)
+    with one_thread():
+        result = tune(rules, Training(fitted, cases, promises, schedule, seed), rows, wanted, linear)
+    tuned, adviser.seconds = result.rulebase, _seconds_left(budget)
 
     # Measured as `evaluate` would, but with what the points meant on the training rows.
-    parts = {part: replace(each, odds=link.odds) for part, each in rows.parts.items()}
+    cases = rows.for_revised(tuned, cases)
+    parts = {
+        part: replace(rows.for_revised(tuned, each), odds=link.odds) for part, each in rows.parts.items()
+    }
     before = {part: Evaluation(rules, asked, each, rows.unused) for part, each in parts.items()}
     after = {part: Evaluation(tuned, asked, each, rows.unused) for part, each in parts.items()}
     is_better = _is_better(tuned, rules, link, parts["test"]) if "test" in parts else None
+    band_changes = _band_changes(rules, tuned, parts.values())
     if is_changed := tuned.text != rules.text:
-        notes += directions.check_fit(tuned)
+        notes += directions.check_fit(tuned, cases)
         notes += on_other_outputs(rules, tuned, fitted, cases)
         if is_better is not None:
             notes += on_the_test(before["test"], after["test"], is_better)
         comment = closing_comment(table.name, target_text, before, after)
         records = [*provenance.records(rules.text), rows.record()]
         tuned = tuned.with_text(provenance.with_records(tuned.text, records, comment))
-    notes += on_the_search(found, budget.ran_out, is_changed)
+    notes += on_the_search(result.fit, budget.ran_out, is_changed) + on_revisions(wanted, result.applied)
     learned = Learned(
         rulebase=tuned,
         output=asked.name,
@@ -185,11 +214,13 @@ def learn(
         original=rules,
         link=link,
         history=schedule.history,
-        strength=found.strength,
-        idle=tuner.idle,
-        pruned=pruned,
+        strength=result.fit.strength,
+        number_changes=result.changes,
+        applied=result.applied,
+        idle=result.idle,
+        adviser=adviser,
         promises={phrase(verdict.requirement): verdict.status for verdict in promises.verdicts(tuned)},
-        band_changes=_band_changes(rules, tuned, rows.cases),
+        band_changes=band_changes,
         is_better_on_test=is_better,
     )
     budget.report(1)
@@ -207,52 +238,17 @@ def _check_options(method: str, holdout: float, seed: int, epochs: int | None) -
         raise UsageError("Ask for at least 1 epoch.")
 
 
-class _Rows:
-    """The usable rows of the data, and their `parts`: the "training" rows, and the "test" rows if any."""
-
-    def __init__(
-        self,
-        rules: RuleBase,
-        data: Data,
-        target: ColumnLike,
-        output: Output,
-        group: ColumnLike | None,
-        weight: ColumnLike | None,
-        holdout: float,
-        seed: int,
-    ) -> None:
-        wanted = read_target(data, target)
-        cases, self.unused = read_cases(rules, data, wanted, output, group, weight)
-        self.cases, self._hashes = cases, RowHashes(data, cases.rows)
-        inputs = [data.headers[place] for place in find_columns(rules.model.inputs, data.headers)]
-        self._columns = self._hashes.telling_columns(inputs, wanted.headers)
-        earlier = provenance.overlap(rules.text, data, cases)
-        self.division = provenance.divided(earlier, self._hashes, cases, self._columns, group, holdout, seed)
-        is_test = self.division.is_test
-        self.parts = {"training": cases[~is_test]}
-        if is_test.any():
-            self.parts["test"] = cases[is_test]
-        _require_enough(rules, output, self.parts["training"], self.unused)
-
-    def record(self) -> provenance.Record:
-        """What the tuned file keeps, to know these rows again."""
-        return provenance.record_of(self._hashes, self._columns, self.division)
+def _seconds_left(budget: Budget, share: float = 1) -> float | None:
+    return None if math.isinf(budget.left) else share * budget.left
 
 
-def _require_enough(rules: RuleBase, output: Output, cases: Cases, unused: dict[str, int]) -> None:
-    """Rows that get the default do not count, since it does not depend on any number that is tuned."""
-    cases = cases[~cases.scored(rules)[output.name].defaulted]
-    if len(cases) < FEWEST_ROWS:
-        shortage = f"Only {len(cases)} rows are left to train on, and at least {FEWEST_ROWS} are needed."
-        raise DataError(f"{shortage} {account(unused)}".strip())
-    if cases.groups is not None and (count := len(np.unique(cases.groups))) < FEWEST_GROUPS:
-        raise DataError(
-            f"The training rows fall in too few groups: {count}, where validation needs {FEWEST_GROUPS}."
-        )
-    if cases.is_binary:
-        rarer = min(int(np.sum(cases.target == end)) for end in outcome_range(output))
-        if rarer < FEWEST_OF_EACH_OUTCOME:
-            raise DataError(f"The rarer outcome is in {rarer} of the training rows. That is too few.")
+def _wanted(
+    adviser: Adviser, revise: bool | Callable[[Suggestion], bool], prune: bool, budget: Budget
+) -> list[Suggestion]:
+    """The suggestions to apply."""
+    found = adviser.advice.suggestions if revise else replace(adviser, prune=True).removals() if prune else []
+    with budget.paused():  # a person may be answering
+        return [each for each in found if each.can_apply and (not callable(revise) or revise(each))]
 
 
 def _is_better(tuned: RuleBase, rules: RuleBase, link: Link, test: Cases) -> bool:
@@ -260,9 +256,11 @@ def _is_better(tuned: RuleBase, rules: RuleBase, link: Link, test: Cases) -> boo
     return mean_losses(tuned, output, cases).fitted < mean_losses(rules, output, cases).fitted
 
 
-def _band_changes(rules: RuleBase, tuned: RuleBase, cases: Cases) -> dict[str, int]:
+def _band_changes(rules: RuleBase, tuned: RuleBase, parts: Collection[Cases]) -> dict[str, int]:
     """How many rows change band, for each output. The policies count, since they decide the band."""
-    if not (banded := [output.name for output in rules.model.outputs if output.bands]):
-        return {}
-    before, after = map(cases.scored, (rules, tuned))
-    return {name: int(np.sum(before[name].band_index != after[name].band_index)) for name in banded}
+    counts = {output.name: 0 for output in rules.model.outputs if output.bands}
+    for cases in parts if counts else ():
+        before, after = map(cases.scored, (rules, tuned))
+        for name in counts:
+            counts[name] += int(np.sum(before[name].band_index != after[name].band_index))
+    return counts

@@ -1,0 +1,144 @@
+"""The evidence for each statement whose numbers have changed: its gain, its rows, and its numbers' intervals."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fuzzyshell.datasets.cases import Cases
+from fuzzyshell.differences.changes import differences
+from fuzzyshell.evaluation.intervals import Estimate
+from fuzzyshell.formatting import fixed, percent
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.learning.problem import Problem
+from fuzzyshell.learning.selection import MOST_PARAMETERS, affordable_rows, balanced_sample
+from fuzzyshell.learning.statements import statements
+from fuzzyshell.learning.stepwise import dispersion
+from fuzzyshell.model import Model, Number
+from fuzzyshell.prose import listed, plural
+
+NORMAL_QUANTILE = 1.96  # for an interval of 95%
+NOTICEABLE = 1e-3  # in the target's unit: a row that moves by less is not concerned
+MOST_DECIMALS = 12
+
+
+class Measured(NamedTuple):
+    """What the training rows say for one statement's new numbers."""
+
+    gain: float  # the share of the loss that they save, where all the other changes are made
+    rows: int  # whose result they change; from a sample, if there are very many
+    estimates: list[Estimate]  # of each number that has changed
+    loss_title: str
+
+
+class Change(NamedTuple):
+    """A statement whose numbers have changed, in `words`, with its evidence if that was measured."""
+
+    words: str
+    line: int
+    measured: Measured | None
+
+    @property
+    def evidence(self) -> str:
+        """The measures in words."""
+        if self.measured is None:
+            return ""
+        gain, rows, estimates, loss_title = self.measured
+        intervals = listed(_interval(each) for each in estimates)
+        effect = (
+            f"lowers the {loss_title} by {share(gain)}"
+            if gain > 0
+            else "only serves the other changes or a promise"
+        )
+        return f"95% interval{'s' if len(estimates) > 1 else ''} {intervals}. It moves {plural(rows, 'row')}, and {effect}."
+
+    def to_dict(self) -> dict[str, Any]:
+        gain, rows, estimates, _ = self.measured or (None, None, [], "")
+        numbers = [each._asdict() for each in estimates]
+        return {"words": self.words, "line": self.line, "gain": gain, "rows": rows, "numbers": numbers}
+
+
+def share(gain: float) -> str:
+    """A gain as a percentage, with at least one digit that is not 0."""
+    return percent(gain, 0 if gain >= 0.1 else min(max(1, -math.floor(math.log10(max(gain, 1e-9) * 100))), 4))
+
+
+def changes_between(written: Model, tuned: Model, measures: Mapping[int, Measured]) -> list[Change]:
+    """The changes, by what each gains. `measures` is by each statement's position in the file."""
+    spans = {each.part.span: position for position, each in enumerate(statements(tuned))}
+    found = [
+        Change(each.words, each.span.line, measures.get(spans.get(each.span, -1)))
+        for each in differences(written, tuned)
+    ]
+    return sorted(found, key=lambda each: -each.measured.gain if each.measured else math.inf)
+
+
+def measured(
+    problem: Problem, cases: Cases, values: Array, strength: float, tuned: Model
+) -> dict[int, Measured]:
+    """For each statement that these values change. `tuned` is the model with them written in."""
+    parameters, loss = problem.parameters, problem.loss
+    if len(parameters) > MOST_PARAMETERS:
+        return {}
+    sample = balanced_sample(cases, affordable_rows(problem.model, problem.output))
+    offsets, scale = parameters.offsets(values), len(cases) / len(sample)
+    raw = problem.raw(offsets, sample)
+    now, reaches = (
+        loss.of(raw, sample.target) @ sample.weights,
+        _reaches(problem, sample, offsets, raw, strength, scale),
+    )
+    written = problem.losses(np.zeros(len(values)), sample) @ sample.weights
+    found = {}
+    for position, (old, new) in enumerate(zip(statements(problem.model), statements(tuned), strict=True)):
+        moved = list(_moved(problem, old.numbers, new.numbers, values))
+        if moved:
+            put_back = np.where(
+                np.isin(np.arange(len(values)), [index for index, _ in moved]), parameters.written, values
+            )
+            other = problem.raw(parameters.offsets(put_back), sample)
+            gain = (loss.of(other, sample.target) @ sample.weights - now) / written if written else 0
+            is_moved = ~(np.abs(other - raw) <= NOTICEABLE * loss.unit)
+            rows = (
+                is_moved.sum()
+                if sample is cases
+                else len(cases) * np.average(is_moved, weights=sample.weights)
+            )
+            estimates = [
+                Estimate(value, value - reaches[index], value + reaches[index]) for index, value in moved
+            ]
+            found[position] = Measured(min(float(gain), 1), round(rows), estimates, loss.title)
+    return found
+
+
+def _moved(
+    problem: Problem, old: tuple[Number, ...], new: tuple[Number, ...], values: Array
+) -> Iterator[tuple[int, float]]:
+    """The parameter of each number that has changed, and its value as written, which may have lost a sign."""
+    for before, after in zip(old, new, strict=True):
+        if before in problem.parameters and values[index := problem.parameters.index(before)] != before.value:
+            yield index, after.value
+
+
+def _reaches(
+    problem: Problem, sample: Cases, offsets: Array, raw: Array, strength: float, scale: float
+) -> Array:
+    """Half the width of each parameter's interval, from the Laplace approximation to its posterior."""
+    parameters, free = problem.parameters, problem.free | (offsets != 0)
+    _, hessian = problem.derivatives(offsets, sample, 0, free)
+    covariance = np.linalg.pinv(scale * hessian + strength * np.eye(len(hessian)), hermitian=True)
+    # A centered intercept also depends on its slopes.
+    to_values = np.array([parameters.values(step) - parameters.written for step in np.eye(len(free))[free]])
+    variances = np.einsum("ip,ip->p", covariance @ to_values, to_values) * dispersion(
+        problem.loss, raw, sample
+    )
+    return NORMAL_QUANTILE * variances.clip(0) ** 0.5
+
+
+def _interval(estimate: Estimate) -> str:
+    """With the decimals that tell its ends apart."""
+    width = estimate.high - estimate.low
+    places = min(max(0, -math.floor(math.log10(width / 4))), MOST_DECIMALS) if 0 < width < math.inf else 0
+    return f"{fixed(estimate.low, places)} to {fixed(estimate.high, places)}"

@@ -1,0 +1,174 @@
+"""From the training rows to the suggestions: the rows of the search, the search, and the final numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzyshell.budget import Budget
+from fuzzyshell.datasets.cases import Cases
+from fuzzyshell.datasets.splits import fold_numbers
+from fuzzyshell.evaluation.chances import Link
+from fuzzyshell.learning.optimisers import Newton, one_thread
+from fuzzyshell.learning.promises import Promises
+from fuzzyshell.learning.revision import objections
+from fuzzyshell.learning.revision.drafts import Draft, Proposal, Study
+from fuzzyshell.learning.revision.edits import Revision
+from fuzzyshell.learning.revision.evidence import evidence_for
+from fuzzyshell.learning.revision.proposals import NO_EFFECT
+from fuzzyshell.learning.revision.search import Finding, Search
+from fuzzyshell.learning.revision.spare_columns import SpareColumns
+from fuzzyshell.learning.revision.suggestions import Suggestion, suggestion_for, useless
+from fuzzyshell.learning.rounding import rounded_values
+from fuzzyshell.learning.rows import Rows
+from fuzzyshell.learning.selection import (
+    MOST_PARAMETERS,
+    MOST_ROWS,
+    affordable_rows,
+    balanced_sample,
+    is_blank,
+)
+from fuzzyshell.model import Output, Rule
+from fuzzyshell.rulebase import RuleBase
+
+FOLDS = 4  # one of them is kept from the search
+
+
+class Advice(NamedTuple):
+    """The suggestions, the best first, and notes on what was not searched."""
+
+    suggestions: list[Suggestion]
+    notes: list[str]
+
+
+@dataclass(eq=False)
+class Adviser:
+    """Finds what is wrong with some rules. The search can take longer than a fit, so it waits to be asked.
+
+    With `prune`, a rule may go as soon as the rows do no worse without it.
+    """
+
+    rules: RuleBase
+    rows: Rows
+    link: Link
+    seed: int
+    seconds: float | None
+    prune: bool = False
+
+    @cached_property
+    def advice(self) -> Advice:
+        return self._search(only_removals=False)
+
+    def removals(self) -> list[Suggestion]:
+        """The rules that can go, where nothing else is revised."""
+        return self._search(only_removals=True).suggestions
+
+    def _search(self, only_removals: bool) -> Advice:
+        budget, promises = Budget(self.seconds), Promises(self.rules)
+        if budget.is_up:
+            return Advice([], ["Time ran out before any suggestions were sought."])
+        spare = SpareColumns([], [], []) if only_removals else self.rows.spare
+        cases = self.link.cases_to_fit(self.rows.with_unanswered()).reweighted()
+        with one_thread():
+            first = Draft.of(_study(self.rules, self.link.fitted_output, cases, spare, self.seed, budget))
+            if reason := _reason_not_to_search(first):
+                return Advice([], [f"No suggestions were sought, since {reason}."])
+            search = Search(first, promises, self.prune, only_removals)
+            findings = search.run()
+            found = [*_of_findings(search.draft, findings), *_of_useless_rules(search, promises)]
+            if not only_removals:
+                broken = [
+                    each for finding in findings if finding.broken for each in finding.broken.requirements
+                ]
+                found += objections.against_locked_numbers(search.draft)
+                found += objections.against_requirements(
+                    search.draft, promises, {each.requirement for each in broken}
+                )
+                found += objections.against_policies(search.draft)
+        notes = [
+            *spare.notes,
+            *(["Time ran out, so there may be more to suggest."] if budget.ran_out else []),
+        ]
+        return Advice(sorted(found, key=lambda each: -each.support), notes)
+
+
+def _reason_not_to_search(first: Draft) -> str:
+    if len(first.fit.free) > MOST_PARAMETERS:
+        return f"the file has more than {MOST_PARAMETERS:,} numbers to tune"
+    if is_blank(first.fit.problem, first.fit.cases):
+        return "the written rules give every row the same result. To get some, run learn on the tuned file"
+    return ""
+
+
+def _study(
+    rules: RuleBase, output: Output, cases: Cases, spare: SpareColumns, seed: int, budget: Budget
+) -> Study:
+    cases = balanced_sample(cases, MOST_ROWS)
+    cases = replace(cases, columns=[*cases.columns, *(column[cases.rows] for column in spare.columns)])
+    share = affordable_rows(rules.model, output) / len(cases)
+    folds = FOLDS if share >= 1 - 1 / FOLDS else 4 * FOLDS
+    numbers = fold_numbers(cases.target, folds, cases.groups, seed)
+    is_unseen = numbers < max(1, min(round((1 - share) * folds), numbers.max()))
+    return Study(rules, output, (*rules.model.inputs, *spare.inputs), cases, is_unseen, budget)
+
+
+def _of_findings(draft: Draft, findings: list[Finding]) -> Iterator[Suggestion]:
+    if not findings:
+        return
+    study, final = draft.study, _with_final_numbers(draft)
+    model = study.written.model
+    taken = [
+        *model.variable,
+        *(part.name for part in (*model.logic, *model.conditions, *model.tables) if part.name),
+    ]
+    for step, bare, without, broken in findings:
+        revision = _as_in(final, draft, step.revision)
+        support = draft.fit.support(without.fit) + draft.unseen_support(without)
+        evidence = evidence_for(draft, without, draft.raw - bare.raw)
+        suggestion = suggestion_for(revision, evidence, support, model, taken)
+        is_barred = broken or objections.is_locked(revision, study)
+        yield objections.only_reported(suggestion, broken) if is_barred else suggestion
+
+
+def _with_final_numbers(draft: Draft) -> RuleBase:
+    """The draft's file, in which the new rules and terms are fitted to all the rows, and rounded."""
+    if not draft.own.any():
+        return draft.rules
+    fit = replace(draft.fit, cases=draft.study.rows_for(draft.model, draft.study.cases)).refitted()
+    optimiser = Newton(fit.problem, fit.cases, fit.offsets)
+    optimiser.set_strength(fit.strength)
+    values = rounded_values(optimiser, fit.offsets, 0)
+    return draft.with_values(np.where(draft.own, values, fit.problem.parameters.written))
+
+
+def _as_in(final: RuleBase, draft: Draft, revision: Revision) -> Revision:
+    """The revision with the final numbers, and with the locks and the places of the written file."""
+    model = final.model
+    old = revision.old and draft.study.as_written(revision.old)
+    new: Rule | None = revision.new and model.rules[draft.model.rules.index(revision.new)]
+    moved = revision.moved and (
+        revision.moved[0],
+        model.variable[revision.moved[0]].term[revision.moved[1].name],
+    )
+    terms = tuple((name, model.variable[name].term[term.name]) for name, term in revision.terms)
+    return replace(revision, old=old, new=new, moved=moved, terms=terms)
+
+
+def _of_useless_rules(search: Search, promises: Promises) -> Iterator[Suggestion]:
+    """Of two rules that each make the other useless, only one may go. So each goes only if nothing changes."""
+    draft, gone = search.draft, []
+    for rule in reversed(search.without_effect):
+        if rule in draft.study.opened(draft.study.written.model).rules:
+            trial = Draft.of(draft.study, [*draft.steps, *gone, step := Proposal(Revision(rule), 0)], draft)
+            written = draft.study.as_written(rule)
+            if (
+                np.allclose(trial.raw, draft.raw, rtol=0, atol=NO_EFFECT * draft.study.unit)
+                and not objections.is_locked(Revision(written), draft.study)
+                and not promises.broken_by(trial.as_fitted(only_own=True))
+            ):
+                gone.append(step)
+                yield useless(written)

@@ -1,0 +1,162 @@
+"""What the data speaks against, but only the author may change: locks, requirements, examples and policies."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from fuzzyshell.datasets.cases import Cases
+from fuzzyshell.formatting import rounded
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.language import phrase, spell
+from fuzzyshell.learning.promises import BrokenPromises, Promises
+from fuzzyshell.learning.revision.drafts import Draft, Study
+from fuzzyshell.learning.revision.edits import Revision
+from fuzzyshell.learning.revision.evidence import evidence_for
+from fuzzyshell.learning.revision.suggestions import Kind, Suggestion, title_of
+from fuzzyshell.learning.statements import statements_of
+from fuzzyshell.learning.stepwise import FURTHER_PRICE, MARGIN
+from fuzzyshell.learning.tunable import find_parameters, frozen_variables, pinned_terms
+from fuzzyshell.model import Cap, Policy, Rule, Term
+from fuzzyshell.prose import listed, plural
+
+MOST_LOCKED = 5  # statements that are tested: those whose numbers have moved farthest
+CLEAR_SUPPORT = 6  # a log likelihood ratio against a requirement, which chance gives less than once in 1,000
+STANDARD_ERRORS = 3  # the same for a policy
+FEWEST_ROWS = 10  # on each side of a comparison of means
+WORST_SHARE = 0.1  # of the rows: they stand for a band that only a policy reaches
+
+
+def is_locked(revision: Revision, study: Study) -> bool:
+    """Whether it would change something that is locked, or the values of a locked output."""
+    model = study.written.model
+    frozen = frozen_variables(model, study.output) | {
+        each.name for each in model.variable.values() if each.locked
+    }
+    if revision.moved:
+        name, term = revision.moved
+        return name in frozen or term.locked or term.name in pinned_terms(model, study.output)[name]
+    rules = [rule for rule in (revision.old, revision.new) if rule]
+    return any(rule.locked or rule.conclusions[0].output in frozen for rule in rules)
+
+
+def only_reported(suggestion: Suggestion, broken: BrokenPromises | None) -> Suggestion:
+    """A suggestion that breaks these promises, or else a lock, with that said first."""
+    kind: Kind
+    if not broken:
+        kind, what = "locked", "something that is locked"
+    elif broken.requirements:
+        kind, what = "requirement", listed(f"`{phrase(each.requirement)}`" for each in broken.requirements)
+    else:
+        names = (f'"{each.label}"' if each.label else f"on line {each.span.line}" for each in broken.examples)
+        kind, what = "example", f"the example {listed(names)}"
+    finding = f"The data speaks against {what}, so this is left to you. {suggestion.finding}"
+    return replace(suggestion, kind=kind, finding=finding, revision=None)
+
+
+def against_locked_numbers(draft: Draft) -> Iterator[Suggestion]:
+    """The locked statements whose numbers the search has moved, and could not do without moving."""
+    fit, output = draft.fit, draft.rules.model.output[draft.study.output.name]
+    parameters, values = fit.problem.parameters, fit.problem.parameters.values(fit.offsets)
+    allowed = find_parameters(draft.rules, output, fit.cases.sample(FEWEST_ROWS**2))
+    is_locked_number = np.array([each.numbers[0] not in allowed for each in parameters.all], bool)
+    is_moved = fit.free & ~draft.own & is_locked_number
+    owners = statements_of(parameters, draft.rules.model)
+    farthest = sorted(np.flatnonzero(is_moved), key=lambda index: -abs(fit.offsets[index]))
+    for key in list(dict.fromkeys(owners[index].key for index in farthest))[:MOST_LOCKED]:
+        chosen = is_moved & [each.key == key for each in owners]
+        without = draft.with_fit(fit.refitted(fit.free & ~chosen))
+        support = fit.support(without.fit) + draft.unseen_support(without)
+        price = math.log(len(parameters)) + 2 * MARGIN + FURTHER_PRICE * (chosen.sum() - 1)
+        if support > price and draft.unseen_support(without) > 0:
+            part = owners[chosen.argmax()].part
+            title = (
+                title_of(part)
+                if isinstance(part, Rule)
+                else f"{'The term' if isinstance(part, Term) else 'Output'} {part.name}"
+            )
+            pairs = zip(values[chosen], parameters.written[chosen], strict=True)
+            says = listed(
+                f"about {rounded(value, 2 + (abs(value - was) < abs(was) / 10))} in place of {spell(was)}"
+                for value, was in pairs
+            )
+            finding = (
+                f"The data speaks against a locked number, so this is left to you. {title} would have {says}."
+            )
+            yield Suggestion(
+                "locked", finding, "", evidence_for(draft, without, draft.raw - without.raw), None, support
+            )
+
+
+def against_requirements(draft: Draft, promises: Promises, reported: set[object]) -> Iterator[Suggestion]:
+    """The requirements that the fitted numbers break, where numbers that keep them fit clearly worse."""
+    if not promises.requirements or not (draft.fit.free & ~draft.own).sum() > (
+        draft.model.output[draft.study.output.name].start is not None
+    ):
+        return
+    for verdict in promises.broken_by(draft.as_fitted()).requirements:
+        if verdict.requirement not in reported:
+            bound = Draft.of(draft.study, draft.steps, draft, [verdict.requirement])
+            bound = bound.with_fit(bound.fit.refitted())
+            support = draft.fit.support(bound.fit) + draft.unseen_support(bound)
+            if support > CLEAR_SUPPORT and draft.unseen_support(bound) > 0:
+                finding = (
+                    f"The data speaks against `{phrase(verdict.requirement)}`, so this is left to you. "
+                    "Numbers that break it fit clearly better."
+                )
+                evidence = evidence_for(draft, bound, draft.raw - bound.raw)
+                yield Suggestion("requirement", finding, "", evidence, None, support)
+
+
+def against_policies(draft: Draft) -> Iterator[Suggestion]:
+    """The policies whose rows turn out more like those that they are kept from than like those they join."""
+    study, rules = draft.study, draft.study.written
+    if not rules.model.policies:
+        return
+    cases = study.rows_for(rules.model, study.cases)
+    view = rules.engine.view(lambda circuit: [holds for _, holds in circuit.policies])
+    flags = np.array(view.many(cases.columns, len(cases)))
+    for position, policy in enumerate(rules.model.policies):
+        others = np.delete(flags, position, axis=0).any(axis=0)
+        for cap in policy.caps:
+            if study.output.name in {cap.output, *rules.model.sources(cap.output)}:
+                yield from _against_cap(draft, policy, cap, cases[~others], flags[position][~others])
+
+
+def _against_cap(draft: Draft, policy: Policy, cap: Cap, cases: Cases, holds: Array) -> Iterator[Suggestion]:
+    rules = draft.study.written
+    output, outcomes = rules.model.output[cap.output], cases.scored(rules)[cap.output]
+    limit = [band.name for band in output.bands].index(cap.band)
+    higher_is_better = limit == 0 if output.higher_is_better is None else output.higher_is_better
+    sign = 1 if higher_is_better else -1
+    is_plain = ~holds & (outcomes.band_index >= 0)
+    is_better = is_plain & (sign * (outcomes.band_index - limit) > 0)
+    is_worse = is_plain & ~is_better
+    if is_worse.sum() < FEWEST_ROWS <= is_better.sum():
+        is_worse = is_plain & (
+            sign * outcomes.value <= np.nanquantile(sign * outcomes.value[is_plain], WORST_SHARE)
+        )
+    if min(holds.sum(), is_better.sum(), is_worse.sum()) < FEWEST_ROWS:
+        return
+    loss = draft.fit.problem.loss
+    actual = loss.beside_target(cases.target, cases.target)[1]
+    own, better, worse = (
+        np.average(actual[rows], weights=cases.weights[rows]) for rows in (holds, is_better, is_worse)
+    )
+    weights = cases.weights[holds] / cases.weights[holds].sum()
+    deviations = (actual[holds] - own) * weights
+    if cases.groups is not None:
+        deviations = np.bincount(cases.groups[holds], deviations)
+    # A few rows that all turned out alike are no surer than rows in general.
+    error = max(deviations @ deviations, actual.var() * (weights @ weights)) ** 0.5
+    if (z := (own - (better + worse) / 2) * np.sign(better - worse) / error) > STANDARD_ERRORS:
+        name = f"policy {policy.name}" if policy.name else policy.title
+        finding = (
+            f"The data speaks against {name}, so this is left to you. In the {plural(int(holds.sum()), 'row')} "
+            f"that it applies to, the data has {rounded(own, 3)} on average. It has {rounded(better, 3)} in the rows "
+            f'that get a better band than "{cap.band}", and {rounded(worse, 3)} in the worst.'
+        )
+        yield Suggestion("policy", finding, phrase(policy), None, None, float(z**2 / 2))

@@ -1,0 +1,173 @@
+"""A finding of the search in words, with the lines that would mend it."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from fuzzyshell.candidates.wording import rule_label, rule_name
+from fuzzyshell.language import phrase, write
+from fuzzyshell.learning.revision.edits import Revision, parts_of, revised
+from fuzzyshell.learning.revision.evidence import Evidence
+from fuzzyshell.model import Compare, ConcludesFormula, Model, Or, Rule, find, variables_in
+from fuzzyshell.prose import listed
+from fuzzyshell.rulebase import RuleBase, RulesLike, as_rulebase
+
+Kind = Literal[
+    "missing rule",
+    "wrong direction",
+    "wrong conclusion",
+    "wrong condition",
+    "needless condition",
+    "missing condition",
+    "threshold",
+    "harmful rule",
+    "useless rule",
+    # The data speaks against these, but they are the author's to change.
+    "requirement",
+    "example",
+    "policy",
+    "locked",
+]
+INDENT = " " * 4
+
+
+@dataclass(frozen=True, eq=False)
+class Suggestion:
+    """Something that the data shows to be wrong with the rules, and that new numbers cannot mend."""
+
+    kind: Kind
+    finding: str  # one or two sentences
+    lines: str = ""  # as they would be written
+    evidence: Evidence | None = None
+    revision: Revision | None = None  # None if it is only reported
+    support: float = 0  # the log likelihood ratio, by which suggestions are sorted
+
+    def __repr__(self) -> str:
+        return f"<Suggestion {self.kind}: {self.finding}>"
+
+    @property
+    def words(self) -> str:
+        """The finding, the lines and the evidence."""
+        parts = (
+            self.finding,
+            textwrap.indent(self.lines, INDENT),
+            self.evidence.words if self.evidence else "",
+        )
+        return "\n".join(filter(None, parts))
+
+    @property
+    def can_apply(self) -> bool:
+        """False for what is only reported: a requirement, an example, a policy or something locked."""
+        return self.revision is not None
+
+    def apply(self, rules: RulesLike) -> RuleBase:
+        """The rules with this one change: those that `learn` was given, or those that it wrote.
+
+        They stay as they are if they have it already, or if it is only reported.
+        """
+        return revised(as_rulebase(rules), [self.revision] if self.revision else [])
+
+    def to_dict(self) -> dict[str, Any]:
+        evidence = self.evidence
+        return {
+            "kind": self.kind,
+            "words": self.words,
+            "lines": self.lines,
+            "can_apply": self.can_apply,
+            "rows": evidence and len(evidence.rows),
+            "predicted": evidence and evidence.predicted,
+            "actual": evidence and evidence.actual,
+            "gain": evidence.gain if evidence and evidence.unseen else None,
+        }
+
+
+def suggestion_for(
+    revision: Revision, evidence: Evidence, support: float, written: Model, taken: list[str]
+) -> Suggestion:
+    """A new rule gets a label, and a name that is added to those `taken`."""
+    kind, finding = _finding(revision, written)
+    if revision.new and not revision.old and revision.new.condition:
+        condition, variables = (
+            revision.new.condition,
+            written.variable | {each.name: each for each in revision.inputs},
+        )
+        taken.append(rule_name(condition, taken))
+        revision = replace(
+            revision, new=replace(revision.new, name=taken[-1], label=rule_label(condition, variables))
+        )
+    comment = f"{'Changed' if revision.old else 'Added'} by fuzzyshell learn. {evidence.summary}"
+    return Suggestion(
+        kind, finding, _lines(revision, written), evidence, replace(revision, comment=comment), support
+    )
+
+
+def useless(rule: Rule) -> Suggestion:
+    finding = f"{title_of(rule)} does nothing: it fires, but no row's result depends on it. Remove it."
+    return Suggestion("useless rule", finding, phrase(rule), None, Revision(rule))
+
+
+def title_of(rule: Rule) -> str:
+    if rule.table:
+        return f"The cell on line {rule.span.line} of table {rule.table.table.name}"
+    if rule.name or rule.label:
+        return f"Rule {rule.name}" if rule.name else f'Rule "{rule.label}"'
+    return f"The rule on line {rule.span.line}"
+
+
+def _finding(revision: Revision, written: Model) -> tuple[Kind, str]:
+    old, new = revision.old, revision.new
+    if revision.moved:
+        name, term = revision.moved
+        was = phrase(written.variable[name].term[term.name])
+        return "threshold", f"The term `{was}` of {name} is far from where the data turns. Move it:"
+    if not old:
+        columns = listed(each.column or each.name for each in revision.inputs)
+        if columns:
+            return (
+                "missing rule",
+                f"A rule is missing, on the column {columns}, which the file does not read yet:",
+            )
+        return "missing rule", f"A rule is missing{', and needs a new term' if revision.terms else ''}:"
+    title = title_of(old)
+    if not new:
+        return "harmful rule", f"{title} makes the results worse. Remove it:"
+    if old.conclusions != new.conclusions:
+        if isinstance(old.conclusions[0], ConcludesFormula) and old.conclusions[0].operator != "=":
+            return "wrong direction", f"{title} points the wrong way. It should read:"
+        return (
+            "wrong conclusion",
+            f"{title} should not conclude `{phrase(old.conclusions[0])}`. It should read:",
+        )
+    ours, theirs = parts_of(old.condition), parts_of(new.condition)
+    gone, added = [each for each in ours if each not in theirs], [each for each in theirs if each not in ours]
+    if isinstance(old.condition, Or) != isinstance(new.condition, Or) and variables_in(ours) == variables_in(
+        theirs
+    ):
+        return "wrong condition", f"{title} mixes up `and` and `or`. It should read:"
+    if not added:
+        return "needless condition", f"{title} has a condition too many, {_quoted(gone)}. It should read:"
+    if not gone:
+        return "missing condition", f"{title} has a condition too few, {_quoted(added)}. It should read:"
+    if any(find(Compare, tuple(added))) and variables_in(tuple(gone)) == variables_in(tuple(added)):
+        return "threshold", f"{title} tests {_quoted(gone)}, far from where the data turns. It should read:"
+    return "wrong condition", f"{title} tests the wrong thing, {_quoted(gone)}. It should read:"
+
+
+def _quoted(conditions: Sequence[Any]) -> str:
+    return listed(f"`{phrase(each)}`" for each in conditions)
+
+
+def _lines(revision: Revision, written: Model) -> str:
+    blocks = []
+    for variable in revision.inputs:
+        own = tuple(term for name, term in revision.terms if name == variable.name)
+        blocks.append(write(Model((replace(variable, terms=own),), (), ())))
+    for name, term in filter(None, (revision.moved, *revision.terms)):
+        if name in written.variable:
+            blocks.append(f"{phrase(term)}    # under {name}\n")
+    if rule := revision.new or revision.old:
+        blocks.append(write(Model((), (), (rule,))))
+    return "".join(blocks).rstrip()

@@ -1,0 +1,130 @@
+"""The conditions that a new or a changed rule may test, with their degrees on the searched rows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzyshell.candidates.predicates import Clause, RiskFactor
+from fuzzyshell.candidates.wording import as_test, is_term
+from fuzzyshell.datasets.leakage import explained
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.learning.revision.drafts import Draft
+from fuzzyshell.learning.revision.edits import Revision
+from fuzzyshell.learning.revision.probes import Probe
+from fuzzyshell.model import Condition, Input, IsMissing, Let, Level, Model, Output, Rule, Variable
+
+MOST_VARIABLES = 60  # whose own terms are tried: those that best explain the residuals
+MOST_NEW_VARIABLES = 10  # the same for new terms
+BINS = 12  # enough to see a curve
+FEWEST_ROWS = 5  # that a test must hold for, and fail for
+# In log likelihood, beyond the logarithm of the number of tests of the same kind.
+NEGATION_PRICE, NEW_TERM_PRICE, NEW_INPUT_PRICE = 0.3, 2.0, 1.0
+
+
+class Test(NamedTuple):
+    """A condition in the file's own words, or else a clause on a factor, which needs new ones."""
+
+    variable: str
+    condition: Condition | None = None
+    factor: RiskFactor | None = None
+    clause: Clause | None = None
+
+
+class Vocabulary:
+    """The `tests` that rules for one output may use. Each has a row of `degrees` and a price.
+
+    The first `own` of them need no new term and no new input.
+    """
+
+    def __init__(self, draft: Draft, probe: Probe, output: Output, residuals: Array) -> None:
+        self._draft, model = draft, draft.model
+        variables = [each for each in model.variable.values() if _is_usable(model, each, output)]
+        values = dict(
+            zip(
+                (each.name for each in variables),
+                probe.values([each.name for each in variables]),
+                strict=True,
+            )
+        )
+        spare = zip(draft.study.inputs, draft.study.searched.columns, strict=True)
+        for variable, column in spare:
+            if variable.name not in model.variable:
+                variables.append(variable)
+                values[variable.name] = column
+        variables.sort(key=lambda each: -explained(values[each.name], residuals, BINS))
+
+        read = [each for each in variables if each.name in model.variable][:MOST_VARIABLES]
+        self.tests = [Test(each.name, condition) for each in read for condition in _own_conditions(each)]
+        self.own = len(self.tests)
+        degrees = [probe.degrees([test.condition for test in self.tests], output.operators)]
+        written = draft.study.written.model.variable
+        open_to_terms = [
+            each
+            for each in variables
+            if isinstance(each, Input | Let) and not each.is_date and not written.get(each.name, each).locked
+        ]
+        for variable in open_to_terms[:MOST_NEW_VARIABLES]:
+            for test, row in self._new_tests(variable, values[variable.name], residuals):
+                self.tests.append(test)
+                degrees.append(row[None])
+        self.degrees = np.concatenate(degrees)
+        self.prices = self._prices()
+
+    def revision(self, old: Rule | None, build, chosen: Sequence[int]) -> Revision:
+        """The revision whose new rule `build` makes from the conditions of the chosen tests."""
+        conditions, terms, inputs = [], [], []
+        for test in (self.tests[index] for index in chosen):
+            condition, term = test.condition, None
+            if test.factor and test.clause:
+                variable = self._draft.model.variable.get(test.variable)
+                condition, term = as_test(test.factor, test.clause, variable.term if variable else ())
+                inputs += [] if variable else [test.factor.variable]
+            conditions.append(condition)
+            terms += [(test.variable, term)] if term else []
+        return Revision(old, build(conditions), terms=tuple(terms), inputs=tuple(inputs))
+
+    def _new_tests(
+        self, variable: Input | Let, values: Array, residuals: Array
+    ) -> Iterator[tuple[Test, Array]]:
+        factor, is_read = RiskFactor(variable, values), variable.name in self._draft.model.variable
+        is_skipped = np.isnan(values) & (variable.counts_as is None)
+        for predicate in factor.predicates(0, residuals):
+            is_own = predicate.kind == "missing" or (variable.categories and len(predicate.values) == 1)
+            if is_read and is_own:
+                continue
+            degree = factor.degree(predicate)
+            for negated, row in ((False, degree), (True, 1 - degree)):
+                row = row if predicate.kind == "missing" else row * ~is_skipped
+                yield Test(variable.name, None, factor, Clause(predicate, negated)), row
+
+    def _prices(self) -> Array:
+        """A test that holds for few rows is a little cheaper than its opposite, since rules name exceptions."""
+        is_new, known = np.arange(len(self.tests)) >= self.own, self._draft.model.variable
+        prices = np.where(is_new, math.log(max(is_new.sum(), 1)) + NEW_TERM_PRICE, math.log(max(self.own, 1)))
+        prices += [NEW_INPUT_PRICE * (test.variable not in known) for test in self.tests]
+        prices += [NEGATION_PRICE * bool(getattr(test.condition, "hedges", ())) for test in self.tests]
+        sizes, rows = self.degrees.sum(axis=1), self.degrees.shape[1]
+        return np.where(np.minimum(sizes, rows - sizes) < FEWEST_ROWS, np.inf, prices + sizes / rows)
+
+
+def _is_usable(model: Model, variable: Variable, output: Output) -> bool:
+    """Whether it is free of protected attributes, and known before the output."""
+    behind = {variable.name, *model.sources(variable.name)}
+    if output.name in behind or any(model.variable[name].protected for name in behind):
+        return False
+    outputs = behind & model.output.keys()  # another one might have no value, and then take this one's away
+    return outputs <= model.sources(output.name)
+
+
+def _own_conditions(variable: Variable) -> Iterator[Condition]:
+    names = [term.name for term in variable.terms if not isinstance(term.form, Level)]
+    for name in (*names, *variable.categories):
+        yield is_term(variable.name, name)
+        if name in names or len(variable.categories) > 2:
+            yield is_term(variable.name, name, negated=True)
+    if variable.optional:
+        yield IsMissing(variable.name)
