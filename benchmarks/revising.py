@@ -103,7 +103,9 @@ def sections(scale: float, seed: int = 0) -> Iterator[Finding]:
         for train, test in StratifiedKFold(5, shuffle=True, random_state=seed).split(table, table["denied"]):
             learned = fuzzyshell.learn(rules, table[train], "denied=0", holdout=0, revise=True)
             values = (each.infer_many(table[test])["approval"].value for each in (rules, learned.rulebase))
-            aucs.append([roc_auc_score(1 - table[test]["denied"], np.nan_to_num(each, nan=0.88)) for each in values])
+            aucs.append(
+                [roc_auc_score(1 - table[test]["denied"], np.nan_to_num(each, nan=0.88)) for each in values]
+            )
         before, after = np.mean(aucs, axis=0)
         yield Finding(f"without {name}", f"{before:.3f} to {after:.3f}", "at least 0.79", after >= 0.79)
 

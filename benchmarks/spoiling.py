@@ -46,7 +46,9 @@ class Sound:
         values = np.where(np.isnan(values), truth.mean(), values)
         if not self.output.probability:
             return float(np.mean((values - truth) ** 2) / (2 * self.noise**2))
-        return float(np.mean(truth * np.log(truth / values) + (1 - truth) * np.log((1 - truth) / (1 - values))))
+        return float(
+            np.mean(truth * np.log(truth / values) + (1 - truth) * np.log((1 - truth) / (1 - values)))
+        )
 
 
 # Sound rule bases
@@ -114,7 +116,9 @@ def scorecard(random: Random, spread: str = "", probability: bool = True) -> Sou
     """Thirty rules of one to three conditions, on ten inputs."""
     names = [f"x{index}" for index in range(10)]
     lines = [f"use {random.choice(['min', 'product'])} for and", *_ramped_inputs(names, random, spread)]
-    lines += ["output y probability", "    starts at 0.5"] if probability else ["output y", "    starts at 50"]
+    lines += (
+        ["output y probability", "    starts at 0.5"] if probability else ["output y", "    starts at 50"]
+    )
     lines += _points_rules(names, "y", 30, 1 if probability else 10, random)
     return Sound("\n".join(lines) + "\n", _uniform(names), 10)
 
@@ -125,21 +129,35 @@ def grid(random: Random, kind: str, spread: str = "") -> Sound:
     lines = [f"use {random.choice(['min', 'product'])} for and"]
     for name in names:
         left, middle, right = random.integers(5, 25), random.integers(40, 60), random.integers(75, 95)
-        shapes = [f"falls from {left} to {middle}", f"peaks at {middle} from {left} to {right}", f"rises from {middle} to {right}"]
+        shapes = [
+            f"falls from {left} to {middle}",
+            f"peaks at {middle} from {left} to {right}",
+            f"rises from {middle} to {right}",
+        ]
         if is_curved:
             shapes = [f"is gaussian(center {center}, width 16)" for center in (left, middle, right)]
-        lines += [f"input {name} from 0 to 100", *(f"    {word} {shape}{spread}" for word, shape in zip(WORDS, shapes, strict=True))]
+        lines += [
+            f"input {name} from 0 to 100",
+            *(f"    {word} {shape}{spread}" for word, shape in zip(WORDS, shapes, strict=True)),
+        ]
     lines.append("output y from 0 to 100")
     for grade, center in zip(GRADES, range(10, 100, 20), strict=True):
         if kind == "mamdani":
-            shape = f"is gaussian(center {center}, width 9)" if is_curved else f"peaks at {center} from {center - 20} to {center + 20}"
+            shape = (
+                f"is gaussian(center {center}, width 9)"
+                if is_curved
+                else f"peaks at {center} from {center - 20} to {center + 20}"
+            )
             lines.append(f"    {grade} {shape}{spread}")
         elif kind == "levels":
             lines.append(f"    {grade} = {center}")
     slopes = random.choice([-1, 1], 3) * random.uniform(8, 18, 3)
     for corner in product(range(3), repeat=3):
         value = float(np.clip(50 + slopes @ (np.array(corner) - 1) + random.normal(0, 6), 5, 95))
-        conclusion = {"constants": f"= {value:.0f}", "lines": f"= {0.8 * value:.0f} + {random.uniform(0.05, 0.3):.2f} * a"}.get(kind, f"is {GRADES[int(value // 20)]}")
+        conclusion = {
+            "constants": f"= {value:.0f}",
+            "lines": f"= {0.8 * value:.0f} + {random.uniform(0.05, 0.3):.2f} * a",
+        }.get(kind, f"is {GRADES[int(value // 20)]}")
         condition = " and ".join(f"{name} is {WORDS[at]}" for name, at in zip(names, corner, strict=True))
         lines.append(f"if {condition} then y {conclusion}")
     return Sound("\n".join(lines) + "\n", _uniform(names), 5)
@@ -151,7 +169,12 @@ def chain(random: Random) -> Sound:
     terms = "output capacity from 0 to 100\n    low  falls from 15 to 55\n    high rises from 45 to 85"
     names = ["d", "e", "f"]
     lines = [first.replace("output y from 0 to 100", terms), *_ramped_inputs(names, random, "")]
-    lines += ["output y", "    starts at 50", "if capacity is low then y -= 25", "if capacity is high then y += 20"]
+    lines += [
+        "output y",
+        "    starts at 50",
+        "if capacity is low then y -= 25",
+        "if capacity is high then y += 20",
+    ]
     lines += _points_rules(names, "y", 6, 10, random)
     return Sound("\n".join(lines) + "\n", _uniform(["a", "b", "c", *names]), 4)
 
@@ -207,14 +230,20 @@ def wrong_input(rules, random: Random) -> str:
     rule = _one(rules.rules, random)
     test = _one(find(Is, rule.condition), random)
     others = set(variables_in(rule.condition)) - {test.variable}
-    return _replaced(rules.text, {test.span: phrase(_one((each for each in _tests(rules.model, others) if each != test), random))})
+    return _replaced(
+        rules.text,
+        {test.span: phrase(_one((each for each in _tests(rules.model, others) if each != test), random))},
+    )
 
 
 def wrong_conclusion(rules, random: Random) -> str:
     (conclusion,) = _one(rules.rules, random).conclusions
     output = rules.model.output[conclusion.output]
     if isinstance(conclusion, ConcludesTerm):
-        new = ConcludesTerm(output.name, _one((each for each in output.term if each != conclusion.term and each not in WORDS), random))
+        new = ConcludesTerm(
+            output.name,
+            _one((each for each in output.term if each != conclusion.term and each not in WORDS), random),
+        )
     elif conclusion.operator == "=":
         number = next(find(Number, conclusion))
         return splice(rules.text, {number.span: (number.value + 40) % 100})
@@ -231,7 +260,11 @@ def moved_terms(rules, random: Random) -> str:
     for _ in range(random.integers(1, 3)):
         (shape,) = _one((term for term in terms if term and term.shapes), random).shapes
         places = shape.numbers[:1] if shape.kind == "gaussian" else shape.numbers
-        width = shape.numbers[1].value if shape.kind == "gaussian" else np.ptp([each.value for each in places]) / len(places) * 2
+        width = (
+            shape.numbers[1].value
+            if shape.kind == "gaussian"
+            else np.ptp([each.value for each in places]) / len(places) * 2
+        )
         shift = float(f"{random.choice([-1, 1]) * random.uniform(0.5, 1.5) * width:.2g}")
         changes |= {number.span: round(number.value + shift, 6) for number in places}
     return splice(rules.text, changes)
@@ -248,7 +281,10 @@ def spurious_rule(rules, random: Random) -> str:
 def lost_condition(rules, random: Random) -> str:
     condition = _one((rule.condition for rule in rules.rules if isinstance(rule.condition, And)), random)
     lost = _one(condition.conditions, random)
-    return _replaced(rules.text, {condition.span: " and ".join(phrase(each) for each in condition.conditions if each is not lost)})
+    return _replaced(
+        rules.text,
+        {condition.span: " and ".join(phrase(each) for each in condition.conditions if each is not lost)},
+    )
 
 
 def extra_condition(rules, random: Random) -> str:

@@ -16,6 +16,8 @@ from fuzzyshell.rulebase import RuleBase
 SMALLEST_PROBABILITY = 1e-15  # so that one sure mistake does not make the log loss infinite
 ROUNDING = 1e-12  # the share by which two equal sums may differ
 SMALLEST_HESSIAN = 1e-6  # of the log loss, far out in its tails, where a Newton step would be endless
+# In units. Only a greater error leads a row back into the range, or noise would pull in rows that belong there.
+NOISE_AT_END = 0.75
 
 
 class Loss(NamedTuple):
@@ -46,8 +48,8 @@ class Loss(NamedTuple):
                 losses = 0.5 * ((values - target) / self.unit) ** 2
             if is_leaky and len(past := np.flatnonzero(values != raw)):
                 excess = (raw[past] - values[past]) / self.unit
-                outward = self._derivatives_within(values[past], target[past])[0] * np.sign(excess)
-                losses[past] += outward.clip(0) * self.unit * np.log1p(np.abs(excess))
+                leak = self._leak(self._derivatives_within(values[past], target[past])[0], excess)
+                losses[past] += np.abs(leak) * self.unit * np.log1p(np.abs(excess))
         return np.where(np.isnan(losses), np.inf, losses)
 
     def derivatives(self, raw: Array, target: Array, weights: Array) -> tuple[Array, Array]:
@@ -59,7 +61,7 @@ class Loss(NamedTuple):
         first, second = self._derivatives_within(values, target)
         if len(past := np.flatnonzero(values != raw)):
             excess, at_end = raw[past] - values[past], first[past]
-            first[past] = np.where(at_end * excess > 0, at_end / (1 + np.abs(excess) / self.unit), 0)
+            first[past] = self._leak(at_end, excess) / (1 + np.abs(excess) / self.unit)
             second[past] = np.abs(first[past]) / (np.abs(at_end) / second[past] + np.abs(excess))
         return np.nan_to_num(weights * first), np.nan_to_num(weights * second)
 
@@ -77,6 +79,10 @@ class Loss(NamedTuple):
         """The mean of rows' losses as people know it: the log loss, or the RMSE."""
         mean = float(np.average(losses, weights=weights))
         return mean if self.odds else (2 * mean) ** 0.5 * self.unit
+
+    def _leak(self, at_end: Array, excess: Array) -> Array:
+        """What remains of the derivative at the end of the range, just past it."""
+        return np.sign(excess) * (at_end * np.sign(excess) - NOISE_AT_END / self.unit).clip(0)
 
     def _chances(self, target: Array) -> Array:
         no, yes = outcome_range(self.output)

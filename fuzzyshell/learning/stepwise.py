@@ -24,12 +24,12 @@ from fuzzyshell.model import Output
 # Prices, in log likelihood.
 MARGIN = 1.5  # over the logarithm of the number of parameters: a needless change in one fit of twenty
 START_PRICE = 3.3  # of `starts at`, which is the first suspect: a test at 1%
-FURTHER_PRICE = 2.5  # of another number in a statement that changes anyway
+FURTHER_PRICE = 1.5  # of another number in a statement that changes anyway
 WORTH_TRYING = 0.4  # the share of its price that a change must promise in the quadratic model
 
 PRIOR_STRENGTH = 0.5  # a number that is known to be wrong may be farther off than the prior says
 SMALLEST_DISPERSION = 1e-7  # in squared units: smaller errors are those of rounding and of quadrature
-SMALLEST_GAIN = 1e-6  # the same for each row's loss
+SMALLEST_GAIN = 1e-8  # for each row: what one unit of log likelihood must be worth, for the same reason
 MOST_STEPS = 10  # of one refit
 MOST_REFITS = 4  # on data with little noise the dispersion keeps falling, and the prior with it
 BAYES_STRENGTHS = np.logspace(-2, 4, 13)  # of the prior, at which the marginal likelihood is tried
@@ -55,14 +55,14 @@ def dispersion(loss: Loss, raw: Array, cases: Cases, direction: Array | float = 
 
 def support(loss: Loss, cases: Cases, raw: Array, other: Array) -> float:
     """The log likelihood ratio of some raw values against others."""
-    losses, other_losses = (loss.of(each, cases.target, is_leaky=True) for each in (raw, other))
+    losses, other_losses = (loss.of(each, cases.target) for each in (raw, other))
     gain = float(cases.weights @ other_losses - cases.weights @ losses)
     if not np.isfinite(gain):
         return math.inf if gain > 0 else -math.inf
     better = raw if gain > 0 else other
     # The rows that change may be noisier than the rest, or belong to a few groups.
     noise = max(dispersion(loss, better, cases), dispersion(loss, better, cases, raw - other))
-    return gain / max(noise, SMALLEST_GAIN * len(cases) / FURTHER_PRICE / 100)
+    return gain / max(noise, SMALLEST_GAIN * len(cases))
 
 
 @dataclass(frozen=True, eq=False)

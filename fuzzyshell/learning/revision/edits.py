@@ -48,6 +48,14 @@ class Revision:
     inputs: tuple[Input, ...] = ()  # likewise
     comment: str = ""  # to stand above the new rule
 
+    @property
+    def has_new_words(self) -> bool:
+        return bool(self.terms or self.inputs)
+
+    @property
+    def is_addition(self) -> bool:
+        return self.new is not None and self.old is None
+
 
 def parts_of(condition: Condition | None) -> tuple[Condition, ...]:
     """What `and` joins."""

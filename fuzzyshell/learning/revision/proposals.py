@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
+from itertools import combinations
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from fuzzyshell.learning.revision.drafts import Draft, Proposal
 from fuzzyshell.learning.revision.edits import Revision, joined, likeness, parts_of
 from fuzzyshell.learning.revision.probes import Probe
 from fuzzyshell.learning.revision.rating import STRENGTHS, Expansion, PointsRater, Rater, TableRater
-from fuzzyshell.learning.revision.vocabulary import Vocabulary
+from fuzzyshell.learning.revision.vocabulary import NEGATION_DISCOUNT, NEW_WORDS_DISCOUNT, Vocabulary
 from fuzzyshell.learning.tunable import LOG_ODDS_UNIT
 from fuzzyshell.model import (
     And,
@@ -24,6 +25,7 @@ from fuzzyshell.model import (
     ConcludesTerm,
     Conclusion,
     Condition,
+    Is,
     Number,
     Or,
     Output,
@@ -35,17 +37,19 @@ from fuzzyshell.model import (
 # A proposal's price is the logarithm of the number of its rivals, plus this. It makes a needless suggestion
 # rarer than one run in twenty.
 MARGIN = 2.5
-NEW_WORDS_DISCOUNT = 0.6  # the file's own terms serve if they gain this share of what a new one would
 
 MOST_EXAMINED = 60  # rules that are switched off in turn: those whose rows have the largest errors
 SUSPECTS = {"scorecard": 12, "tsk": 6, "mamdani": 4}  # of those, how many have their edits rated
 RELATIVES = 2  # of each of the best new rules; they may be those rules with a slip
-BEAM, CHILDREN, SHORTLIST = 8, 6, 60  # premises that grow, tests tried with each, and pairs from the screen
+BEAM, CHILDREN, SHORTLIST = 6, 6, 60  # premises that grow, tests tried with each, and pairs from the screen
 MOST_CONDITIONS, LEAST_CONDITIONS = 6, 3  # between these, a new rule may be as long as the longest
-BEST_NEW_RULES = 3
+MOST_STEMS = 100
+BEST_NEW_RULES = 2  # in the file's own words, and as many with new ones
 LEVELS = 7  # the constants that a new TSK rule is rated with
 SMALL_STEP = 0.05  # of an output's deviation: the points with which its effect on a later output is measured
 NO_EFFECT = 1e-9  # in the target's unit
+
+Premise = tuple[int, ...]  # the positions of its tests in the vocabulary, in order
 
 _OPPOSITE = {"+=": "-=", "-=": "+="}
 
@@ -53,8 +57,16 @@ _OPPOSITE = {"+=": "-=", "-=": "+="}
 def rank(proposal: Proposal, gain: float | None = None) -> float:
     """What proposals are sorted by: the support, by default the promised one, less the price."""
     gain = proposal.promised if gain is None else gain
-    has_new_words = proposal.revision.terms or proposal.revision.inputs
-    return gain * (NEW_WORDS_DISCOUNT if has_new_words else 1) - proposal.price
+    revision = proposal.revision
+    if revision.has_new_words:
+        gain *= NEW_WORDS_DISCOUNT
+    elif revision.new and _negations(revision.new) > _negations(revision.old):
+        gain *= NEGATION_DISCOUNT
+    return gain - proposal.price
+
+
+def _negations(rule: Rule | None) -> int:
+    return sum("not" in test.hedges for test in find(Is, rule))
 
 
 class RuleProposals:
@@ -226,23 +238,28 @@ class RuleProposals:
             gains = np.nan_to_num(gains) / fit.dispersion
             rivals = math.log(len(self._conclusions)) - math.lgamma(length + 1)
             prices = np.array([words.prices[list(each)].sum() for each in premises]) + rivals + MARGIN
+            ranks = gains * np.array([words.discounts[list(each)].min() for each in premises]) - prices
             is_own = np.array([max(each) < words.own for each in premises])
-            ranks = gains * np.where(is_own, 1, NEW_WORDS_DISCOUNT) - prices
-            beam = self._diverse(premises, ranks)
+            beam = [
+                at
+                for kind in (is_own, ~is_own)
+                for at in self._diverse(premises, np.where(kind, ranks, -np.inf))
+            ]
             found += [(ranks[at], premises[at], choices[at], prices[at], gains[at]) for at in beam]
-            premises, degrees = self._grown(
-                [premises[at] for at in beam], degrees[beam], from_all=length == 1
-            )
+            premises, degrees = self._grown([premises[at] for at in beam], length)
             if not premises:
                 break
         proposals, taken = [], {frozenset(parts_of(rule.condition)) for rule in self._rules.values()}
         for _, premise, choice, price, gain in sorted(found, reverse=True):
+            if (
+                sum(each.revision.has_new_words == (max(premise) >= words.own) for each in proposals)
+                == BEST_NEW_RULES
+            ):
+                continue
             revision = words.revision(None, partial(self._new_rule, choice), premise)
             if revision.new and frozenset(parts_of(revision.new.condition)) not in taken:
                 numbers = len(list(find(Number, revision.new.conclusions)))
                 proposals.append(Proposal(revision, price + max(numbers - 1, 0), gain))
-            if len(proposals) == BEST_NEW_RULES:
-                break
         return proposals
 
     def _diverse(self, premises: list[tuple[int, ...]], ranks: Array) -> list[int]:
@@ -257,29 +274,39 @@ class RuleProposals:
             )
         return list(best.values())
 
-    def _grown(
-        self, parents: list[tuple[int, ...]], degrees: Array, from_all: bool
-    ) -> tuple[list[tuple[int, ...]], Array]:
-        """Longer premises and their degrees. `from_all` also finds pairs whose tests show nothing alone."""
-        words, beam = self._vocabulary, len(parents)
-        if from_all:
-            own = np.flatnonzero(np.isfinite(words.prices[: words.own]))
-            parents, degrees = (
-                [*parents, *((int(each),) for each in own)],
-                np.vstack([degrees, words.degrees[own]]),
-            )
+    def _grown(self, beam: list[Premise], length: int) -> tuple[list[Premise], Array]:
+        """Premises with one test more than `length`, and their degrees.
+
+        The parents are the beam and, as in MARS, parts of the rules so far. Pairs of tests that show nothing
+        alone are screened too.
+        """
+        words = self._vocabulary
+        positions = {test.condition: index for index, test in enumerate(words.tests[: words.own])}
+        written = (
+            [positions[each] for each in parts_of(rule.condition) if each in positions]
+            for rule in self._rules.values()
+        )
+        stems = list(dict.fromkeys(stem for each in written for stem in combinations(sorted(each), length)))[
+            :MOST_STEMS
+        ]
+        singles = [(index,) for index in range(words.own) if length == 1 and np.isfinite(words.prices[index])]
+        parents = [*beam, *stems, *singles]
+        if not parents:
+            return [], np.zeros(0)
+        degrees = np.array([reduce(self._conjoined, words.degrees[list(each)]) for each in parents])
         residuals = (-self._now.gradients * self._direction).astype(np.float32)
         hessians = (self._now.hessians * self._direction**2).astype(np.float32)
         gains = screened_gains(degrees, words.degrees, residuals, hessians, 1e-3 * hessians.mean() + 1e-30)
         gains = np.nan_to_num(gains) / self._fit.dispersion
-        gains[:, words.own :] *= NEW_WORDS_DISCOUNT
-        gains -= words.prices
+        gains = gains * words.discounts - words.prices
         variables = np.array([test.variable for test in words.tests])
         for row, parent in zip(gains, parents, strict=True):
             row[np.isin(variables, variables[list(parent)])] = -np.inf
             if max(parent) >= words.own:  # one new term in a rule is enough
                 row[words.own :] = -np.inf
-        pairs = [(at, child) for at in range(beam) for child in np.argsort(-gains[at])[:CHILDREN]]
+        pairs = [(at, child) for at in range(len(beam)) for child in np.argsort(-gains[at])[:CHILDREN]]
+        for at in range(len(beam) + len(stems)):
+            pairs += [(at, child) for child in np.argsort(-gains[at, : words.own])[:CHILDREN]]
         pairs += zip(*np.unravel_index(np.argsort(-gains, axis=None)[:SHORTLIST], gains.shape), strict=True)
         longer = {
             tuple(sorted((*parents[at], int(child)))): (at, child)
@@ -334,7 +361,7 @@ class RuleProposals:
                     rule, conclusions=(replace(conclusion, operator=_OPPOSITE[conclusion.operator]),)
                 )
                 gain -= expansion.lowest - self._now.lowest
-                yield Proposal(Revision(rule, turned), rivals + 1, gain / fit.dispersion)
+                yield Proposal(Revision(rule, turned), rivals, gain / fit.dispersion)
         else:
             others = [
                 each for each in self._conclusions if isinstance(each, ConcludesTerm) and each != conclusion
@@ -355,7 +382,7 @@ class RuleProposals:
                     (max(gains) - base) / fit.dispersion,
                 )
         if rule.condition:
-            for revision, price, gain in self._other_conditions(rule, rate):
+            for revision, price, gain in self._other_conditions(rule, rate, base):
                 yield Proposal(revision, rivals + price, (gain - base) / fit.dispersion)
 
     def _table_without(self, position: int, conclusions: list[Conclusion]) -> Array:
@@ -368,7 +395,9 @@ class RuleProposals:
         table[..., rows] = self._table(conclusions, rows, position)
         return table
 
-    def _other_conditions(self, rule: Rule, rate) -> Iterator[tuple[Revision, float, float]]:
+    def _other_conditions(
+        self, rule: Rule, rate: Callable[[Array], Array], base: float
+    ) -> Iterator[tuple[Revision, float, float]]:
         """Each with its price and its gain."""
         words, operators, parts = self._vocabulary, self._output.operators, list(parts_of(rule.condition))
         shorter = [parts[:at] + parts[at + 1 :] for at in range(len(parts))]
@@ -387,7 +416,12 @@ class RuleProposals:
             is_open = ~np.isin(variables, variables_in(tuple(stem))) & [
                 each.condition not in parts for each in words.tests[: words.own]
             ]
-            ranks = np.where(is_open, gains / self._fit.dispersion - words.prices[: words.own], -np.inf)
+            ranks = np.where(
+                is_open,
+                (gains - base) / self._fit.dispersion * words.discounts[: words.own]
+                - words.prices[: words.own],
+                -np.inf,
+            )
             if len(ranks) and np.isfinite(ranks.max()):
                 best = int(ranks.argmax())
                 test = words.tests[best].condition

@@ -10,7 +10,9 @@ from fuzzyshell.datasets.cases import Cases
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.losses import Loss
 
-STRENGTHS = np.array([0.1, 0.4, 1], np.float32)  # at which a rule's effect is measured; it is linear between
+STRENGTHS = np.array(
+    [0.04, 0.15, 0.4, 1], np.float32
+)  # at which a rule's effect is measured; it is linear between
 RIDGE = 1e-6  # of the largest curvature, so that equal directions can be factorised
 WORST = 1e6  # stands for the loss of a row that would have no value
 
@@ -33,7 +35,7 @@ class Expansion:
         # The same directions, orthonormal under the rows' Hessians.
         self.basis = np.linalg.solve(np.linalg.cholesky(hessian), slopes)
         self.steps = self.basis @ self.gradients
-        self.loss = float(loss.of(raw, cases.target, is_leaky=True).clip(None, WORST) @ cases.weights)
+        self.loss = float(loss.of(raw, cases.target).clip(None, WORST) @ cases.weights)
 
     @property
     def lowest(self) -> float:
@@ -67,7 +69,7 @@ class TableRater:
 
     def __init__(self, loss: Loss, cases: Cases, raw: Array, table: Array) -> None:
         def losses(values: Array) -> Array:
-            return loss.of(values, cases.target, is_leaky=True).clip(None, WORST) * cases.weights
+            return loss.of(values, cases.target).clip(None, WORST) * cases.weights
 
         gains = losses(raw) - np.array([[losses(values) for values in each] for each in table])
         self._knots = np.append(np.float32(0), STRENGTHS[:-1])

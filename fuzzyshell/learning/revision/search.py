@@ -103,9 +103,16 @@ class Search:
         ]
         passed: list[tuple[float, Draft, Revision]] = []
         support = 0.0
-        for proposal in sorted(proposals, key=rank, reverse=True)[:TRIALS]:
-            if self._study.budget.is_up or rank(proposal) < CLEARLY_BEHIND * support - proposal.price:
-                break
+        proposals.sort(key=rank, reverse=True)
+        # A new rule's numbers are only guessed so far, so the best one may well do more than it promises.
+        addition = next(
+            (each for each in proposals if each.revision.is_addition and not each.revision.has_new_words),
+            None,
+        )
+        for place, proposal in enumerate(proposals):
+            is_behind = place >= TRIALS or rank(proposal) < CLEARLY_BEHIND * support - proposal.price
+            if self._study.budget.is_up or (is_behind and proposal is not addition):
+                continue
             trial = self._tried(proposal)
             if trial and trial.advantage(start) > 0 and trial.unseen_support(start) > 0:
                 gain = trial.searched_advantage(start) + proposal.price

@@ -15,7 +15,7 @@ from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.revision.drafts import Draft
 from fuzzyshell.learning.revision.edits import Revision
 from fuzzyshell.learning.revision.probes import Probe
-from fuzzyshell.model import Condition, Input, IsMissing, Let, Level, Model, Output, Rule, Variable
+from fuzzyshell.model import Condition, Input, Is, IsMissing, Let, Level, Model, Output, Rule, Variable
 
 MOST_VARIABLES = 60  # whose own terms are tried: those that best explain the residuals
 MOST_NEW_VARIABLES = 10  # the same for new terms
@@ -23,6 +23,8 @@ BINS = 12  # enough to see a curve
 FEWEST_ROWS = 5  # that a test must hold for, and fail for
 # In log likelihood, beyond the logarithm of the number of tests of the same kind.
 NEGATION_PRICE, NEW_TERM_PRICE, NEW_INPUT_PRICE = 0.3, 2.0, 1.0
+NEW_WORDS_DISCOUNT = 0.6  # the file's own terms serve if they gain this share of what a new one would
+NEGATION_DISCOUNT = 0.8  # the same for `not`, which can lump together what several plain rules should say
 
 
 class Test(NamedTuple):
@@ -72,7 +74,12 @@ class Vocabulary:
                 self.tests.append(test)
                 degrees.append(row[None])
         self.degrees = np.concatenate(degrees)
+        self._is_negated = np.array(
+            [isinstance(each.condition, Is) and bool(each.condition.hedges) for each in self.tests], bool
+        )
         self.prices = self._prices()
+        self.discounts = np.where(self._is_negated, NEGATION_DISCOUNT, 1)
+        self.discounts[self.own :] = NEW_WORDS_DISCOUNT
 
     def revision(self, old: Rule | None, build, chosen: Sequence[int]) -> Revision:
         """The revision whose new rule `build` makes from the conditions of the chosen tests."""
@@ -106,7 +113,7 @@ class Vocabulary:
         is_new, known = np.arange(len(self.tests)) >= self.own, self._draft.model.variable
         prices = np.where(is_new, math.log(max(is_new.sum(), 1)) + NEW_TERM_PRICE, math.log(max(self.own, 1)))
         prices += [NEW_INPUT_PRICE * (test.variable not in known) for test in self.tests]
-        prices += [NEGATION_PRICE * bool(getattr(test.condition, "hedges", ())) for test in self.tests]
+        prices += NEGATION_PRICE * self._is_negated
         sizes, rows = self.degrees.sum(axis=1), self.degrees.shape[1]
         return np.where(np.minimum(sizes, rows - sizes) < FEWEST_ROWS, np.inf, prices + sizes / rows)
 
