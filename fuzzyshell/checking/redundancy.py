@@ -51,7 +51,7 @@ def unused(model: Model) -> Iterator[Finding]:
     }
     for name in reversed(model.order):
         read.update(model.reads[name] if name in read else ())
-    parts = (model.logic, model.lets, model.assumptions, tuple(output.terms for output in model.outputs))
+    parts = (model.logic, model.lets, model.assumptions, model.outputs)
     named = {each.name for each in find(Named, parts)}
     for each in (each for each in model.conditions if each.name not in named):
         message = f"No rule uses the condition '{each.name}'. Use it, or remove it."

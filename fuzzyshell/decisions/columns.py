@@ -45,7 +45,8 @@ def _columns_of(model: Model, output: Output) -> list[OutputColumn]:
 def _has_interval(model: Model, output: Output) -> bool:
     """The other kinds of type reduction give a single value."""
     keeps_ends = output.operators.type_reduction in ("karnik_mendel", "center_of_sets")
-    return model.is_type2(output.name) and (keeps_ends or model.kind(output.name) == "scorecard")
+    is_spread = model.is_type2(output.name) and (keeps_ends or model.kind(output.name) == "scorecard")
+    return is_spread or bool(output.uncertainties)
 
 
 def result_names(model: Model, reasons: Iterable[str] = ()) -> list[str]:

@@ -228,6 +228,7 @@ def _variable_facts(variable: Variable) -> Facts:
         facts["starts at"] = _said(variable.start or 0)
         facts["has the default"] = _said(variable.default_value)
         bands = () if variable.categories else variable.bands
+        facts["has the interval"] = _listed(sorted(f"`{phrase(each)}`" for each in variable.uncertainties))
         facts["has the bands"] = _listed(_said(band.name) for band in bands)
         facts |= {f'starts "{band.name}" at': spell(band.start) for band in bands[1:]}
     return facts

@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple
 from fuzzyshell.engine.categories import Vote
 from fuzzyshell.engine.inference import Contribution, Degrees, contributions, inferred
 from fuzzyshell.engine.margins import Margin, margin_of
+from fuzzyshell.fuzzy.averages import Crisp
 from fuzzyshell.fuzzy.shapes import Bounds
 from fuzzyshell.graph.nodes import (
     FALSE,
@@ -34,7 +35,19 @@ from fuzzyshell.graph.nodes import (
 from fuzzyshell.graph.rounding import FUZZY, snap
 from fuzzyshell.graph.whole_numbers import is_rounded
 from fuzzyshell.meaning import CRISP, Scope, Value, stand_in_of
-from fuzzyshell.model import Assumption, Input, Let, Model, Output, Policy, Rule, Span, Variable, variables_in
+from fuzzyshell.model import (
+    Assumption,
+    Condition,
+    Input,
+    Let,
+    Model,
+    Output,
+    Policy,
+    Rule,
+    Span,
+    Variable,
+    variables_in,
+)
 
 
 class Check(NamedTuple):
@@ -137,6 +150,14 @@ class Circuit:
         absent = self.refused | (self.results[name].void & ~knocked_out)
         return where(absent, -1, last - rank if reverse else rank)
 
+    def doubt(self, condition: Condition | None, output: Output) -> Node:
+        """How far a `give or take` line applies: as far as it may, so in full for a skipped value."""
+        return (
+            self.scope.condition(condition, output.operators, weakest=False).upper
+            if condition
+            else constant(1)
+        )
+
     def _failing(self, *kinds: str) -> Node:
         return any_of(check.fails for check in self.checks if check.kind in kinds)
 
@@ -195,7 +216,8 @@ class Circuit:
             self.checks.append(Check("unfired", output, unfired))
             self._void[output.name] |= ~crisp.fired
         value, void = finished(crisp.value), self._void[output.name]
-        interval = crisp.interval and (finished(crisp.interval[0]), finished(crisp.interval[1]))
+        ends = self._widened(output, crisp) if output.uncertainties else crisp.interval
+        interval = ends and (finished(ends[0]), finished(ends[1]))
         margin = margin_of(self.scope, output, rules, crisp.value, value)
         vote = self._vote(output, rules, crisp.fired) if output.categories else None
         self.results[output.name] = Result(
@@ -206,6 +228,18 @@ class Circuit:
         self.scope.rounding.computed(value, margin.size + own)
         self.scope.values[output.name] = Value(self.scope.settled(output, value))
         self.scope.missing[output.name] = FALSE
+
+    def _widened(self, output: Output, crisp: Crisp) -> Bounds:
+        """The interval with the `give or take` lines. The value is always its middle."""
+        spread = (crisp.interval[1] - crisp.interval[0]) * 0.5 if crisp.interval else constant(0)
+        amounts = []
+        for each in output.uncertainties:
+            if each.is_share:
+                spread *= each.amount.value
+            else:
+                amounts.append(self.doubt(each.condition, output) * each.amount.value)
+        reach = total([spread, *amounts])
+        return crisp.value - reach, crisp.value + reach
 
     def _vote(self, output: Output, rules: list[Contribution], fired: Node) -> Vote:
         """Later rules take each support as a degree. To them, a default that applies holds in full."""

@@ -42,7 +42,7 @@ _HOMES = {
     "means": ("condition",),
     **dict.fromkeys(["sets", "adds_to", "row"], ("table",)),
     "outside": ("input", "output"),
-    **dict.fromkeys(["higher", "band", "starts_at", "default"], ("output",)),
+    **dict.fromkeys(["higher", "band", "starts_at", "default", "give_or_take"], ("output",)),
     **dict.fromkeys(["given", "expect"], ("example",)),
 }
 

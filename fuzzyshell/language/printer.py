@@ -153,6 +153,7 @@ def _output_settings(output: Output, model: Model) -> Iterator[str]:
         yield f"starts at {phrase(output.start)}"
     if output.default:
         yield f"default {written(output.default_value)}"
+    yield from map(phrase, output.uncertainties)
 
 
 def _rule(rule: Rule | Policy) -> Iterator[str]:

@@ -46,6 +46,7 @@ from fuzzyshell.model import (
     Sum,
     TableCell,
     Term,
+    Uncertainty,
 )
 
 # The field of Operators that holds each role's choice.
@@ -157,6 +158,9 @@ def _factor(part: Part) -> str:
 
 def _statement(part: Part) -> str:
     match part:
+        case Uncertainty(amount, condition, is_share):
+            ending = " times the spread" if is_share else f" if {phrase(condition)}" if condition else ""
+            return f"give or take {phrase(amount)}{ending}"
         case Term(name):
             return f"{identifier(name)} {definition(part)}"
         case Shape() | Follows() | CategoryDegrees():

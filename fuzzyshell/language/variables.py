@@ -11,12 +11,12 @@ from fuzzyshell.graph.dates import iso_date
 from fuzzyshell.language.bands import build_bands
 from fuzzyshell.language.blocks import SourceBlock
 from fuzzyshell.language.dates import read_day
-from fuzzyshell.language.expressions import formula
+from fuzzyshell.language.expressions import condition, formula
 from fuzzyshell.language.scope import NUMERAL, Declared, FileScope, label_of, suggestion, value_of
 from fuzzyshell.language.spelling import ROLE_FIELDS, spell
 from fuzzyshell.language.terms import Range, build_term, labelled_numbers
 from fuzzyshell.language.tokens import Syntax, branches, key, keyword, leaves, said, span_of
-from fuzzyshell.model import Band, Input, Let, Number, Operators, Output, ReasonCode
+from fuzzyshell.model import Band, Input, Let, Number, Operators, Output, ReasonCode, Uncertainty
 from fuzzyshell.prose import quoted
 
 
@@ -103,8 +103,27 @@ def build_output(scope: FileScope, variable: Declared, operators: Operators) -> 
         bands=_category_bands(scope, variable) or build_bands(scope, variable, reach),
         start=_setting(scope, block, "starts_at", "The start"),
         default=default,
+        uncertainties=_uncertainties(scope, variable),
         operators=build_operators(scope, block, operators),
     )
+
+
+def _uncertainties(scope: FileScope, output: Declared) -> tuple[Uncertainty, ...]:
+    lines, found = output.block.all("give_or_take"), []
+    scope.single([line for line in lines if branches(line, "of_spread")], "The share of the spread")
+    for line in lines:
+        amount, tests = scope.numbers(line)[0], branches(line, "is_term")
+        if output.categories.places:
+            scope.error(
+                "wrong-kind", f"{output.name} is a category, so it has no interval. Remove this line.", line
+            )
+        elif amount.value < 0:
+            scope.report.error(
+                "out-of-range", "This goes to both sides, so write it without a sign.", amount.span
+            )
+        test = condition(scope, tests[0]) if tests else None
+        found.append(Uncertainty(amount, test, bool(branches(line, "of_spread")), span=span_of(line)))
+    return tuple(found)
 
 
 def _category_bands(scope: FileScope, output: Declared) -> tuple[Band, ...]:

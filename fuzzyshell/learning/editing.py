@@ -1,18 +1,54 @@
 """The edits to the text, other than new numbers, that learning can be asked to make."""
 
+import re
 from collections import defaultdict
 from collections.abc import Container, Iterable
 
 from fuzzyshell.language import phrase
+from fuzzyshell.language.blocks import read_outline
+from fuzzyshell.language.diagnostics import ErrorReport
 from fuzzyshell.learning.conclusions import coefficients
-from fuzzyshell.model import Input, Name, Number, Output, Rule, Span, variables_in
+from fuzzyshell.model import Input, Name, Number, Output, Part, Rule, Span, variables_in
 from fuzzyshell.rulebase import RuleBase
 
 Edit = tuple[int, int, str]  # the start and the end of a stretch of the text, and what replaces it
+BLANK_LINE = re.compile(r"[ \t\r]*\n")
+
+
+class Source:
+    """A rule base's text, for edits of whole lines."""
+
+    def __init__(self, rules: RuleBase) -> None:
+        self.text, self.model = rules.text, rules.model
+        self.newline = "\r\n" if "\r\n" in rules.text else "\n"
+
+    def after(self, place: int, lines: str) -> Edit:
+        """Puts whole lines below the line that holds this place."""
+        end = self.line_end(place)
+        lead = "" if self.text[:end].endswith("\n") else "\n"
+        return end, end, (lead + lines).replace("\n", self.newline)
+
+    def end_of_block(self, part: Part) -> int:
+        blocks = read_outline(ErrorReport(self.text, "")).blocks
+        return max(block.span.end for block in blocks if block.lines and block.span.start <= part.span.start)
+
+    def without(self, part: Part) -> Edit:
+        """Removes its lines, and one of the blank lines around it. Comments on other lines stay."""
+        start, end = self.line_start(part.span.start), self.line_end(part.span.end)
+        is_blank_above = not self.text[self.line_start(max(start - 1, 0)) : start].strip()
+        blank_below = BLANK_LINE.match(self.text, end)
+        return start, blank_below.end() if is_blank_above and blank_below else end, ""
+
+    def line_start(self, place: int) -> int:
+        return self.text.rfind("\n", 0, place) + 1
+
+    def line_end(self, place: int) -> int:
+        end = self.text.find("\n", place)
+        return len(self.text) if end < 0 else end + 1
 
 
 def edited(rules: RuleBase, edits: Iterable[Edit]) -> RuleBase:
-    """The rule base after these edits to its text, in which one may only insert within what another removes."""
+    """The rule base after these edits to its text. Only an insertion may lie within another edit."""
     pieces, done = [], 0
     for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
         pieces += [rules.text[done:start], new]

@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fuzzyshell.budget import Budget
 from fuzzyshell.datasets.cases import Cases
 from fuzzyshell.formatting import percent
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.language import RuleBaseError, splice
 from fuzzyshell.learning.changes import Measured, measured
+from fuzzyshell.learning.coverage import Refit
 from fuzzyshell.learning.losses import MeanLosses, mean_losses
 from fuzzyshell.learning.optimisers import Newton, Optimiser, affordable
 from fuzzyshell.learning.penalties import parameters_behind, penalties_for
@@ -58,6 +60,7 @@ class Fit(NamedTuple):
     note: str = ""  # for the user: why they stay, or what limited the fit
     strength: float | None = None  # of the prior, where all the numbers moved together
     measures: Mapping[int, Measured] = {}  # of the statements that have changed
+    refit: Refit | None = None  # of the same numbers
 
 
 def fit(rules: RuleBase, training: Training, idle: Sequence[Rule] = ()) -> Fit:
@@ -86,8 +89,14 @@ def fit(rules: RuleBase, training: Training, idle: Sequence[Rule] = ()) -> Fit:
         if problem.free.any():
             candidates.append(final.run(np.zeros(len(parameters))))
     if best := min(filter(None, candidates), key=lambda candidate: candidate.losses, default=None):
+        start = parameters.offsets(best.values)
+
+        def refit(training: Cases, others: Cases) -> Array:
+            fitted = replace(schedule, budget=Budget()).converge(problem, training, start, strength)
+            return problem.raw(fitted.offsets, others)
+
         measures = measured(problem, cases, best.values, strength, best.rulebase.model)
-        return Fit(best.rulebase, best.note, shown_strength, measures)
+        return Fit(best.rulebase, best.note, shown_strength, measures, refit)
     note = "No fit both does better and keeps the file's requirements and examples, so its numbers are kept."
     return Fit(None, note, shown_strength)
 

@@ -24,6 +24,7 @@ from fuzzyshell.evaluation.fitted import Fitted
 from fuzzyshell.formatting import percent
 from fuzzyshell.language import phrase
 from fuzzyshell.learning.changes import Change
+from fuzzyshell.learning.coverage import check_coverage, with_coverage
 from fuzzyshell.learning.directions import DirectionCheck
 from fuzzyshell.learning.fitting import Training
 from fuzzyshell.learning.losses import mean_losses
@@ -36,7 +37,7 @@ from fuzzyshell.learning.notes import (
 )
 from fuzzyshell.learning.optimisers import METHODS, one_thread
 from fuzzyshell.learning.promises import Promises
-from fuzzyshell.learning.revision.advice import Adviser
+from fuzzyshell.learning.revision.advice import Advice, Adviser
 from fuzzyshell.learning.revision.suggestions import Suggestion
 from fuzzyshell.learning.rows import Rows
 from fuzzyshell.learning.tuner import tune
@@ -65,9 +66,14 @@ class Learned(Fitted):
     adviser: Adviser
 
     @property
+    def advice(self) -> Advice:
+        """The suggestions, with notes on what was not searched. The search runs on first use."""
+        return self.adviser.advice
+
+    @property
     def suggestions(self) -> list[Suggestion]:
-        """What numbers cannot mend in the given rules, the best first. They are sought on first use."""
-        return self.adviser.advice.suggestions
+        """What numbers cannot mend in the given rules, the best first."""
+        return self.advice.suggestions
 
     @property
     def pruned(self) -> list[Rule]:
@@ -124,7 +130,7 @@ class Learned(Fitted):
             number_changes=[each.to_dict() for each in self.number_changes],
             applied=[each.to_dict() for each in self.applied],
             suggestions=[each.to_dict() for each in self.suggestions],
-            notes=[*self.notes, *self.adviser.advice.notes],
+            notes=[*self.notes, *self.advice.notes],
         )
 
 
@@ -144,6 +150,7 @@ def learn(
     linear: bool = False,
     prune: bool = False,
     revise: bool | Callable[[Suggestion], bool] = False,
+    coverage: float | None = None,
     progress: Progress | None = None,
     on_stage: Callable[[Stage], object] | None = None,
 ) -> Learned:
@@ -165,6 +172,7 @@ def learn(
         linear: Lets a constant conclusion grow a slope for each number that its rule tests.
         prune: Removes the rules that do nothing, or harm.
         revise: Applies the suggestions. A function is asked about each, and says whether to apply it.
+        coverage: The share of new rows whose target the output's interval is to hold, such as 0.8.
         progress: Is called with the share of the work that is done, from 0 to 1.
         on_stage: Is called with each new point of the learning curve.
     """
@@ -175,6 +183,8 @@ def learn(
     rows = Rows(rules, table, target, asked, group, weight, holdout, seed)
     link = link_to_fit(rules, asked, rows.parts["training"], was_named=output is not None)
     fitted, cases = link.fitted_output, link.cases_to_fit(rows.parts["training"]).reweighted()
+    if coverage is not None:
+        check_coverage(coverage, fitted, cases)
     directions = DirectionCheck(rules, link, cases, target_text)
     notes = [*link.fitting_notes, *directions.check_target()]
 
@@ -183,10 +193,12 @@ def learn(
     wanted = _wanted(adviser, revise, prune, budget)
     with one_thread():
         result = tune(rules, Training(fitted, cases, promises, schedule, seed), rows, wanted, linear)
-    tuned, adviser.seconds = result.rulebase, _seconds_left(budget)
+        tuned, cases = result.rulebase, rows.for_revised(result.rulebase, cases)
+        if coverage is not None:
+            tuned = with_coverage(tuned, fitted.name, cases, coverage, result.fit.refit, seed)
+    adviser.seconds = _seconds_left(budget)
 
     # Measured as `evaluate` would, but with what the points meant on the training rows.
-    cases = rows.for_revised(tuned, cases)
     parts = {
         part: replace(rows.for_revised(tuned, each), odds=link.odds) for part, each in rows.parts.items()
     }
@@ -194,15 +206,17 @@ def learn(
     after = {part: Evaluation(tuned, asked, each, rows.unused) for part, each in parts.items()}
     is_better = _is_better(tuned, rules, link, parts["test"]) if "test" in parts else None
     band_changes = _band_changes(rules, tuned, parts.values())
-    if is_changed := tuned.text != rules.text:
+    if tuned.text != rules.text:
         notes += directions.check_fit(tuned, cases)
         notes += on_other_outputs(rules, tuned, fitted, cases)
-        if is_better is not None:
+        if is_better is not None and result.rulebase is not rules:
             notes += on_the_test(before["test"], after["test"], is_better)
         comment = closing_comment(table.name, target_text, before, after)
         records = [*provenance.records(rules.text), rows.record()]
         tuned = tuned.with_text(provenance.with_records(tuned.text, records, comment))
-    notes += on_the_search(result.fit, budget.ran_out, is_changed) + on_revisions(wanted, result.applied)
+    notes += on_the_search(result.fit, budget.ran_out, result.rulebase.text != rules.text) + on_revisions(
+        wanted, result.applied
+    )
     learned = Learned(
         rulebase=tuned,
         output=asked.name,

@@ -57,6 +57,7 @@ from fuzzyshell.model.variables import (
     ReasonCode,
     Shape,
     Term,
+    Uncertainty,
     Variable,
 )
 
@@ -67,5 +68,5 @@ __all__ = [
     "Output", "Part", "Policy", "Power", "Product", "Requirement", "Rule", "Shape", "Span", "Sum",
     "CategoryDegrees", "Term", "Variable", "YES_NO", "find", "variables_in",
     "Assumption", "AtLeast", "CellTest", "Day", "Named", "PERIODS", "ROUNDINGS", "ReasonCode", "RuleTable",
-    "TableCell",
+    "TableCell", "Uncertainty",
 ]  # fmt: skip

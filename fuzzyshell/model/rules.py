@@ -271,9 +271,8 @@ class Model(Part):
         reads = {variable.name: list[str]() for variable in self.inputs}
         reads |= {let.name: variables_in(let.formula) for let in self.lets}
         for name, pairs in self.conclusions.items():
-            reads[name] = variables_in(
-                tuple((rule.condition, self.concluded_formula(c)) for rule, c in pairs)
-            )
+            rules = tuple((rule.condition, self.concluded_formula(c)) for rule, c in pairs)
+            reads[name] = variables_in((rules, self.output[name].uncertainties))
         return reads
 
     @cached_property

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from fuzzyshell.fuzzy.operators import ROLES
 from fuzzyshell.graph.dates import DATE_RANGE
-from fuzzyshell.model.expressions import Formula, Number, Part
+from fuzzyshell.model.expressions import Condition, Formula, Number, Part
 
 
 @dataclass(frozen=True)
@@ -164,6 +164,15 @@ class Band(Part):
 
 
 @dataclass(frozen=True)
+class Uncertainty(Part):
+    """A `give or take` line: an amount on each side of an output's value, or a share of its type-2 spread."""
+
+    amount: Number
+    condition: Condition | None = None
+    is_share: bool = False
+
+
+@dataclass(frozen=True)
 class Output(Variable):
     """A variable that rules conclude on.
 
@@ -175,6 +184,7 @@ class Output(Variable):
     higher_is_better: bool | None = None
     bands: tuple[Band, ...] = ()  # from the lowest values to the highest, however they were listed
     start: Number | None = None
+    uncertainties: tuple[Uncertainty, ...] = ()
     default: Number | None = None
     operators: Operators = Operators()  # the file's, overlaid with the output's own
 

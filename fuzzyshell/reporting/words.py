@@ -94,6 +94,8 @@ class Sentences:
         if output.probability:
             parts.append("What the rules give is log-odds, which are turned into a probability.")
         parts += [f"When no rule fires it is {written(output.default_value)}."] if output.default else []
+        if output.uncertainties:
+            parts.append(f"Its interval: {'; '.join(map(phrase, output.uncertainties))}.")
         roles = {"“and”": operators.conjunction, "“or”": operators.disjunction}
         if kind == "category":
             parts.append(f"A tie goes to the {'first' if output.higher_is_better is None else 'worst'}.")

@@ -63,6 +63,37 @@ class StageJson(Json):
     strength: float
     training: float | None
     validation: float | None
+    changes: int | None
+    """How many numbers have moved, or null where they all move together."""
+
+
+class ChangeJson(Json):
+    """A statement whose numbers have changed, with the evidence."""
+
+    words: str
+    line: int
+    gain: float | None
+    """The share of the training loss that it saves, where all the other changes are made."""
+    rows: int | None
+    """How many training rows it moves."""
+    numbers: list[EstimateJson]
+
+
+class SuggestionJson(Json):
+    """Something that is wrong with the rules, and that new numbers cannot mend."""
+
+    kind: str
+    words: str
+    lines: str
+    """As they would be written."""
+    can_apply: bool
+    """False for a requirement, an example, a policy or something locked, which is only reported."""
+    rows: int | None
+    """How many training rows it concerns most. `predicted` and `actual` are their means."""
+    predicted: float | None
+    actual: float | None
+    gain: float | None
+    """The share of the loss that it saves on rows that the search did not see."""
 
 
 class LearnedJson(Json):
@@ -80,8 +111,12 @@ class LearnedJson(Json):
     """For each output with bands, how many rows get another band."""
     loss: str
     strength: float | None
-    """Of the prior, as chosen by validation."""
+    """Of the prior, where validation chose to move all the numbers."""
     changes: list[str]
+    number_changes: list[ChangeJson]
+    suggestions: list[SuggestionJson]
+    """For the rules as they were given, the best first."""
+    applied: list[SuggestionJson]
     idle: list[str]
     """The rules that fire for no training row."""
     pruned: list[str]

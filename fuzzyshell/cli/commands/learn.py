@@ -1,7 +1,7 @@
 """fuzzyshell learn"""
 
 import os
-from collections import Counter
+import sys
 from contextlib import nullcontext
 from dataclasses import replace
 from enum import StrEnum
@@ -26,17 +26,15 @@ from fuzzyshell.cli.options import (
     WeightOption,
     refuse_to_overwrite,
 )
-from fuzzyshell.cli.render.measures import print_unused, side_by_side
+from fuzzyshell.cli.render.learning import print_learned, print_suggestion
 from fuzzyshell.datasets.data import Data
 from fuzzyshell.errors import UsageError
 from fuzzyshell.files import replacing
 from fuzzyshell.formatting import rounded
-from fuzzyshell.learning.tuning import Learned, learn
+from fuzzyshell.learning.revision.suggestions import Suggestion
+from fuzzyshell.learning.tuning import learn
 from fuzzyshell.learning.validation import Stage
-from fuzzyshell.prose import plural
 from fuzzyshell.rulebase import RuleBase, load
-
-MOST_CHANGES_SHOWN = 60  # about a screenful; `diff` shows them all
 
 
 class Method(StrEnum):
@@ -68,8 +66,16 @@ def command(
         bool, typer.Option("--linear", help="Let constant conclusions grow into linear ones.")
     ] = False,
     prune: Annotated[
-        bool, typer.Option("--prune", help="Remove rules that the data can do without.")
+        bool, typer.Option("--prune", help="Remove the rules that do nothing, or harm.")
     ] = False,
+    revise: Annotated[bool, typer.Option("--revise", help="Apply the suggestions too.")] = False,
+    ask: Annotated[bool, typer.Option("--ask", help="Revise, but ask about each suggestion first.")] = False,
+    coverage: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE", help="Learn an interval that holds the target this often, such as 0.8."
+        ),
+    ] = None,
     page: Annotated[
         str | None,
         typer.Option("--report", metavar="PAGE", help="Also write an HTML report, with the learning curves."),
@@ -78,12 +84,14 @@ def command(
     encoding: EncodingOption = None,
     format: FormatOption = Format.table,
 ) -> None:
-    """Tune a rule base on data, and write the same file with better numbers.
+    """Change the numbers that the data contradicts, and suggest what is wrong with the rules.
 
     Example: fuzzyshell learn rulebases/mortgage.frules rulebases/samples/boston_1990.csv --target denied=0 -o tuned.frules
     """  # noqa: E501
     if tuned == "-":
         raise UsageError("The summary goes to standard output, so give -o a file's name.")
+    if ask and (data == "-" or not sys.stdin.isatty()):
+        raise UsageError("--ask needs a terminal to ask on. To apply every suggestion, use --revise.")
     refuse_to_overwrite(tuned, data)
     if page is not None:
         refuse_to_overwrite(page, rules, data)
@@ -96,9 +104,18 @@ def command(
 
             def show(stage: Stage) -> None:
                 losses = f"training error {rounded(stage.training)}, validation {rounded(stage.validation)}"
-                status.update(f"Fold {stage.fold + 1}, epoch {stage.epoch}: {losses}")
+                status.update(f"Fold {stage.fold + 1}, step {stage.epoch}: {losses}")
+
+            def is_wanted(suggestion: Suggestion) -> bool:
+                status.stop()
+                err.print()
+                print_suggestion(suggestion, err)
+                answer = typer.confirm("Apply it?", default=True, err=True)
+                status.start()
+                return answer
 
             table = Data(data, rulebase.model.inputs, sheet, encoding)
+            status.update("Searching")
             learned = learn(
                 rulebase,
                 table,
@@ -113,8 +130,12 @@ def command(
                 seconds=seconds,
                 linear=linear,
                 prune=prune,
+                revise=is_wanted if ask else revise,
+                coverage=coverage,
                 on_stage=show,
             )
+            status.update("Looking for suggestions")
+            advice = learned.advice  # before the file is in place, so that Ctrl-C leaves nothing
             draft.write_bytes(learned.rulebase.to_bytes())
         if page_draft:
             from fuzzyshell.reporting.report import report
@@ -124,29 +145,6 @@ def command(
     if format == Format.json:
         print_json(learned.to_dict() | {"file": tuned})
     else:
-        _print_summary(learned, target, rules, tuned)
+        print_learned(learned, advice, target, rules, tuned)
         if page is not None:
             out.print(f"Wrote {page}.", style="green", soft_wrap=True)
-
-
-def _print_summary(learned: Learned, target: str, rules: str, tuned: str) -> None:
-    rows = " and ".join(plural(each.rows, f"{part} row") for part, each in learned.after.items())
-    out.print(f"{learned.output} against {target}: {rows}", style="bold")
-    print_unused(learned.unused)
-    out.print("", side_by_side(learned.columns()), "")
-    if learned.changes:
-        out.print("Changes", style="bold")
-        for words in learned.changes[:MOST_CHANGES_SHOWN]:
-            out.print(f"  {words}", soft_wrap=True)
-        if more := learned.changes[MOST_CHANGES_SHOWN:]:
-            out.print(f"  and {len(more):,} more: fuzzyshell diff {rules} {tuned}", soft_wrap=True)
-        out.print()
-    out.print(learned.band_summary)
-    for rule in learned.idle:
-        out.print(f"No training row fires {rule.name or rule.title}, so it stays as written.", style="yellow")
-    for note in learned.notes:
-        out.print(note, style="yellow")
-    if statuses := Counter(learned.promises.values()):
-        counts = ", ".join(f"{count} {status}" for status, count in statuses.items())
-        out.print(f"Requirements: {counts}.")
-    out.print(f"Wrote {tuned}.", style="green", soft_wrap=True)

@@ -214,6 +214,10 @@ class _Export:
                 "Its rules can leave its range, and the format cannot clamp. Add 'outside range allow', "
                 "or export to fll."
             )
+        if output.uncertainties:
+            raise FormatError(
+                "The format has no 'give or take'. Remove those lines, to export the value alone."
+            )
         if self.model.is_type2(output.name) and kind == "scorecard":
             raise FormatError("The format has no type-2 scorecards.")
         if self.model.is_type2(output.name) and output.operators.type_reduction != "karnik_mendel":

@@ -9,12 +9,10 @@ from dataclasses import dataclass, replace
 
 from fuzzyshell.errors import UsageError
 from fuzzyshell.language import phrase, spell, write
-from fuzzyshell.language.blocks import read_outline
-from fuzzyshell.language.diagnostics import ErrorReport
 from fuzzyshell.language.spelling import definition, identifier
 from fuzzyshell.language.tokens import tokenize
 from fuzzyshell.language.wrapping import INDENT, WIDTH
-from fuzzyshell.learning.editing import Edit, edited
+from fuzzyshell.learning.editing import BLANK_LINE, Edit, Source, edited
 from fuzzyshell.model import (
     And,
     Compare,
@@ -33,7 +31,6 @@ from fuzzyshell.rulebase import RuleBase
 
 NamedTerm = tuple[str, Term]  # with the name of its variable
 
-_BLANK_LINE = re.compile(r"[ \t\r]*\n")
 _HEADING = re.compile(r"^#+[ \t]*[-=*]{2,}[ \t]*(\w+).*\n", re.MULTILINE)  # such as "# ---- Credit"
 
 
@@ -92,18 +89,14 @@ def revised(rules: RuleBase, revisions: Sequence[Revision]) -> RuleBase:
     return edited(rules, edits)
 
 
-class _Text:
+class _Text(Source):
     """The edits that revisions make to one rule base's text."""
-
-    def __init__(self, rules: RuleBase) -> None:
-        self._text, self._model = rules.text, rules.model
-        self._newline = "\r\n" if "\r\n" in rules.text else "\n"
 
     def edits(self, revision: Revision) -> Iterator[Edit]:
         old, new = revision.old, revision.new
         if revision.moved:
             name, term = revision.moved
-            written = self._model.variable[name].term.get(term.name) if name in self._model.variable else None
+            written = self.model.variable[name].term.get(term.name) if name in self.model.variable else None
             if written is None:
                 raise UsageError(f"These rules have no term {term.name} for {name}, so it cannot be moved.")
             for before, after in zip(find(Number, written), find(Number, term), strict=True):
@@ -112,27 +105,17 @@ class _Text:
             if new and not self._found(new):
                 yield self._new_rule(new, revision.comment)
         elif found := self._found(old):
-            yield from self._changing(found, old, new, revision.comment) if new else [self._removing(found)]
+            yield from self._changing(found, old, new, revision.comment) if new else [self.without(found)]
         elif new and not self._found(new):
             raise UsageError(f"These rules do not have `{phrase(old)}`, so it cannot be changed.")
 
-    def after(self, place: int, lines: str) -> Edit:
-        """Puts whole lines below the line that holds this place."""
-        end = self._line_end(place)
-        lead = "" if self._text[:end].endswith("\n") else "\n"
-        return end, end, (lead + lines).replace("\n", self._newline)
-
-    def end_of_block(self, part: Part) -> int:
-        blocks = read_outline(ErrorReport(self._text, "")).blocks
-        return max(block.span.end for block in blocks if block.lines and block.span.start <= part.span.start)
-
     def new_term(self, name: str, term: Term) -> Edit:
         """Below the variable's other terms, and in their columns."""
-        variable, indent, width = self._model.variable[name], " " * INDENT, 0
+        variable, indent, width = self.model.variable[name], " " * INDENT, 0
         if variable.terms:
             last = variable.terms[-1].span
-            indent = self._text[self._line_start(last.start) : last.start]
-            width = len(re.split(r"(?<=\s)(?=\S)", self._text[last.start : last.end])[0]) - 1
+            indent = self.text[self.line_start(last.start) : last.start]
+            width = len(re.split(r"(?<=\s)(?=\S)", self.text[last.start : last.end])[0]) - 1
         place = variable.terms[-1].span.end if variable.terms else self.end_of_block(variable)
         return self.after(place, f"{indent}{identifier(term.name):<{width}} {definition(term)}\n")
 
@@ -141,7 +124,7 @@ class _Text:
         output = wanted.conclusions[0].output
         alike = [
             rule
-            for rule, _ in self._model.conclusions.get(output, ())
+            for rule, _ in self.model.conclusions.get(output, ())
             if (rule.name, rule.label, rule.condition) == (wanted.name, wanted.label, wanted.condition)
         ]
         return min(alike, key=lambda rule: (rule != wanted, rule.span != wanted.span), default=None)
@@ -149,11 +132,11 @@ class _Text:
     def _new_rule(self, rule: Rule, comment: str) -> Edit:
         """After its nearest relative; without one, under the heading that its input stands under."""
         block = _comment(comment) + write(Model((), (), (rule,)))
-        others = [each for each in self._model.rules if not each.table]
+        others = [each for each in self.model.rules if not each.table]
         same_output = [each for each in others if each.conclusions[0].output == rule.conclusions[0].output]
         if not others:
             return self.after(
-                self.end_of_block(self._model.rules[-1] if self._model.rules else self._model.outputs[-1]),
+                self.end_of_block(self.model.rules[-1] if self.model.rules else self.model.outputs[-1]),
                 f"\n{block}",
             )
         relative = max(
@@ -161,14 +144,14 @@ class _Text:
         )
         if not likeness(relative.condition, rule.condition) and (heading := self._heading_for(rule)):
             return self.after(heading, f"\n{block}")
-        is_spaced = _BLANK_LINE.match(self._text, self._line_end(relative.span.end)) or relative.name
+        is_spaced = BLANK_LINE.match(self.text, self.line_end(relative.span.end)) or relative.name
         return self.after(relative.span.end, f"\n{block}" if is_spaced else block)
 
     def _heading_for(self, rule: Rule) -> int | None:
         """The place of a later heading that starts as the one above the rule's first variable does."""
-        variable = self._model.variable.get(next(iter(variables_in(rule.condition)), ""))
-        above = list(_HEADING.finditer(self._text, 0, variable.span.start)) if variable else []
-        later = _HEADING.finditer(self._text, self._model.output[rule.conclusions[0].output].span.end)
+        variable = self.model.variable.get(next(iter(variables_in(rule.condition)), ""))
+        above = list(_HEADING.finditer(self.text, 0, variable.span.start)) if variable else []
+        later = _HEADING.finditer(self.text, self.model.output[rule.conclusions[0].output].span.end)
         return next((each.start() for each in later if above and each[1] == above[-1][1]), None)
 
     def _changing(self, found: Rule, old: Rule, new: Rule, comment: str) -> Iterator[Edit]:
@@ -178,11 +161,11 @@ class _Text:
         if new.conclusions != old.conclusions:
             edits += self._replacing(found.conclusions[0], new.conclusions[0])
         # Comments that stood among the replaced words move above the rule.
-        words = (token for start, end, _ in edits for token in tokenize(self._text[start:end]))
+        words = (token for start, end, _ in edits for token in tokenize(self.text[start:end]))
         lines = "".join(f"{token}\n" for token in words if token.type == "COMMENT") + _comment(comment)
         if edits:
-            start = self._line_start(found.span.start)
-            yield start, start, lines.replace("\n", self._newline)
+            start = self.line_start(found.span.start)
+            yield start, start, lines.replace("\n", self.newline)
         yield from edits
 
     def _replacing(self, old: Part, new: Part) -> Iterator[Edit]:
@@ -204,28 +187,14 @@ class _Text:
     def _fitted_in(self, old: Part, new: Part) -> str:
         """A condition gets a line for each test if it had several lines, or would not fit on one."""
         words, column = phrase(new), old.span.column - 1
-        rest = len(self._text[old.span.end : self._line_end(old.span.end)].rstrip())
-        is_long = "\n" in self._text[old.span.start : old.span.end] or column + len(words) + rest > WIDTH
+        rest = len(self.text[old.span.end : self.line_end(old.span.end)].rstrip())
+        is_long = "\n" in self.text[old.span.start : old.span.end] or column + len(words) + rest > WIDTH
         if not (is_long and isinstance(new, And)):
             return words
         tests = (
             f"({phrase(part)})" if isinstance(part, And | Or) else phrase(part) for part in new.conditions
         )
-        return f"{self._newline}{' ' * column}and ".join(tests)
-
-    def _removing(self, rule: Rule) -> Edit:
-        """Comments on other lines stay. A rule between two blank lines takes one of them with it."""
-        start, end = self._line_start(rule.span.start), self._line_end(rule.span.end)
-        is_blank_above = not self._text[self._line_start(max(start - 1, 0)) : start].strip()
-        blank_below = _BLANK_LINE.match(self._text, end)
-        return start, blank_below.end() if is_blank_above and blank_below else end, ""
-
-    def _line_start(self, place: int) -> int:
-        return self._text.rfind("\n", 0, place) + 1
-
-    def _line_end(self, place: int) -> int:
-        end = self._text.find("\n", place)
-        return len(self._text) if end < 0 else end + 1
+        return f"{self.newline}{' ' * column}and ".join(tests)
 
 
 def _comment(words: str) -> str:

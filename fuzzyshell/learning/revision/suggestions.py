@@ -70,6 +70,13 @@ class Suggestion:
         """
         return revised(as_rulebase(rules), [self.revision] if self.revision else [])
 
+    def is_in(self, rules: RuleBase) -> bool:
+        """Whether these rules have this change already. New numbers can turn a rule round by themselves."""
+        if self.kind == "wrong direction" and self.revision and self.revision.new:
+            new = self.revision.new
+            return any(_direction(rule) == _direction(new) for rule in rules.rules)
+        return self.can_apply and self.apply(rules).model == rules.model
+
     def to_dict(self) -> dict[str, Any]:
         evidence = self.evidence
         return {
@@ -107,6 +114,11 @@ def suggestion_for(
 def useless(rule: Rule) -> Suggestion:
     finding = f"{title_of(rule)} does nothing: it fires, but no row's result depends on it. Remove it."
     return Suggestion("useless rule", finding, phrase(rule), None, Revision(rule))
+
+
+def _direction(rule: Rule) -> object:
+    operators = [each.operator for each in rule.conclusions if isinstance(each, ConcludesFormula)]
+    return rule.name, rule.condition, operators
 
 
 def title_of(rule: Rule) -> str:

@@ -44,7 +44,7 @@ class Vocabulary:
 
     def __init__(self, draft: Draft, probe: Probe, output: Output, residuals: Array) -> None:
         self._draft, model = draft, draft.model
-        variables = [each for each in model.variable.values() if _is_usable(model, each, output)]
+        variables = usable_variables(model, output)
         values = dict(
             zip(
                 (each.name for each in variables),
@@ -60,7 +60,7 @@ class Vocabulary:
         variables.sort(key=lambda each: -explained(values[each.name], residuals, BINS))
 
         read = [each for each in variables if each.name in model.variable][:MOST_VARIABLES]
-        self.tests = [Test(each.name, condition) for each in read for condition in _own_conditions(each)]
+        self.tests = [Test(each.name, condition) for each in read for condition in own_conditions(each)]
         self.own = len(self.tests)
         degrees = [probe.degrees([test.condition for test in self.tests], output.operators)]
         written = draft.study.written.model.variable
@@ -118,16 +118,20 @@ class Vocabulary:
         return np.where(np.minimum(sizes, rows - sizes) < FEWEST_ROWS, np.inf, prices + sizes / rows)
 
 
-def _is_usable(model: Model, variable: Variable, output: Output) -> bool:
-    """Whether it is free of protected attributes, and known before the output."""
-    behind = {variable.name, *model.sources(variable.name)}
-    if output.name in behind or any(model.variable[name].protected for name in behind):
-        return False
-    outputs = behind & model.output.keys()  # another one might have no value, and then take this one's away
-    return outputs <= model.sources(output.name)
+def usable_variables(model: Model, output: Output) -> list[Variable]:
+    """Those that are free of protected attributes, and need no output that this one does not read already.
+
+    Another output might have no value, and would then take this one's away.
+    """
+    unusable = model.output.keys() - model.sources(output.name)
+    for name in model.order:
+        if model.variable[name].protected or unusable.intersection(model.reads[name]):
+            unusable.add(name)
+    return [each for each in model.variable.values() if each.name not in unusable]
 
 
-def _own_conditions(variable: Variable) -> Iterator[Condition]:
+def own_conditions(variable: Variable) -> Iterator[Condition]:
+    """The tests of a variable that need no new term."""
     names = [term.name for term in variable.terms if not isinstance(term.form, Level)]
     for name in (*names, *variable.categories):
         yield is_term(variable.name, name)
