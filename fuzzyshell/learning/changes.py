@@ -31,6 +31,7 @@ class Measured(NamedTuple):
     gain: float  # the share of the loss that they save, where all the other changes are made
     rows: int  # whose result they change; from a sample, if there are very many
     estimates: list[Estimate]  # of each number that has changed
+    is_clear: bool  # whether some interval leaves out the written number
     loss_title: str
 
 
@@ -46,17 +47,18 @@ class Change(NamedTuple):
         """The measures in words."""
         if self.measured is None:
             return ""
-        gain, rows, estimates, loss_title = self.measured
+        gain, rows, estimates, _, loss_title = self.measured
         intervals = listed(_interval(each) for each in estimates)
         effect = (
             f"lowers the {loss_title} by {share(gain)}"
             if gain > 0
             else "only serves the other changes or a promise"
         )
-        return f"95% interval{'s' if len(estimates) > 1 else ''} {intervals}. It moves {plural(rows, 'row')}, and {effect}."
+        doubt = "" if self.measured.is_clear else " Alone it is not clear, but validation favors it."
+        return f"95% interval{'s' if len(estimates) > 1 else ''} {intervals}. It moves {plural(rows, 'row')}, and {effect}.{doubt}"
 
     def to_dict(self) -> dict[str, Any]:
-        gain, rows, estimates, _ = self.measured or (None, None, [], "")
+        gain, rows, estimates = self.measured[:3] if self.measured else (None, None, [])
         numbers = [each._asdict() for each in estimates]
         return {"words": self.words, "line": self.line, "gain": gain, "rows": rows, "numbers": numbers}
 
@@ -109,7 +111,10 @@ def measured(
             estimates = [
                 Estimate(value, value - reaches[index], value + reaches[index]) for index, value in moved
             ]
-            found[position] = Measured(min(float(gain), 1), round(rows), estimates, loss.title)
+            is_clear = any(
+                abs(values[index] - parameters.written[index]) > reaches[index] for index, _ in moved
+            )
+            found[position] = Measured(min(float(gain), 1), round(rows), estimates, is_clear, loss.title)
     return found
 
 

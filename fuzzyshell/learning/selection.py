@@ -19,7 +19,7 @@ from fuzzyshell.model import Model, Output
 MOST_CHANGES = 20  # numbers; a longer list is no easier to review than a fit of them all
 MOST_PARAMETERS = 1000  # past these, each step of the selection costs as much as a whole fit
 MOST_ROWS = 30_000  # what more rows would show is too slight to matter
-MOST_MAMDANI_ROWS = 6000  # for the steps of a search, since each row is then a sum over a grid
+MOST_MAMDANI_ROWS = 13_000  # for the steps of a search, since each row is then a sum over a grid
 SOME_SUPPORT = 0.25  # a log Bayes factor; with less, the other numbers have nothing to gain
 # The share of the loss by which a few changes may validate worse than the best fit; and with its error.
 NEARLY_AS_GOOD, SURELY_AS_GOOD = 0.005, 0.015
@@ -56,7 +56,8 @@ def few_numbers(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -
     clear = replace(path.fits[-1], cases=sample).refitted().pruned().completed(MOST_CHANGES)
     if clear.free.sum() >= MOST_CHANGES or clear.free.all():
         return all_numbers(problem, sample, schedule, seed)
-    if schedule.budget.is_up or clear.support_for_the_rest() < SOME_SUPPORT:
+    noticeable = NEARLY_AS_GOOD * problem.losses(clear.offsets, sample) @ sample.weights / clear.dispersion
+    if schedule.budget.is_up or clear.support_for_the_rest() < max(SOME_SUPPORT, noticeable / 10):
         return Selected.of(clear)
 
     problem.free = np.ones(len(problem.parameters), bool)

@@ -169,6 +169,14 @@ class SparseFit:
         hessian = self._derivatives[1][np.ix_(self.free, self.free)]
         return np.linalg.inv(hessian + self.strength * np.eye(len(hessian))) * self.dispersion
 
+    def slopes(self) -> Array:
+        """Of the raw values: a row for each free parameter."""
+        problem, cases = self.problem, self.cases
+        if not self.free.any():
+            return np.zeros((0, len(cases)))
+        found = problem.jacobian(problem.output.name, cases.columns, len(cases), self.offsets, self.free)
+        return np.nan_to_num(found, posinf=0, neginf=0)
+
     def support_for_the_rest(self) -> float:
         """For letting all the other numbers move a little: the Laplace approximation to a log Bayes factor.
 

@@ -23,6 +23,7 @@ from fuzzyshell.graph.primitives import Array
 
 CELLS = 56  # over the whole range, about
 MOST_BETWEEN_LANDMARKS = 4  # cells that a narrow stretch gets, if few landmarks leave room for them
+SWITCH_STEP = 4  # cells between the switch points that are tried
 BLOCK_ENTRIES = 40_000  # cells times rows, which stay in the processor's cache
 SIZE, LEFT, RIGHT = 0, 1, 2
 
@@ -153,20 +154,24 @@ class Quadrature:
         return self._edges[cell + 1] - (running[cell, records] - half) / degree, degree
 
     def _end(self, lower: Array, upper: Array, side: int) -> tuple[Array, Array]:
-        """An end of the Karnik-Mendel interval and the area that gives it, by trying every switch point."""
-        gap, (area, moment) = upper - lower, self._moments @ lower
-        running_areas, running_moments = self._running[side]
-        areas = running_areas @ gap + area
-        ends = (running_moments @ gap + moment) / areas
-        end = (np.fmin if side == LEFT else np.fmax).reduce(ends, axis=0)
-        is_on_upper = self._places[:, None] <= end if side == LEFT else self._places[:, None] >= end
-        return end, area + self._widths @ (gap * is_on_upper)
+        """An end of the Karnik-Mendel interval, and the area that gives it.
+
+        The best of a few switch points is so near that one step of their iteration finishes it.
+        """
+        gap, sums = upper - lower, self._moments @ lower
+        areas, moments = self._running[side] @ gap + sums[:, None]
+        near = (np.fmin if side == LEFT else np.fmax).reduce(moments / areas, axis=0)
+        is_on_upper = self._places[:, None] <= near if side == LEFT else self._places[:, None] >= near
+        area, moment = self._moments @ (gap * is_on_upper) + sums
+        return np.where(area > 0, moment / area, near), area
 
     @cached_property
     def _edges(self) -> Array:
         """Of the cells. The landmarks are among them, so that no cell holds a step."""
         outline = self.aggregates[0].outline
         marks = outline.merged(np.array(outline.landmarks), np.empty(0))
+        if len(marks) > CELLS:  # curves have many, which only show their scale
+            marks = marks[np.linspace(0, len(marks) - 1, CELLS // 2).astype(np.intp)]
         shares = np.diff(marks) / (outline.high - outline.low)
         fewest = np.clip(CELLS // (2 * len(shares)), 1, MOST_BETWEEN_LANDMARKS)
         counts = np.round(shares * CELLS).clip(fewest)
@@ -188,9 +193,9 @@ class Quadrature:
 
     @cached_property
     def _running(self) -> dict[int, Array]:
-        """The same for the cells up to each cell, counted from the left or from the right."""
-        up_to = np.tri(len(self._places))
-        return {LEFT: self._moments[:, None] * up_to, RIGHT: self._moments[:, None] * up_to.T}
+        """The same for the cells up to every few cells, counted from the left or from the right."""
+        up_to = np.tri(len(self._places))[::-SWITCH_STEP]
+        return {LEFT: self._moments[:, None] * up_to, RIGHT: self._moments[:, None] * up_to[:, ::-1]}
 
     @cached_property
     def _unions(self) -> list[_SampledUnion]:

@@ -11,7 +11,6 @@ import numpy as np
 
 from fuzzyshell.budget import Budget
 from fuzzyshell.datasets.cases import Cases
-from fuzzyshell.datasets.splits import fold_numbers
 from fuzzyshell.evaluation.chances import Link
 from fuzzyshell.learning.optimisers import Newton, one_thread
 from fuzzyshell.learning.promises import Promises
@@ -27,15 +26,12 @@ from fuzzyshell.learning.rounding import rounded_values
 from fuzzyshell.learning.rows import Rows
 from fuzzyshell.learning.selection import (
     MOST_PARAMETERS,
-    MOST_ROWS,
     affordable_rows,
     balanced_sample,
     is_blank,
 )
-from fuzzyshell.model import Output, Rule
+from fuzzyshell.model import Rule
 from fuzzyshell.rulebase import RuleBase
-
-FOLDS = 4  # one of them is kept from the search
 
 
 class Advice(NamedTuple):
@@ -72,28 +68,32 @@ class Adviser:
         if budget.is_up:
             return Advice([], ["Time ran out before any suggestions were sought."])
         spare = SpareColumns([], [], []) if only_removals else self.rows.spare
-        cases = self.link.cases_to_fit(self.rows.with_unanswered()).reweighted()
         with one_thread():
-            first = Draft.of(_study(self.rules, self.link.fitted_output, cases, spare, self.seed, budget))
+            first = Draft.of(self._study(spare, budget))
             if reason := _reason_not_to_search(first):
                 return Advice([], [f"No suggestions were sought, since {reason}."])
             search = Search(first, promises, self.prune, only_removals)
             findings = search.run()
             found = [*_of_findings(search.draft, findings), *_of_useless_rules(search, promises)]
             if not only_removals:
-                broken = [
-                    each for finding in findings if finding.broken for each in finding.broken.requirements
-                ]
                 found += objections.against_locked_numbers(search.draft)
-                found += objections.against_requirements(
-                    search.draft, promises, {each.requirement for each in broken}
-                )
+                found += objections.against_requirements(search.draft, promises, findings)
                 found += objections.against_policies(search.draft)
         notes = [
             *spare.notes,
             *(["Time ran out, so there may be more to suggest."] if budget.ran_out else []),
         ]
         return Advice(sorted(found, key=lambda each: -each.support), notes)
+
+    def _study(self, spare: SpareColumns, budget: Budget) -> Study:
+        def prepared(cases: Cases, most: int) -> Cases:
+            cases = balanced_sample(self.link.cases_to_fit(cases).reweighted(), most)
+            return replace(cases, columns=[*cases.columns, *(column[cases.rows] for column in spare.columns)])
+
+        model, output, test = self.rules.model, self.link.fitted_output, self.rows.parts.get("test")
+        cases = prepared(self.rows.with_unanswered(), affordable_rows(model, output))
+        inputs = (*model.inputs, *spare.inputs)
+        return Study(self.rules, output, inputs, cases, test and prepared(test, len(test)), self.seed, budget)
 
 
 def _reason_not_to_search(first: Draft) -> str:
@@ -102,18 +102,6 @@ def _reason_not_to_search(first: Draft) -> str:
     if is_blank(first.fit.problem, first.fit.cases):
         return "the written rules give every row the same result. To get some, run learn on the tuned file"
     return ""
-
-
-def _study(
-    rules: RuleBase, output: Output, cases: Cases, spare: SpareColumns, seed: int, budget: Budget
-) -> Study:
-    cases = balanced_sample(cases, MOST_ROWS)
-    cases = replace(cases, columns=[*cases.columns, *(column[cases.rows] for column in spare.columns)])
-    share = affordable_rows(rules.model, output) / len(cases)
-    folds = FOLDS if share >= 1 - 1 / FOLDS else 4 * FOLDS
-    numbers = fold_numbers(cases.target, folds, cases.groups, seed)
-    is_unseen = numbers < max(1, min(round((1 - share) * folds), numbers.max()))
-    return Study(rules, output, (*rules.model.inputs, *spare.inputs), cases, is_unseen, budget)
 
 
 def _of_findings(draft: Draft, findings: list[Finding]) -> Iterator[Suggestion]:
@@ -127,18 +115,19 @@ def _of_findings(draft: Draft, findings: list[Finding]) -> Iterator[Suggestion]:
     ]
     for step, bare, without, broken in findings:
         revision = _as_in(final, draft, step.revision)
-        support = draft.fit.support(without.fit) + draft.unseen_support(without)
-        evidence = evidence_for(draft, without, draft.raw - bare.raw)
+        support = draft.fit.support(without.fit)
+        evidence = evidence_for(draft, without, draft.fit.raw - bare.fit.raw)
         suggestion = suggestion_for(revision, evidence, support, model, taken)
         is_barred = broken or objections.is_locked(revision, study)
         yield objections.only_reported(suggestion, broken) if is_barred else suggestion
 
 
 def _with_final_numbers(draft: Draft) -> RuleBase:
-    """The draft's file, in which the new rules and terms are fitted to all the rows, and rounded."""
+    """The draft's file, in which the new rules and terms have their fitted numbers, rounded."""
     if not draft.own.any():
         return draft.rules
-    fit = replace(draft.fit, cases=draft.study.rows_for(draft.model, draft.study.cases)).refitted()
+    fit = draft.fit
+    fit.problem.free = fit.free
     optimiser = Newton(fit.problem, fit.cases, fit.offsets)
     optimiser.set_strength(fit.strength)
     values = rounded_values(optimiser, fit.offsets, 0)
@@ -159,16 +148,13 @@ def _as_in(final: RuleBase, draft: Draft, revision: Revision) -> Revision:
 
 
 def _of_useless_rules(search: Search, promises: Promises) -> Iterator[Suggestion]:
-    """Of two rules that each make the other useless, only one may go. So each goes only if nothing changes."""
-    draft, gone = search.draft, []
+    """Two rules may each make the other useless. So they go one by one, while nothing changes."""
+    draft, study = search.draft, search.draft.study
     for rule in reversed(search.without_effect):
-        if rule in draft.study.opened(draft.study.written.model).rules:
-            trial = Draft.of(draft.study, [*draft.steps, *gone, step := Proposal(Revision(rule), 0)], draft)
-            written = draft.study.as_written(rule)
-            if (
-                np.allclose(trial.raw, draft.raw, rtol=0, atol=NO_EFFECT * draft.study.unit)
-                and not objections.is_locked(Revision(written), draft.study)
-                and not promises.broken_by(trial.as_fitted(only_own=True))
-            ):
-                gone.append(step)
+        written = study.as_written(rule)
+        if written and not objections.is_locked(Revision(written), study):
+            trial = draft.with_steps([*draft.steps, Proposal(Revision(rule), 0)])
+            is_same = np.allclose(trial.fit.raw, draft.fit.raw, rtol=0, atol=NO_EFFECT * study.unit)
+            if is_same and not promises.broken_by(trial.as_fitted(only_own=True)):
+                draft = trial
                 yield useless(written)

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 
 from fuzzyshell.errors import UsageError
 from fuzzyshell.language import phrase, spell, write
-from fuzzyshell.language.spelling import definition, identifier
-from fuzzyshell.language.tokens import tokenize
+from fuzzyshell.language.spelling import definition, identifier, quote
+from fuzzyshell.language.tokens import span_of, tokenize
 from fuzzyshell.language.wrapping import INDENT, WIDTH
 from fuzzyshell.learning.editing import BLANK_LINE, Edit, Source, edited
 from fuzzyshell.model import (
@@ -48,6 +48,11 @@ class Revision:
     @property
     def has_new_words(self) -> bool:
         return bool(self.terms or self.inputs)
+
+    @property
+    def own_terms(self) -> tuple[NamedTerm, ...]:
+        """The moved term or the new ones."""
+        return (self.moved,) if self.moved else self.terms
 
     @property
     def is_addition(self) -> bool:
@@ -142,14 +147,15 @@ class _Text(Source):
         relative = max(
             reversed(same_output or others), key=lambda each: likeness(each.condition, rule.condition)
         )
-        if not likeness(relative.condition, rule.condition) and (heading := self._heading_for(rule)):
+        if likeness(relative.condition, rule.condition) < 1 and (heading := self._heading_for(rule)):
             return self.after(heading, f"\n{block}")
         is_spaced = BLANK_LINE.match(self.text, self.line_end(relative.span.end)) or relative.name
         return self.after(relative.span.end, f"\n{block}" if is_spaced else block)
 
     def _heading_for(self, rule: Rule) -> int | None:
-        """The place of a later heading that starts as the one above the rule's first variable does."""
-        variable = self.model.variable.get(next(iter(variables_in(rule.condition)), ""))
+        """The place of a later heading that starts as the one above the rule's only variable does."""
+        names = variables_in(rule.condition)
+        variable = self.model.variable.get(names[0]) if len(names) == 1 else None
         above = list(_HEADING.finditer(self.text, 0, variable.span.start)) if variable else []
         later = _HEADING.finditer(self.text, self.model.output[rule.conclusions[0].output].span.end)
         return next((each.start() for each in later if above and each[1] == above[-1][1]), None)
@@ -160,6 +166,8 @@ class _Text(Source):
             edits += self._replacing(found.condition, new.condition)
         if new.conclusions != old.conclusions:
             edits += self._replacing(found.conclusions[0], new.conclusions[0])
+        if (new.name, new.label) != (old.name, old.label):
+            edits += self._retitling(found, new)
         # Comments that stood among the replaced words move above the rule.
         words = (token for start, end, _ in edits for token in tokenize(self.text[start:end]))
         lines = "".join(f"{token}\n" for token in words if token.type == "COMMENT") + _comment(comment)
@@ -167,6 +175,14 @@ class _Text(Source):
             start = self.line_start(found.span.start)
             yield start, start, lines.replace("\n", self.newline)
         yield from edits
+
+    def _retitling(self, old: Rule, new: Rule) -> Iterator[Edit]:
+        """Its name and its label are the tokens after `rule`."""
+        tokens = list(tokenize(self.text[old.span.start : old.span.end]))[1:]
+        titles = [identifier(new.name)] if new.name else []
+        titles += [quote(new.label)] if new.label else []
+        for token, title in zip(tokens, titles, strict=False):
+            yield old.span.start + span_of(token).start, old.span.start + span_of(token).end, title
 
     def _replacing(self, old: Part, new: Part) -> Iterator[Edit]:
         """Rewrites only the smallest parts that differ."""

@@ -2,84 +2,105 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fuzzyshell.datasets.cases import Cases
-from fuzzyshell.formatting import rounded
+from fuzzyshell.datasets.splits import fold_numbers
+from fuzzyshell.formatting import padded
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.changes import share
-from fuzzyshell.learning.losses import Loss
 from fuzzyshell.learning.revision.drafts import Draft
 from fuzzyshell.prose import listed, plural
 
 LARGE_EFFECT = 0.9  # a quantile of the effects; a row is concerned if its own is at least half of that
-ROWS_NAMED = 3
+ROWS_NAMED, MOST_DIGITS = 3, 6
+FOLDS = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """What the training rows say for a suggestion.
+    """What the rows say for a suggestion.
 
     For a yes or no that is fitted by log loss, `predicted` and `actual` are chances of a yes.
     """
 
-    rows: Array  # those that it concerns most, by their positions in the data from 0; the most telling first
+    rows: (
+        Array  # the training rows most concerned, by their places in the data from 0; the most telling first
+    )
     predicted: float  # their mean without it, where the other numbers have been tuned
     actual: float
-    gain: float = 0  # the share of the loss that it saves on rows that the search did not see
-    unseen: int = 0  # how many those are
-    loss_title: str = ""
+    gain: float  # the share of the loss that it saves on the test rows, or without any, in cross-validation
+    test_rows: int
+    loss_title: str
 
     @property
     def words(self) -> str:
         """With the numbers of a few rows, counted from 1."""
         examples = listed(f"{row + 1:,}" for row in sorted(self.rows[:ROWS_NAMED]))
-        return f"{self.summary} See {'rows' if len(self.rows) > 1 else 'row'} {examples}."
+        where = "In cross-validation"
+        if self.test_rows:
+            where = f"On the {plural(self.test_rows, 'test row')}, which the search did not see,"
+        such = "such as rows" if len(self.rows) > ROWS_NAMED else "rows" if len(self.rows) > 1 else "row"
+        return f"It concerns {self._count} most ({such} {examples}). There {self._means}. {where} {self._effect}."
 
     @property
     def summary(self) -> str:
-        digits = next((each for each in (2, 3, 4) if self._differ_at(each)), 5)
-        words = (
-            f"In the {plural(len(self.rows), 'row')} most concerned, the rules gave "
-            f"{rounded(self.predicted, digits)} on average, and the data has {rounded(self.actual, digits)}."
-        )
-        if self.unseen:
-            words += (
-                f" The change lowers the {self.loss_title} by {share(self.gain)} "
-                f"on {plural(self.unseen, 'row')} that the search did not see."
-            )
-        return words
+        """For a comment in the file, which holds nothing on any one row."""
+        return f"In {self._count} {self._means}. {'On the test rows' if self.test_rows else 'In cross-validation'} {self._effect}."
 
-    def _differ_at(self, digits: int) -> bool:
-        """Whether so many digits show the difference to a fifth of itself."""
-        size = max(abs(self.predicted), abs(self.actual))
-        return abs(self.predicted - self.actual) >= size * 10.0 ** (1 - digits)
+    @property
+    def _count(self) -> str:
+        return plural(len(self.rows), "row")
+
+    @property
+    def _means(self) -> str:
+        """With the digits that show their difference."""
+        size, gap = max(abs(self.predicted), abs(self.actual)), abs(self.predicted - self.actual)
+        digits = next(
+            (each for each in range(2, MOST_DIGITS) if gap >= size * 10.0 ** (1 - each)), MOST_DIGITS
+        )
+        return f"the rules gave {padded(self.predicted, digits)} on average, and the data has {padded(self.actual, digits)}"
+
+    @property
+    def _effect(self) -> str:
+        if not self.gain:
+            return f"this leaves the {self.loss_title} as it is"
+        return (
+            f"this {'lowers' if self.gain > 0 else 'raises'} the {self.loss_title} by {share(abs(self.gain))}"
+        )
 
 
 def evidence_for(draft: Draft, without: Draft, effects: Array) -> Evidence:
     """For a draft against one `without` some change, whose own `effects` on the raw values are given."""
-    loss, cases, is_unseen = draft.fit.problem.loss, draft.study.cases, draft.study.is_unseen
-    before = loss.of(without.raw, cases.target) * cases.weights
-    gains = before - loss.of(draft.raw, cases.target) * cases.weights
-    # A change may raise some rows and lower others. Their mean would hide both, so one side is shown.
-    effects = np.nan_to_num(effects)
-    effects = max((effects.clip(0), (-effects).clip(0)), key=lambda side: (side.any(), gains @ (side > 0)))
-    rows = (
-        np.flatnonzero(effects >= np.quantile(effects[effects > 0], LARGE_EFFECT) / 2)
-        if effects.any()
-        else np.arange(len(cases))
+    loss, cases, test = draft.fit.problem.loss, draft.study.cases, draft.study.test
+    gains = (loss.of(without.fit.raw, cases.target) - loss.of(draft.fit.raw, cases.target)) * cases.weights
+    rows = _most_concerned(np.nan_to_num(effects), gains)
+    predicted, actual = (
+        float(np.average(each, weights=cases.weights[rows]))
+        for each in loss.beside_target(without.fit.raw[rows], cases.target[rows])
     )
-    rows = rows[np.argsort(-gains[rows], kind="stable")]
-    predicted, actual = means(loss, without.raw[rows], cases[rows])
-    gain = float(gains[is_unseen].sum() / before[is_unseen].sum())
-    return Evidence(cases.rows[rows], predicted, actual, gain, int(is_unseen.sum()), loss.title)
+    now, before = _held_out_loss(draft), _held_out_loss(without)
+    gain = 1 - now / before if 0 < before < np.inf and now < np.inf else 0
+    return Evidence(cases.rows[rows], predicted, actual, gain, len(test) if test else 0, loss.title)
 
 
-def means(loss: Loss, raw: Array, cases: Cases) -> tuple[float, float]:
-    """What is predicted for some rows, and what is actual."""
-    predicted, actual = loss.beside_target(raw, cases.target)
-    return float(np.average(predicted, weights=cases.weights)), float(
-        np.average(actual, weights=cases.weights)
-    )
+def _most_concerned(effects: Array, gains: Array) -> Array:
+    """A change may raise some rows and lower others. Their mean would hide both, so one side is taken."""
+    sizes = max((effects.clip(0), (-effects).clip(0)), key=lambda side: (side.any(), gains[side > 0].sum()))
+    least = np.quantile(sizes[sizes > 0], LARGE_EFFECT) / 2 if sizes.any() else 0
+    rows = np.flatnonzero(sizes >= least)
+    return rows[np.argsort(-gains[rows], kind="stable")]
+
+
+def _held_out_loss(draft: Draft) -> float:
+    study, fit = draft.study, draft.fit
+    if study.test:
+        parts = [(fit, study.rows_for(draft.model, study.test))]
+    else:
+        folds = fold_numbers(fit.cases.target, FOLDS, fit.cases.groups, study.seed)
+        parts = [
+            (replace(fit, cases=fit.cases[folds != fold]).refitted(), fit.cases[folds == fold])
+            for fold in np.unique(folds)
+        ]
+    return sum(float(fit.problem.losses(each.offsets, rows) @ rows.weights) for each, rows in parts)

@@ -1,26 +1,28 @@
-"""What the data speaks against, but only the author may change: locks, requirements, examples and policies."""
+"""What the data speaks against, but only the author may change: locks, promises and policies."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from fuzzyshell.datasets.cases import Cases
+from fuzzyshell.datasets.naming import roundest
 from fuzzyshell.formatting import rounded
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.language import phrase, spell
 from fuzzyshell.learning.promises import BrokenPromises, Promises
-from fuzzyshell.learning.revision.drafts import Draft, Study
+from fuzzyshell.learning.revision.drafts import PRIOR_ROWS, Draft, Study
 from fuzzyshell.learning.revision.edits import Revision
 from fuzzyshell.learning.revision.evidence import evidence_for
+from fuzzyshell.learning.revision.search import Finding
 from fuzzyshell.learning.revision.suggestions import Kind, Suggestion, title_of
 from fuzzyshell.learning.statements import statements_of
 from fuzzyshell.learning.stepwise import FURTHER_PRICE, MARGIN
 from fuzzyshell.learning.tunable import find_parameters, frozen_variables, pinned_terms
-from fuzzyshell.model import Cap, Policy, Rule, Term
+from fuzzyshell.model import Cap, Output, Policy, Rule, Term
 from fuzzyshell.prose import listed, plural
 
 MOST_LOCKED = 5  # statements that are tested: those whose numbers have moved farthest
@@ -53,61 +55,61 @@ def only_reported(suggestion: Suggestion, broken: BrokenPromises | None) -> Sugg
     else:
         names = (f'"{each.label}"' if each.label else f"on line {each.span.line}" for each in broken.examples)
         kind, what = "example", f"the example {listed(names)}"
-    finding = f"The data speaks against {what}, so this is left to you. {suggestion.finding}"
+    finding = f"{_against(what)} {suggestion.finding}"
     return replace(suggestion, kind=kind, finding=finding, revision=None)
 
 
 def against_locked_numbers(draft: Draft) -> Iterator[Suggestion]:
     """The locked statements whose numbers the search has moved, and could not do without moving."""
     fit, output = draft.fit, draft.rules.model.output[draft.study.output.name]
-    parameters, values = fit.problem.parameters, fit.problem.parameters.values(fit.offsets)
-    allowed = find_parameters(draft.rules, output, fit.cases.sample(FEWEST_ROWS**2))
-    is_locked_number = np.array([each.numbers[0] not in allowed for each in parameters.all], bool)
-    is_moved = fit.free & ~draft.own & is_locked_number
+    parameters = fit.problem.parameters
+    allowed = find_parameters(draft.rules, output, fit.cases.sample(PRIOR_ROWS))
+    is_moved = (
+        fit.free & ~draft.own & np.array([each.numbers[0] not in allowed for each in parameters.all], bool)
+    )
     owners = statements_of(parameters, draft.rules.model)
     farthest = sorted(np.flatnonzero(is_moved), key=lambda index: -abs(fit.offsets[index]))
-    for key in list(dict.fromkeys(owners[index].key for index in farthest))[:MOST_LOCKED]:
-        chosen = is_moved & [each.key == key for each in owners]
+    for owner in list(dict.fromkeys(owners[index] for index in farthest))[:MOST_LOCKED]:
+        chosen = is_moved & np.array([each is owner for each in owners])
         without = draft.with_fit(fit.refitted(fit.free & ~chosen))
-        support = fit.support(without.fit) + draft.unseen_support(without)
-        price = math.log(len(parameters)) + 2 * MARGIN + FURTHER_PRICE * (chosen.sum() - 1)
-        if support > price and draft.unseen_support(without) > 0:
-            part = owners[chosen.argmax()].part
-            title = (
-                title_of(part)
-                if isinstance(part, Rule)
-                else f"{'The term' if isinstance(part, Term) else 'Output'} {part.name}"
+        support = fit.support(without.fit)
+        if support > math.log(len(parameters)) + 2 * MARGIN + FURTHER_PRICE * (chosen.sum() - 1):
+            pairs = zip(parameters.values(fit.offsets)[chosen], parameters.written[chosen], strict=True)
+            numbers = listed(
+                f"about {spell(roundest(new, abs(new - old) / 10))} in place of {spell(old)}"
+                for new, old in pairs
             )
-            pairs = zip(values[chosen], parameters.written[chosen], strict=True)
-            says = listed(
-                f"about {rounded(value, 2 + (abs(value - was) < abs(was) / 10))} in place of {spell(was)}"
-                for value, was in pairs
-            )
-            finding = (
-                f"The data speaks against a locked number, so this is left to you. {title} would have {says}."
-            )
-            yield Suggestion(
-                "locked", finding, "", evidence_for(draft, without, draft.raw - without.raw), None, support
-            )
+            finding = f"{_against('a locked number')} {_title(owner.part)} would have {numbers}."
+            evidence = evidence_for(draft, without, fit.raw - without.fit.raw)
+            yield Suggestion("locked", finding, "", evidence, None, support)
 
 
-def against_requirements(draft: Draft, promises: Promises, reported: set[object]) -> Iterator[Suggestion]:
-    """The requirements that the fitted numbers break, where numbers that keep them fit clearly worse."""
-    if not promises.requirements or not (draft.fit.free & ~draft.own).sum() > (
-        draft.model.output[draft.study.output.name].start is not None
-    ):
-        return
-    for verdict in promises.broken_by(draft.as_fitted()).requirements:
+def _title(part: Term | Rule | Output) -> str:
+    if isinstance(part, Rule):
+        return title_of(part)
+    return (
+        f"The term {part.name} on line {part.span.line}" if isinstance(part, Term) else f"Output {part.name}"
+    )
+
+
+def _against(what: str) -> str:
+    return f"The data speaks against {what}, so this is left to you."
+
+
+def against_requirements(
+    draft: Draft, promises: Promises, findings: Sequence[Finding]
+) -> Iterator[Suggestion]:
+    """The other requirements that the fitted numbers break, where numbers that keep them fit clearly worse."""
+    reported = {
+        each.requirement for finding in findings if finding.broken for each in finding.broken.requirements
+    }
+    has_moved = draft.moves_all or (draft.fit.free & ~draft.fit.settled).any()
+    for verdict in promises.broken_by(draft.as_fitted()).requirements if has_moved else ():
         if verdict.requirement not in reported:
-            bound = Draft.of(draft.study, draft.steps, draft, [verdict.requirement])
-            bound = bound.with_fit(bound.fit.refitted())
-            support = draft.fit.support(bound.fit) + draft.unseen_support(bound)
-            if support > CLEAR_SUPPORT and draft.unseen_support(bound) > 0:
-                finding = (
-                    f"The data speaks against `{phrase(verdict.requirement)}`, so this is left to you. "
-                    "Numbers that break it fit clearly better."
-                )
-                evidence = evidence_for(draft, bound, draft.raw - bound.raw)
+            bound = draft.with_steps(draft.steps, [verdict.requirement]).refitted()
+            if (support := draft.fit.support(bound.fit)) > CLEAR_SUPPORT:
+                finding = f"{_against(f'`{phrase(verdict.requirement)}`')} Numbers that break it fit clearly better."
+                evidence = evidence_for(draft, bound, draft.fit.raw - bound.fit.raw)
                 yield Suggestion("requirement", finding, "", evidence, None, support)
 
 
@@ -155,7 +157,7 @@ def _against_cap(draft: Draft, policy: Policy, cap: Cap, cases: Cases, holds: Ar
     if (z := (own - (better + worse) / 2) * np.sign(better - worse) / error) > STANDARD_ERRORS:
         name = f"policy {policy.name}" if policy.name else policy.title
         finding = (
-            f"The data speaks against {name}, so this is left to you. In the {plural(int(holds.sum()), 'row')} "
+            f"{_against(name)} In the {plural(int(holds.sum()), 'row')} "
             f"that it applies to, the data has {rounded(own, 3)} on average. It has {rounded(better, 3)} in the rows "
             f'that get a better band than "{cap.band}", and {rounded(worse, 3)} in the worst.'
         )

@@ -45,6 +45,10 @@ BEAM, CHILDREN, SHORTLIST = 6, 6, 60  # premises that grow, tests tried with eac
 MOST_CONDITIONS, LEAST_CONDITIONS = 6, 3  # between these, a new rule may be as long as the longest
 MOST_STEMS = 100
 BEST_NEW_RULES = 2  # in the file's own words, and as many with new ones
+USUAL_POINTS = 0.7  # of a new rule, in deviations of the output; far more are likely to be luck
+STRANGER_PRICE = (
+    2  # of joining a variable that no rule reads to another; it should first have a rule of its own
+)
 LEVELS = 7  # the constants that a new TSK rule is rated with
 SMALL_STEP = 0.05  # of an output's deviation: the points with which its effect on a later output is measured
 NO_EFFECT = 1e-9  # in the target's unit
@@ -227,10 +231,13 @@ class RuleProposals:
         words, fit = self._vocabulary, self._fit
         rater: Rater
         if self._kind == "scorecard":
-            rater = PointsRater(self._now, self._direction, fit.strength)
+            rater = PointsRater(self._now, self._direction, fit.dispersion / USUAL_POINTS**2)
         else:
             rater = TableRater(fit.problem.loss, fit.cases, fit.raw, self._new_rule_table)
         longest = max((len(parts_of(rule.condition)) for rule in self._rules.values()), default=0)
+        is_stranger = np.array(
+            [test.variable not in self._model.reads[self._output.name] for test in words.tests]
+        )
         premises, degrees = [(index,) for index in range(len(words.tests))], words.degrees
         found: list[tuple[float, tuple[int, ...], float, float, float]] = []
         for length in range(1, int(np.clip(longest, LEAST_CONDITIONS, MOST_CONDITIONS)) + 1):
@@ -239,6 +246,8 @@ class RuleProposals:
             rivals = math.log(len(self._conclusions)) - math.lgamma(length + 1)
             prices = np.array([words.prices[list(each)].sum() for each in premises]) + rivals + MARGIN
             ranks = gains * np.array([words.discounts[list(each)].min() for each in premises]) - prices
+            if length > 1:
+                prices += [STRANGER_PRICE * is_stranger[list(each)].sum() for each in premises]
             is_own = np.array([max(each) < words.own for each in premises])
             beam = [
                 at
@@ -427,4 +436,6 @@ class RuleProposals:
                 test = words.tests[best].condition
                 assert test
                 new = replace(rule, condition=joined([*stem[:place], test, *stem[place:]]))
-                yield Revision(rule, new), words.prices[best], gains[best]
+                # A rule that keeps nothing of its condition is one removal and one new rule.
+                is_unrelated = not stem and variables[best] not in variables_in(rule.condition)
+                yield Revision(rule, new), words.prices[best] + (MARGIN if is_unrelated else 0), gains[best]

@@ -1,4 +1,4 @@
-"""The stepwise search for revisions. New numbers compete with them, so only what numbers cannot mend remains."""
+"""The stepwise search for revisions. New numbers compete with them, and win where they do as well."""
 
 from __future__ import annotations
 
@@ -11,22 +11,30 @@ import numpy as np
 from fuzzyshell.language import RuleBaseError
 from fuzzyshell.learning.promises import BrokenPromises, Promises
 from fuzzyshell.learning.revision.drafts import Draft, Proposal
-from fuzzyshell.learning.revision.edits import Revision
+from fuzzyshell.learning.revision.edits import Revision, parts_of
 from fuzzyshell.learning.revision.proposals import RuleProposals, rank
 from fuzzyshell.learning.revision.thresholds import threshold_proposals
-from fuzzyshell.learning.selection import MOST_CHANGES
+from fuzzyshell.learning.selection import MOST_CHANGES, MOST_ROWS, affordable_rows
 from fuzzyshell.learning.stepwise import FURTHER_PRICE
 from fuzzyshell.learning.tunable import outputs_leading_to
 from fuzzyshell.model import Is, Rule, find, variables_in
 
 MOST_ROUNDS = 16
 TRIALS = 4  # proposals that are written and fitted in a round
-WORTH_TRYING = 0.5  # the share of its price that a proposal must promise on all the rows
+WORTH_TRYING = 0.4  # the share of its price that a proposal must promise
 CLEARLY_BEHIND = 0.6  # one that promises less than this share of a good trial's support is not tried
 PROMISES_ARE_WORTH = 5  # in log likelihood: a revision that keeps them is preferred to one this much better
 NUMBERS_INSTEAD = 4  # how many changes of numbers get the chance to replace a revision
 PRUNING_PRICE = 0.5  # of a removal, where the user has asked for fewer rules
-THRESHOLD_ROWS = 2000
+MAMDANI_SHARE = 0.3  # of the affordable rows, on which the proposals for Mamdani rules are rated
+
+
+class Trial(NamedTuple):
+    """A proposal that has been written and fitted, and that earns its price."""
+
+    draft: Draft
+    proposal: Proposal
+    score: float  # its `rank`
 
 
 class Finding(NamedTuple):
@@ -39,17 +47,17 @@ class Finding(NamedTuple):
 
 
 class Search:
-    """One search. `run` leaves the last `draft`, and the rules that have no effect in it."""
+    """One search. `run` leaves the last `draft`, and the rules that seem to have no effect in it.
 
-    def __init__(
-        self, first: Draft, promises: Promises, prune: bool = False, only_removals: bool = False
-    ) -> None:
+    With `prune`, a rule may go as soon as the rows do better without it.
+    """
+
+    def __init__(self, first: Draft, promises: Promises, prune: bool, only_removals: bool) -> None:
         self._study, self._promises = first.study, promises
         self._prune, self._only_removals = prune, only_removals
         self._broken: dict[Revision, BrokenPromises] = {}
-        self._rejected: set[Revision] = set()
-        self._share = len(first.study.searched) / len(first.study.cases)
-        self.draft = first.with_fit(first.fit.refitted())
+        self._opening_gaps: set[Revision] = set()
+        self.draft = first.refitted()
         self.without_effect: list[Rule] = []
 
     def run(self) -> list[Finding]:
@@ -59,109 +67,89 @@ class Search:
         return self._findings()
 
     def _improve(self) -> bool:
-        """Makes the best revision, or the changes of numbers that are better than it."""
-        start, best = self.draft, self._best_trial()
-        bar = best.searched_advantage(start) if best else 0
-        while not self.draft.moves_all and (fit := self.draft.fit.grown(at_least=max(bar, 0))):
-            self.draft = self.draft.with_fit(fit.pruned())
+        """Makes the best revision, or else the changes of numbers that are better than it."""
+        start, best = self.draft, self._keeping_promises(self._trials())
+        while fit := self.draft.fit.grown(at_least=best.advantage(start) if best else 0):
             if (fit.free & ~fit.settled).sum() >= MOST_CHANGES:
-                whole = Draft.of(self._study, self.draft.steps, replace(self.draft, moves_all=True))
-                self.draft = whole.with_fit(whole.fit.refitted())
+                every = np.ones(len(fit.free), bool)
+                fit = replace(fit, settled=every).refitted(every)
+            self.draft = self.draft.with_fit(fit.pruned())
         if self.draft is start and best:
             self.draft = best
         return self.draft is not start
 
     def _proposals(self) -> Iterator[Proposal]:
-        draft, fit = self.draft, self.draft.fit
-        size, name = len(fit.cases), self._study.output.name
-        slopes = np.zeros((0, size))
-        if fit.free.any():
-            slopes = np.nan_to_num(
-                fit.problem.jacobian(name, fit.cases.columns, size, fit.offsets, fit.free), posinf=0, neginf=0
-            )
+        most = affordable_rows(self.draft.model, self._study.output)
+        draft = self.draft.on_sample(most if most == MOST_ROWS else round(MAMDANI_SHARE * most))
+        slopes, scale = draft.fit.slopes(), len(self._study.cases) / len(draft.study.cases)
+        found: list[Proposal] = []
         self.without_effect = []
         for output in outputs_leading_to(draft.model, self._study.output):
-            if output.categories:
-                continue
-            proposals = RuleProposals(draft, output, slopes)
-            self.without_effect += proposals.without_effect()
-            yield from (
-                each._replace(price=PRUNING_PRICE) if self._prune else each for each in proposals.removals()
-            )
-            if not self._only_removals:
-                yield from proposals.additions_and_changes()
-        if not self._only_removals:
-            yield from threshold_proposals(draft, slopes, THRESHOLD_ROWS)
+            if not output.categories:
+                proposals = RuleProposals(draft, output, slopes)
+                self.without_effect += proposals.without_effect()
+                found += (
+                    each._replace(price=PRUNING_PRICE) if self._prune else each
+                    for each in proposals.removals()
+                )
+                found += () if self._only_removals else proposals.additions_and_changes()
+        found += () if self._only_removals else threshold_proposals(draft, slopes)
+        for each in found:
+            if each.promised * scale > WORTH_TRYING * each.price and each.revision not in self._opening_gaps:
+                yield each._replace(promised=each.promised * scale)
 
-    def _best_trial(self) -> Draft | None:
-        """The searched rows choose among the proposals. The unseen rows can only turn one down."""
-        start = self.draft
-        proposals = [
-            each
-            for each in self._proposals()
-            if each.promised > WORTH_TRYING * self._share * each.price and each.revision not in self._rejected
-        ]
-        passed: list[tuple[float, Draft, Revision]] = []
-        support = 0.0
-        proposals.sort(key=rank, reverse=True)
+    def _trials(self) -> list[Trial]:
+        """Of the proposals that promise most, the best first."""
+        proposals, trials = sorted(self._proposals(), key=rank, reverse=True), list[Trial]()
         # A new rule's numbers are only guessed so far, so the best one may well do more than it promises.
-        addition = next(
-            (each for each in proposals if each.revision.is_addition and not each.revision.has_new_words),
-            None,
-        )
+        plain = (each for each in proposals if each.revision.is_addition and not each.revision.has_new_words)
+        addition = next(plain, None)
         for place, proposal in enumerate(proposals):
+            support = max((each.score + each.proposal.price for each in trials), default=0)
             is_behind = place >= TRIALS or rank(proposal) < CLEARLY_BEHIND * support - proposal.price
             if self._study.budget.is_up or (is_behind and proposal is not addition):
                 continue
-            trial = self._tried(proposal)
-            if trial and trial.advantage(start) > 0 and trial.unseen_support(start) > 0:
-                gain = trial.searched_advantage(start) + proposal.price
-                passed.append((rank(proposal, gain), trial, proposal.revision))
-                support = max(support, passed[-1][0] + proposal.price)
-            else:
-                self._rejected.add(proposal.revision)
-        return self._keeping_promises(sorted(passed, key=lambda each: each[0], reverse=True))
+            if (draft := self._tried(proposal)) and (advantage := draft.advantage(self.draft)) > 0:
+                trials.append(Trial(draft, proposal, rank(proposal, advantage + proposal.price)))
+        return sorted(trials, key=lambda each: each.score, reverse=True)
 
     def _tried(self, proposal: Proposal) -> Draft | None:
         try:
-            trial = Draft.of(self._study, _merged(self.draft.steps, proposal), self.draft)
-        except RuleBaseError:  # such as a threshold that has moved where no value can reach it
+            draft = self.draft.with_steps(_merged(self.draft.steps, proposal))
+        except RuleBaseError:  # such as a term that has moved where no value can reach it
             return None
-        return trial.with_fit(trial.fit.refitted().pruned()) if np.isfinite(trial.fit.raw).all() else None
+        return draft.with_fit(draft.fit.refitted().pruned()) if np.isfinite(draft.fit.raw).all() else None
 
-    def _keeping_promises(self, passed: Sequence[tuple[float, Draft, Revision]]) -> Draft | None:
+    def _keeping_promises(self, trials: Sequence[Trial]) -> Draft | None:
         """The best trial, or one nearly as good that breaks no promise.
 
         One that does break a promise stays in the draft, or the search would go on to find ways around it.
         """
-        fallback = None
-        for score, trial, revision in passed:
-            if fallback and score < fallback[0] - PROMISES_ARE_WORTH:
+        breaking: list[tuple[Trial, BrokenPromises]] = []
+        for trial in trials:
+            if breaking and trial.score < _nearly_as_good(breaking[0][0]):
                 break
-            broken = self._newly_broken(trial)
-            if not broken:
-                return trial
+            if not (broken := self._newly_broken(trial.draft)):
+                return trial.draft
             if broken.gaps:
-                self._rejected.add(revision)
-            elif not fallback:
-                fallback = score, trial, broken
-        if not fallback:
+                self._opening_gaps.add(trial.proposal.revision)
+            else:
+                breaking.append((trial, broken))
+        if not breaking:
             return None
-        _, trial, broken = fallback
-        if trial.steps:
-            self._broken[trial.steps[-1].revision] = broken
-        return trial
+        trial, broken = breaking[0]
+        self._broken |= {step.revision: broken for step in trial.draft.steps if step not in self.draft.steps}
+        return trial.draft
 
-    def _newly_broken(self, trial: Draft) -> BrokenPromises:
+    def _newly_broken(self, draft: Draft) -> BrokenPromises | None:
         """What the last revision breaks, unless the fitted numbers mend that."""
-        allowed = [step for step in trial.steps if step.revision not in self._broken]
-        if len(allowed) < len(trial.steps):
-            trial = Draft.of(self._study, allowed, trial)
-        broken = self._promises.broken_by(trial.as_fitted(only_own=True))
+        allowed = [step for step in draft.steps if step.revision not in self._broken]
+        if len(allowed) < len(draft.steps):
+            draft = draft.with_steps(allowed)
+        broken = self._promises.broken_by(draft.as_fitted(only_own=True))
+        is_beyond_numbers = broken.gaps or not (draft.fit.free & ~draft.own).any()
         return (
-            broken
-            if broken and (broken.gaps or self._promises.broken_by(trial.as_fitted()))
-            else BrokenPromises([], [], [])
+            broken if broken and (is_beyond_numbers or self._promises.broken_by(draft.as_fitted())) else None
         )
 
     def _findings(self) -> list[Finding]:
@@ -169,9 +157,9 @@ class Search:
         found: list[Finding] = []
         while len(found) < len(self.draft.steps):
             step = self.draft.steps[-1 - len(found)]
-            bare = Draft.of(self._study, [each for each in self.draft.steps if each is not step], self.draft)
+            bare = self.draft.with_steps([each for each in self.draft.steps if each is not step])
             without = self._with_numbers_instead(bare, is_move=step.revision.moved is not None)
-            if self.draft.advantage(without) > 0 and self.draft.unseen_support(without) > 0:
+            if self.draft.advantage(without) > 0:
                 found.append(Finding(step, bare, without, self._broken.get(step.revision)))
             else:
                 self.draft, found = without, []
@@ -179,14 +167,23 @@ class Search:
 
     def _with_numbers_instead(self, bare: Draft, is_move: bool) -> Draft:
         """A draft that lacks a revision, refitted. If a few more new numbers do better than it, with those."""
-        plain = draft = bare.with_fit(bare.fit.refitted())
+        plain = draft = bare.refitted()
         for left in range(NUMBERS_INSTEAD, 0, -1):
             # Each number must close its share of the gap. The two ends of a ramp may gain only together.
-            needed = self.draft.advantage(draft) * self._share / (left + 1) - FURTHER_PRICE
-            if self.draft.advantage(draft) <= 0 or not (fit := draft.fit.grown(None if is_move else needed)):
+            gap = self.draft.advantage(draft)
+            if gap <= 0 or not (
+                fit := draft.fit.grown(None if is_move else gap / (left + 1) - FURTHER_PRICE)
+            ):
                 break
             draft = draft.with_fit(fit)
         return draft if self.draft.advantage(draft) <= 0 else plain
+
+
+def _nearly_as_good(trial: Trial) -> float:
+    """The least score of a rival. A joint rule often breaks a promise only by the test that matters least."""
+    revision = trial.proposal.revision
+    is_joint = revision.new and len(parts_of(revision.new.condition)) > 1 and revision.is_addition
+    return trial.score - PROMISES_ARE_WORTH - (trial.score / 3 if is_joint else 0)
 
 
 def _merged(steps: Sequence[Proposal], proposal: Proposal) -> list[Proposal]:

@@ -3,15 +3,27 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from fuzzyshell.candidates.wording import rule_label, rule_name
+from fuzzyshell.datasets.identifiers import words_of
 from fuzzyshell.language import phrase, write
+from fuzzyshell.language.spelling import quote
 from fuzzyshell.learning.revision.edits import Revision, parts_of, revised
 from fuzzyshell.learning.revision.evidence import Evidence
-from fuzzyshell.model import Compare, ConcludesFormula, Model, Or, Rule, find, variables_in
+from fuzzyshell.model import (
+    Compare,
+    ConcludesFormula,
+    Condition,
+    Model,
+    Or,
+    Rule,
+    Variable,
+    find,
+    variables_in,
+)
 from fuzzyshell.prose import listed
 from fuzzyshell.rulebase import RuleBase, RulesLike, as_rulebase
 
@@ -32,6 +44,7 @@ Kind = Literal[
     "locked",
 ]
 INDENT = " " * 4
+SHORTEST_WORD, STEM = 3, 5  # letters: words that start alike count as the same
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,28 +100,51 @@ class Suggestion:
             "rows": evidence and len(evidence.rows),
             "predicted": evidence and evidence.predicted,
             "actual": evidence and evidence.actual,
-            "gain": evidence.gain if evidence and evidence.unseen else None,
+            "gain": evidence and evidence.gain,
         }
 
 
 def suggestion_for(
     revision: Revision, evidence: Evidence, support: float, written: Model, taken: list[str]
 ) -> Suggestion:
-    """A new rule gets a label, and a name that is added to those `taken`."""
+    """A new rule gets a label, and a name that is added to those `taken`.
+
+    So does a changed one, if its own would no longer say what it tests.
+    """
     kind, finding = _finding(revision, written)
-    if revision.new and not revision.old and revision.new.condition:
-        condition, variables = (
-            revision.new.condition,
-            written.variable | {each.name: each for each in revision.inputs},
-        )
-        taken.append(rule_name(condition, taken))
-        revision = replace(
-            revision, new=replace(revision.new, name=taken[-1], label=rule_label(condition, variables))
-        )
-    comment = f"{'Changed' if revision.old else 'Added'} by fuzzyshell learn. {evidence.summary}"
+    old, new, variables = (
+        revision.old,
+        revision.new,
+        written.variable | {each.name: each for each in revision.inputs},
+    )
+    comment = f"{'Changed' if old else 'Added'} by fuzzyshell learn. {evidence.summary}"
+    if new and new.condition and not (old and _still_describes(old, new.condition, variables)):
+        name = new.name
+        if not old or (name and set(variables_in(old.condition)).isdisjoint(variables_in(new.condition))):
+            taken.append(name := rule_name(new.condition, taken))
+        label = rule_label(new.condition, variables) if not old or old.label else None
+        if old and old.label:
+            comment += f" Its label was {quote(old.label)}."
+        revision = replace(revision, new=replace(new, name=name, label=label))
     return Suggestion(
         kind, finding, _lines(revision, written), evidence, replace(revision, comment=comment), support
     )
+
+
+def _still_describes(old: Rule, condition: Condition, variables: Mapping[str, Variable]) -> bool:
+    """Whether a rule's name and label fit a new condition: they tell no less of it than of the old one."""
+
+    def stems(text: str) -> set[str]:
+        return {word[:STEM] for word in words_of(text) if len(word) >= SHORTEST_WORD}
+
+    def told(condition: Condition | None) -> int:
+        titles = " ".join(variables[name].title for name in variables_in(condition))
+        return len(
+            stems(f"{phrase(condition) if condition else ''} {titles}")
+            & stems(f"{old.name or ''} {old.label or ''}")
+        )
+
+    return told(condition) >= told(old.condition)
 
 
 def useless(rule: Rule) -> Suggestion:
@@ -168,7 +204,7 @@ def _finding(revision: Revision, written: Model) -> tuple[Kind, str]:
     return "wrong condition", f"{title} tests the wrong thing, {_quoted(gone)}. It should read:"
 
 
-def _quoted(conditions: Sequence[Any]) -> str:
+def _quoted(conditions: Sequence[Condition]) -> str:
     return listed(f"`{phrase(each)}`" for each in conditions)
 
 
@@ -177,7 +213,7 @@ def _lines(revision: Revision, written: Model) -> str:
     for variable in revision.inputs:
         own = tuple(term for name, term in revision.terms if name == variable.name)
         blocks.append(write(Model((replace(variable, terms=own),), (), ())))
-    for name, term in filter(None, (revision.moved, *revision.terms)):
+    for name, term in revision.own_terms:
         if name in written.variable:
             blocks.append(f"{phrase(term)}    # under {name}\n")
     if rule := revision.new or revision.old:

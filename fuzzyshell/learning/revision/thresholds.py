@@ -22,7 +22,7 @@ from fuzzyshell.learning.tunable import outputs_leading_to, pinned_terms
 from fuzzyshell.model import Compare, ConcludesTerm, Is, Name, Number, Part, Rule, Span, Term, find
 
 QUANTILES = np.array([0.02, 0.08, 0.2, 0.35, 0.5, 0.65, 0.8, 0.92, 0.98])  # where a threshold is first tried
-MOST_THRESHOLDS = 80
+MOST_THRESHOLDS, FIRST_ROWS = 80, 1500
 REFINED = 3  # the best thresholds, whose grid is made finer
 HALVINGS, STEP_HALVINGS = 2, 7  # a ramp is finished by its gradient, but a step has none
 
@@ -35,15 +35,15 @@ class _Threshold(NamedTuple):
     owner: Term | Rule
 
 
-def threshold_proposals(draft: Draft, slopes: Array, first_rows: int) -> Iterator[Proposal]:
-    """The moves that promise most. Every place is tried on `first_rows` rows, and the best on them all."""
+def threshold_proposals(draft: Draft, slopes: Array) -> Iterator[Proposal]:
+    """The moves that promise most. Every place is tried on a few rows, and the best on them all."""
     thresholds = list(_thresholds(draft))[:MOST_THRESHOLDS]
     if not thresholds:
         return
     fit, probe = draft.fit, Probe(draft, thresholds=[each.numbers for each in thresholds])
     names = list(dict.fromkeys(each.variable for each in thresholds))
     values = dict(zip(names, probe.values(names), strict=True))
-    few = np.linspace(0, len(fit.cases) - 1, min(first_rows, len(fit.cases))).astype(np.intp)
+    few = np.linspace(0, len(fit.cases) - 1, min(FIRST_ROWS, len(fit.cases))).astype(np.intp)
     samples = {True: (few, fit.cases[few], slopes[:, few]), False: (None, fit.cases, slopes)}
 
     def loss(position: int, shift: float, on_few: bool = False) -> float:
@@ -95,9 +95,7 @@ def _thresholds(draft: Draft) -> Iterator[_Threshold]:
     used += [(each.output, each.term) for _, each in pairs if isinstance(each, ConcludesTerm)]
     pinned = pinned_terms(model, draft.study.output)
     revisions = [step.revision for step in draft.steps]
-    fitted = {
-        (name, term.name) for each in revisions for name, term in filter(None, (each.moved, *each.terms))
-    }
+    fitted = {(name, term.name) for each in revisions for name, term in each.own_terms}
     for name, term_name in dict.fromkeys(used):
         term = model.variable[name].term.get(term_name)
         if term and term.shapes and term_name not in pinned[name] and (name, term_name) not in fitted:

@@ -1,4 +1,4 @@
-"""The conditions that a new or a changed rule may test, with their degrees on the searched rows."""
+"""The conditions that a new or a changed rule may test, with their degrees on the rows."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ class Vocabulary:
                 strict=True,
             )
         )
-        spare = zip(draft.study.inputs, draft.study.searched.columns, strict=True)
+        spare = zip(draft.study.inputs, draft.study.cases.columns, strict=True)
         for variable, column in spare:
             if variable.name not in model.variable:
                 variables.append(variable)
