@@ -48,7 +48,7 @@ class Run(NamedTuple):
 
 def run(family: str, spoil, seed: int) -> Run | None:
     """None if that family cannot be spoiled in that way."""
-    random = np.random.default_rng([seed, list(FAMILIES).index(family), SPOILINGS.index(spoil)])
+    random = np.random.default_rng([seed, list(FAMILIES).index(family), 1 + SPOILINGS.index(spoil)])
     sound = FAMILIES[family](random)
     (table, _), fresh = sound.rows(ROWS, random), sound.rows(ROWS, random)
     for _ in range(ATTEMPTS):

@@ -31,7 +31,7 @@ class Measured(NamedTuple):
     gain: float  # the share of the loss that they save, where all the other changes are made
     rows: int  # whose result they change; from a sample, if there are very many
     estimates: list[Estimate]  # of each number that has changed
-    is_clear: bool  # whether some interval leaves out the written number
+    is_clear: bool  # whether some interval leaves out the written number, or all the numbers move
     loss_title: str
 
 
@@ -111,10 +111,10 @@ def measured(
             estimates = [
                 Estimate(value, value - reaches[index], value + reaches[index]) for index, value in moved
             ]
-            is_clear = any(
+            is_clear = problem.free.all() or any(
                 abs(values[index] - parameters.written[index]) > reaches[index] for index, _ in moved
             )
-            found[position] = Measured(min(float(gain), 1), round(rows), estimates, is_clear, loss.title)
+            found[position] = Measured(min(float(gain), 1), round(rows), estimates, bool(is_clear), loss.title)
     return found
 
 

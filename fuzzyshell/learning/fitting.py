@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from fuzzyshell.learning.penalties import parameters_behind, penalties_for
 from fuzzyshell.learning.problem import Problem
 from fuzzyshell.learning.promises import Promises
 from fuzzyshell.learning.rounding import rounded_values
-from fuzzyshell.learning.selection import all_numbers, few_numbers
+from fuzzyshell.learning.selection import Selection, all_numbers, few_numbers
 from fuzzyshell.learning.tunable import find_parameters, target_unit
 from fuzzyshell.learning.validation import Schedule
 from fuzzyshell.model import Example, Output, Rule
@@ -35,6 +36,7 @@ LAST_ATTEMPT_WITH_PREMISES = 2  # counted from 0; after it, a broken requirement
 FIRST_PENALTY_WEIGHTS = (1, 10, 100, 1000, 10_000)
 LATER_PENALTY_WEIGHTS = (100, 1000, 10_000)  # the fit is then nearly within the promises already
 WEAKEST_WITH_PENALTIES = 0.03  # under a weaker prior, the fit would only dodge the penalised records
+CLEARLY_BETTER = 0.2  # the share of the training loss that is worth changing every number for
 BACKTRACKING = (0.9, 0.75, 0.5, 0.25, 0.1)  # shares of the way from the written numbers to the fitted ones
 
 
@@ -72,15 +74,28 @@ def fit(rules: RuleBase, training: Training, idle: Sequence[Rule] = ()) -> Fit:
     if not len(parameters):
         return Fit(None, f"No number that leads to {output.name} can change, so the file is as it was.")
     schedule = replace(training.schedule, method=affordable(training.schedule.method, len(parameters)))
-    problem = Problem(rules.model, output, parameters, target_unit(output, cases), cases.odds)
-    select = few_numbers if schedule.method is Newton else all_numbers
-    free, offsets, strength = select(problem, cases, schedule, training.seed)
+    new_problem = partial(Problem, rules.model, output, parameters, target_unit(output, cases), cases.odds)
+    problem = new_problem()
+    training = replace(training, schedule=schedule)
+    found = _fit(rules, training, problem, few_numbers if schedule.method is Newton else all_numbers)
+    if problem.penalty_weight and found.strength is None:
+        # A promise stood in the way of the few changes. With every number free there may be a way around it.
+        other = _fit(rules, training, new_problem(), all_numbers)
+        loss = training.losses(found.rulebase or rules).fitted
+        if other.rulebase and training.losses(other.rulebase).fitted < (1 - CLEARLY_BETTER) * loss:
+            return other
+    return found
+
+
+def _fit(rules: RuleBase, training: Training, problem: Problem, select: Selection) -> Fit:
+    cases, parameters = training.cases, problem.parameters
+    free, offsets, strength = select(problem, cases, training.schedule, training.seed)
     shown_strength = strength if free.all() else None
     if not free.any():
         return Fit(None, "The data does not clearly contradict any number, so they are all kept.")
 
     problem.free = free
-    final = _FinalFit(rules, replace(training, schedule=schedule), problem, strength)
+    final = _FinalFit(rules, training, problem, strength)
     candidates = [final.run(offsets)]
     if final.broken_examples:
         # Bending the fit around an example can cost more than leaving alone what the example depends on.
@@ -88,17 +103,17 @@ def fit(rules: RuleBase, training: Training, idle: Sequence[Rule] = ()) -> Fit:
         problem.penalties = []
         if problem.free.any():
             candidates.append(final.run(np.zeros(len(parameters))))
-    if best := min(filter(None, candidates), key=lambda candidate: candidate.losses, default=None):
-        start = parameters.offsets(best.values)
+    if not (best := min(filter(None, candidates), key=lambda candidate: candidate.losses, default=None)):
+        note = "No fit both does better and keeps the file's requirements and examples, so its numbers are kept."
+        return Fit(None, note, shown_strength)
 
-        def refit(training: Cases, others: Cases) -> Array:
-            fitted = replace(schedule, budget=Budget()).converge(problem, training, start, strength)
-            return problem.raw(fitted.offsets, others)
+    def refit(rows: Cases, others: Cases) -> Array:
+        schedule = replace(training.schedule, budget=Budget())
+        return problem.raw(schedule.converge(problem, rows, parameters.offsets(best.values), strength).offsets, others)
 
-        measures = measured(problem, cases, best.values, strength, best.rulebase.model)
-        return Fit(best.rulebase, best.note, shown_strength, measures, refit)
-    note = "No fit both does better and keeps the file's requirements and examples, so its numbers are kept."
-    return Fit(None, note, shown_strength)
+    problem.free = free
+    measures = measured(problem, cases, best.values, strength, best.rulebase.model)
+    return Fit(best.rulebase, best.note, shown_strength, measures, refit)
 
 
 class _Candidate(NamedTuple):

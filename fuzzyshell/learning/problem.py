@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from fuzzyshell.graph.nodes import NAN, ZERO, Node, any_of, parameter, where
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.losses import SMALLEST_PROBABILITY, Loss
 from fuzzyshell.learning.parameters import Parameters
+from fuzzyshell.learning.statements import Statement, statements_of
 from fuzzyshell.model import Model, Output
 
 JACOBIAN_ENTRIES = 2 << 20  # held at a time: 16 MB, however many rows there are
@@ -52,6 +53,11 @@ class Problem:
         self.free = np.ones(len(parameters), bool)  # the optimisers leave the others where they are
         self._engine = Engine(model, parameters.nodes())
         self._view = cache(self._new_view)
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        """Where each parameter is first written."""
+        return statements_of(self.parameters, self.model)
 
     # The cost
 

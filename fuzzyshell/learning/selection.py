@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.problem import Problem
 from fuzzyshell.learning.stepwise import SparseFit
 from fuzzyshell.learning.tunable import outputs_leading_to
-from fuzzyshell.learning.validation import FOLDS, STANDARD_ERRORS, Schedule, Stage, validate
+from fuzzyshell.learning.validation import FOLDS, STANDARD_ERRORS, Schedule, Stage, Validated, validate
 from fuzzyshell.model import Model, Output
 
 MOST_CHANGES = 20  # numbers; a longer list is no easier to review than a fit of them all
@@ -21,8 +22,12 @@ MOST_PARAMETERS = 1000  # past these, each step of the selection costs as much a
 MOST_ROWS = 30_000  # what more rows would show is too slight to matter
 MOST_MAMDANI_ROWS = 13_000  # for the steps of a search, since each row is then a sum over a grid
 SOME_SUPPORT = 0.25  # a log Bayes factor; with less, the other numbers have nothing to gain
-# The share of the loss by which a few changes may validate worse than the best fit; and with its error.
-NEARLY_AS_GOOD, SURELY_AS_GOOD = 0.005, 0.015
+LARGE_SHARE = 1 / 3  # of the numbers: where so many must move, forward selection may have gone astray
+# The share of the loss by which a few changes may validate worse than the best fit. A short list is made
+# longer to come very near. Moving every number must gain much more to be worth reading.
+VERY_NEAR, SHORT_LIST = 0.005, 8
+NEAR = 0.015
+SURELY_NEAR = 0.03  # with a standard error: among many sizes one passes by luck, if the rows are too few
 
 
 class Selected(NamedTuple):
@@ -37,6 +42,9 @@ class Selected(NamedTuple):
         return cls(fit.free, fit.offsets, fit.strength)
 
 
+Selection = Callable[[Problem, Cases, Schedule, int], Selected]  # the last is the seed
+
+
 def all_numbers(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -> Selected:
     """Every parameter, under the prior that validates best; or none, if the written numbers do as well."""
     problem.free = np.ones(len(problem.parameters), bool)
@@ -49,36 +57,53 @@ def few_numbers(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -
     sample = balanced_sample(cases, affordable_rows(problem.model, problem.output))
     if len(problem.parameters) > MOST_PARAMETERS or is_blank(problem, sample):
         return all_numbers(problem, cases, schedule, seed)
-    numbers = fold_numbers(sample.target, FOLDS, sample.groups, seed)
-    path = _Path(problem, sample, numbers, 0, schedule)
-    while len(path.fits) <= MOST_CHANGES and path.extend(only_if_clear=True):
+    folds = fold_numbers(sample.target, FOLDS, sample.groups, seed)
+    path = _Path(problem, sample, folds, 0, schedule)
+    while path.fits[-1].free.sum() < MOST_CHANGES and path.extend(only_if_clear=True):
         pass
     clear = replace(path.fits[-1], cases=sample).refitted().pruned().completed(MOST_CHANGES)
     if clear.free.sum() >= MOST_CHANGES or clear.free.all():
         return all_numbers(problem, sample, schedule, seed)
-    noticeable = NEARLY_AS_GOOD * problem.losses(clear.offsets, sample) @ sample.weights / clear.dispersion
-    if schedule.budget.is_up or clear.support_for_the_rest() < max(SOME_SUPPORT, noticeable / 10):
+    if schedule.budget.is_up or not _may_gain_more(clear):
         return Selected.of(clear)
 
     problem.free = np.ones(len(problem.parameters), bool)
     best = validate(problem, sample, schedule, seed)
-    if not best.is_better:
-        return Selected.of(clear)
+    size = _enough_changes(clear, best, folds, schedule) if best.is_better else 0
+    if size is None:
+        return Selected(np.ones(len(problem.parameters), bool), best.offsets, best.strength)
     # Changes that are not clear are held back as firmly as in the best fit.
-    paths = [_Path(problem, sample, numbers, fold, schedule, best.strength) for fold in best.losses]
-    rows = sample[np.concatenate([np.flatnonzero(numbers == fold) for fold in best.losses])]
+    fit = replace(clear, least_strength=best.strength) if size > clear.free.sum() else clear
+    while fit.free.sum() < size and (larger := fit.grown(at_least=None)):
+        fit = larger
+    return Selected.of(fit)
+
+
+def _may_gain_more(clear: SparseFit) -> bool:
+    """Whether a fit of all the numbers has any chance to be noticeably better."""
+    noticeable = VERY_NEAR * clear.problem.losses(clear.offsets, clear.cases) @ clear.cases.weights / clear.dispersion
+    return clear.free.mean() >= LARGE_SHARE or clear.support_for_the_rest() > max(SOME_SUPPORT, noticeable / 10)
+
+
+def _enough_changes(clear: SparseFit, best: Validated, folds: Array, schedule: Schedule) -> int | None:
+    """The fewest that validate about as well as the best fit, if a few do."""
+    paths = [_Path(clear.problem, clear.cases, folds, fold, schedule, best.strength) for fold in best.losses]
+    rows = clear.cases[np.concatenate([np.flatnonzero(folds == fold) for fold in best.losses])]
     lowest, count = np.concatenate(list(best.losses.values())), int(clear.free.sum())
-    for size in range(count, MOST_CHANGES):
-        excess, error = _excess(np.concatenate([path.losses(size) for path in paths]), lowest, rows)
-        if size == count > 0 and excess <= max(NEARLY_AS_GOOD, STANDARD_ERRORS * error):
-            return Selected.of(clear)
-        # Among many sizes one may pass by luck, so the rows must be enough to show that it is as good.
-        if excess <= NEARLY_AS_GOOD and excess + error <= SURELY_AS_GOOD:
-            fit = replace(clear, least_strength=best.strength)
-            while fit.free.sum() < size and (larger := fit.grown(at_least=None)):
-                fit = larger
-            return Selected.of(fit)
-    return Selected(np.ones(len(problem.parameters), bool), best.offsets, best.strength)
+
+    def excess(size: int) -> tuple[float, float]:
+        return _excess(np.concatenate([path.losses(size) for path in paths]), lowest, rows)
+
+    if count and (first := excess(count))[0] <= STANDARD_ERRORS * first[1]:
+        return count
+    # Among groups, a change that is not clear tends to fit a single group.
+    longest = min(MOST_CHANGES, len(clear.free) // 2) if rows.groups is None else 0
+    for allowed, most in ((VERY_NEAR, min(SHORT_LIST, longest)), (NEAR, longest)):
+        for size in range(count, max(most, count) + 1):
+            share, error = excess(size)
+            if share <= allowed and share + error <= SURELY_NEAR:
+                return size
+    return None
 
 
 def affordable_rows(model: Model, output: Output) -> int:
@@ -106,7 +131,7 @@ def balanced_sample(cases: Cases, most: int) -> Cases:
 
 
 class _Path:
-    """Forward selection on one fold's training rows. `fits` has the fit for each number of changes so far."""
+    """Forward selection on one fold's training rows. `fits` has the fit after each change so far."""
 
     def __init__(
         self,
@@ -123,7 +148,7 @@ class _Path:
         self._add(SparseFit.as_written(problem, cases[folds != number], schedule.budget, strength))
 
     def extend(self, only_if_clear: bool) -> bool:
-        """Frees one more number, and says whether there was one."""
+        """Makes one more change, and says whether there was one."""
         if larger := self.fits[-1].grown(0 if only_if_clear else None):
             self._add(larger)
         return larger is not None
@@ -135,7 +160,7 @@ class _Path:
         return self._losses[: changes + 1][-1]
 
     def _add(self, fit: SparseFit) -> None:
-        loss, changes = fit.problem.loss, len(self.fits)
+        loss, changes = fit.problem.loss, int(fit.free.sum())
         self.fits.append(fit)
         self._losses.append(fit.problem.losses(fit.offsets, self._validation))
         training = loss.mean(loss.of(fit.raw, fit.cases.target), fit.cases.weights)

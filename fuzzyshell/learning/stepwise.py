@@ -7,6 +7,7 @@ what the best of as many useless changes would bring by chance, with a margin (t
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -22,7 +23,7 @@ from fuzzyshell.learning.statements import statements_of
 from fuzzyshell.model import Output
 
 # Prices, in log likelihood.
-MARGIN = 1.5  # over the logarithm of the number of parameters: a needless change in one fit of twenty
+MARGIN = 2.0  # over the logarithm of the number of parameters: a needless change in one fit of twenty
 START_PRICE = 3.3  # of `starts at`, which is the first suspect: a test at 1%
 FURTHER_PRICE = 1.5  # of another number in a statement that changes anyway
 WORTH_TRYING = 0.4  # the share of its price that a change must promise in the quadratic model
@@ -30,8 +31,10 @@ WORTH_TRYING = 0.4  # the share of its price that a change must promise in the q
 PRIOR_STRENGTH = 0.5  # a number that is known to be wrong may be farther off than the prior says
 SMALLEST_DISPERSION = 1e-7  # in squared units: smaller errors are those of rounding and of quadrature
 SMALLEST_GAIN = 1e-8  # for each row: what one unit of log likelihood must be worth, for the same reason
+MOST_TOGETHER = 4  # numbers of one statement that may be freed in one step
 MOST_STEPS = 10  # of one refit
 MOST_REFITS = 4  # on data with little noise the dispersion keeps falling, and the prior with it
+NOISE_SHARES = 0.7 ** np.arange(12)
 BAYES_STRENGTHS = np.logspace(-2, 4, 13)  # of the prior, at which the marginal likelihood is tried
 
 
@@ -126,17 +129,25 @@ class SparseFit:
         return fit
 
     def grown(self, at_least: float | None = 0) -> SparseFit | None:
-        """With the one more free parameter that promises most, if it earns `at_least` this beyond its price."""
+        """With the change that promises most, if it earns `at_least` this beyond its price.
+
+        A change frees one number, or all those of a short statement. With None it frees one in any case.
+        """
         if self.free.all() or self.budget.is_up:
             return None
-        gains, prices = self._promised_gains(), self._prices_of_more()
-        best = int(
-            np.argmax(np.where(self.free, -np.inf, gains / prices if at_least is None else gains - prices))
-        )
-        if gains[best] <= (0 if at_least is None else WORTH_TRYING * max(prices[best] + at_least, 0)):
-            return None
-        fit = self.refitted(self.free | (np.arange(len(gains)) == best))
-        return fit if at_least is None or fit.advantage(self) > at_least else None
+        gains, prices = np.where(self.free, -np.inf, self._promised_gains()), self._prices_of_more()
+        best = int(np.argmax(gains / prices if at_least is None else gains - prices))
+        single = self.free | (np.arange(len(gains)) == best)
+        if at_least is None:
+            return self.refitted(single) if gains[best] > 0 else None
+        changes = [(gains[best], single), *self._best_statement(gains[best] - prices[best])]
+        fits = [
+            self.refitted(free)
+            for gain, free in changes
+            if gain > WORTH_TRYING * max(self._price(free) - self.price + at_least, 0)
+        ]
+        fit = max(fits, key=lambda each: each.advantage(self), default=None)
+        return fit if fit and fit.advantage(self) > at_least else None
 
     def pruned(self) -> SparseFit:
         """Without the changes that no longer earn their price, by Wald's test and then a refit."""
@@ -182,18 +193,22 @@ class SparseFit:
 
         It takes the rows as independent, so where they are in groups it is only an upper bound.
         """
-        (gradient, hessian), rest = self._given_the_free(), ~self.free
+        (gradient, hessian), rest = self._given_the_free, ~self.free & ~self._is_start
         noise = dispersion(self.problem.loss, self.raw, replace(self.cases, groups=None))
         curvatures, directions = np.linalg.eigh(hessian[np.ix_(rest, rest)] / noise)
         squares, curvatures = (gradient[rest] @ directions / noise) ** 2, curvatures.clip(0)
-        strengths = BAYES_STRENGTHS[:, None]
-        factors = squares / (curvatures + strengths) - np.log1p(curvatures / strengths)
-        return float(factors.sum(axis=1).max() / 2)
+        # Part of what looks like noise may be what those numbers would mend, so its size is tried too.
+        shares = np.ones(1) if self.problem.loss.odds else NOISE_SHARES
+        strengths = np.multiply.outer(shares, BAYES_STRENGTHS)[..., None]
+        factors = squares / (curvatures + strengths) / shares[:, None, None] - np.log1p(curvatures / strengths)
+        rows = self.cases.weights.sum() ** 2 / (self.cases.weights @ self.cases.weights)
+        return float(np.max(factors.sum(axis=2).T - rows * (np.log(shares) + 1 / shares - 1)) / 2)
 
     @cached_property
     def _derivatives(self) -> tuple[Array, Array]:
         return self.problem.derivatives(self.offsets, self.cases, 0, np.ones(len(self.free), bool))
 
+    @cached_property
     def _given_the_free(self) -> tuple[Array, Array]:
         """The gradient and the Hessian, where the free parameters make up for what the others do."""
         gradient, hessian = self._derivatives
@@ -202,7 +217,7 @@ class SparseFit:
 
     def _promised_gains(self) -> Array:
         """The support that the quadratic model promises for freeing each parameter, within its bounds."""
-        gradient, hessian = self._given_the_free()
+        gradient, hessian = self._given_the_free
         curvatures = hessian.diagonal().clip(0) + self.strength
         steps, constraints = -gradient / curvatures, self.problem.parameters.constraints
         rooms, moves_too = constraints.slack(self.offsets).clip(0), self.free[constraints.indices]
@@ -216,17 +231,33 @@ class SparseFit:
                     steps[index] = -room / factor
         return -(gradient * steps + curvatures * steps**2 / 2) / self.dispersion
 
+    def _best_statement(self, to_beat: float) -> Iterator[tuple[float, Array]]:
+        """The statement whose numbers together promise more than that, if any: a ramp's ends, say."""
+        (gradient, hessian), places, found = self._given_the_free, self._lines[0], []
+        for place in np.unique(places[~self.free]):
+            chosen = (places == place) & ~self.free
+            if 1 < chosen.sum() <= MOST_TOGETHER:
+                curvatures = hessian[np.ix_(chosen, chosen)] + self.strength * np.eye(chosen.sum())
+                gain = gradient[chosen] @ np.linalg.lstsq(curvatures, gradient[chosen])[0] / 2 / self.dispersion
+                found.append((gain - self._price(self.free | chosen) + self.price, gain, self.free | chosen))
+        if found and (best := max(found, key=lambda each: each[0]))[0] > to_beat:
+            yield best[1:]
+
     def _within(self, offsets: Array) -> Array:
         return self.problem.parameters.constraints.project(offsets, np.zeros(len(offsets)))
+
+    @property
+    def _is_start(self) -> Array:
+        """Marks `starts at`, whose prior is far wider than the others'."""
+        return np.array([isinstance(each.part, Output) for each in self.problem.statements], bool)
 
     @cached_property
     def _lines(self) -> tuple[Array, Array]:
         """Each parameter's statement, by its place in the text, and the price of changing that statement."""
-        found = statements_of(self.problem.parameters, self.problem.model)
-        is_start = np.array([isinstance(each.part, Output) for each in found], bool)
+        found = self.problem.statements
         usual = max(math.log(len(found) or 1) + MARGIN, FURTHER_PRICE)
         places = np.array([each.part.span.start for each in found], int)
-        return places, np.where(is_start, min(START_PRICE, usual), usual)
+        return places, np.where(self._is_start, min(START_PRICE, usual), usual)
 
     def _price(self, free: Array) -> float:
         places, prices = self._lines

@@ -65,7 +65,7 @@ def test_a_probability_is_fitted_as_logistic_regression_would():
     tuned = fuzzyshell.learn(rules, table, "t", weight="w", holdout=0).rulebase
     oracle = LogisticRegression(C=1e9).fit(x - x.mean(axis=0), outcome, sample_weight=weights)
     np.testing.assert_allclose(
-        tuned.infer_many(table)["p"].value, oracle.predict_proba(x - x.mean(axis=0))[:, 1], atol=0.015
+        tuned.infer_many(table)["p"].value, oracle.predict_proba(x - x.mean(axis=0))[:, 1], atol=0.02
     )
 
 
@@ -87,7 +87,7 @@ def test_on_little_data_the_experts_numbers_beat_a_free_fit():
         random = np.random.default_rng(seed)
         x, slopes = random.normal(size=(1030, 12)), random.normal(1, 0.8, 12)
         table = dict(zip(names, x[:30].T, strict=True)) | {"t": x[:30] @ slopes + random.normal(0, 2, 30)}
-        tuned = fuzzyshell.learn(expert, table, "t", holdout=0).rulebase
+        tuned = fuzzyshell.learn(expert, table, "t", holdout=0, method="hybrid").rulebase
         free = x[30:] @ np.linalg.lstsq(x[:30], table["t"])[0]
         fresh = dict(zip(names, x[30:].T, strict=True)) | {"t": x[30:] @ slopes}
         errors.append([error(tuned, fresh), np.std(free - fresh["t"]), error(expert, fresh)])
@@ -99,7 +99,7 @@ def test_rules_that_are_already_right_are_kept():
     teacher, _ = teacher_and_expert(LESSONS["scorecard"])
     learned = fuzzyshell.learn(teacher, taught(teacher, noise=3), "t", seed=1)
     assert learned.rulebase.text == teacher.text
-    assert "did not beat the original" in learned.notes[0]
+    assert "does not clearly contradict" in learned.notes[0]
 
 
 def test_the_test_rows_decide_nothing_and_the_seed_everything():

@@ -70,6 +70,8 @@ def _print_changes(learned: Learned, command: str) -> None:
     if not (changes := learned.number_changes):
         return
     out.print("Changes of numbers, by what each gains on the training rows", style="bold")
+    if learned.strength is not None:
+        out.print("  All the numbers were fitted together.")
     for change in changes[:MOST_CHANGES]:
         out.print(f"  {change.words}", soft_wrap=True)
         if change.evidence:

@@ -73,7 +73,7 @@ def against_locked_numbers(draft: Draft) -> Iterator[Suggestion]:
         chosen = is_moved & np.array([each is owner for each in owners])
         without = draft.with_fit(fit.refitted(fit.free & ~chosen))
         support = fit.support(without.fit)
-        if support > math.log(len(parameters)) + 2 * MARGIN + FURTHER_PRICE * (chosen.sum() - 1):
+        if support > math.log(len(parameters)) + MARGIN + 1 + FURTHER_PRICE * (chosen.sum() - 1):
             pairs = zip(parameters.values(fit.offsets)[chosen], parameters.written[chosen], strict=True)
             numbers = listed(
                 f"about {spell(roundest(new, abs(new - old) / 10))} in place of {spell(old)}"

@@ -36,7 +36,7 @@ from fuzzyshell.model import (
 
 # A proposal's price is the logarithm of the number of its rivals, plus this. It makes a needless suggestion
 # rarer than one run in twenty.
-MARGIN = 2.5
+MARGIN = 2.0
 
 MOST_EXAMINED = 60  # rules that are switched off in turn: those whose rows have the largest errors
 SUSPECTS = {"scorecard": 12, "tsk": 6, "mamdani": 4}  # of those, how many have their edits rated
