@@ -1,4 +1,4 @@
-"""Sound rule bases with rows drawn from them, and ways to spoil them. Nothing here uses `learn`'s own edits."""
+"""Sound rule bases with rows drawn from them, and ways to spoil them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

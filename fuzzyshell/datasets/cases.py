@@ -23,7 +23,7 @@ from fuzzyshell.rulebase import RuleBase
 # A target is on another scale than the output if more than this share of its values lie outside the
 # output's range, by more than this share of the range.
 MOST_OUTSIDE, RANGE_MARGIN = 0.25, 0.05
-_recent = partial(deque, maxlen=3)  # the written rules, and the latest attempts at better ones
+KEPT_RESULTS = 3  # for the written rules, and the latest attempts at better ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,9 @@ class Cases:
     rows: Array  # where they stand in the data
     is_binary: bool
     odds: Odds | None = None  # where a yes or no is matched to a scale of points
-    _scored: deque[tuple[list[Array], RuleBase, Batch]] = field(default_factory=_recent, repr=False)
+    _scored: deque[tuple[list[Array], RuleBase, Batch]] = field(
+        default_factory=partial(deque, maxlen=KEPT_RESULTS), repr=False
+    )
 
     def __len__(self) -> int:
         return len(self.target)

@@ -1,4 +1,4 @@
-"""The evidence for each statement whose numbers have changed: its gain, its rows, and its numbers' intervals."""
+"""The evidence for each statement whose numbers have changed: its gain, rows and intervals."""
 
 from __future__ import annotations
 
@@ -55,7 +55,8 @@ class Change(NamedTuple):
             else "only serves the other changes or a promise"
         )
         doubt = "" if self.measured.is_clear else " Alone it is not clear, but validation favors it."
-        return f"95% interval{'s' if len(estimates) > 1 else ''} {intervals}. It moves {plural(rows, 'row')}, and {effect}.{doubt}"
+        title = "95% intervals" if len(estimates) > 1 else "95% interval"
+        return f"{title} {intervals}. It moves {plural(rows, 'row')}, and {effect}.{doubt}"
 
     def to_dict(self) -> dict[str, Any]:
         gain, rows, estimates = self.measured[:3] if self.measured else (None, None, [])
@@ -114,7 +115,9 @@ def measured(
             is_clear = problem.free.all() or any(
                 abs(values[index] - parameters.written[index]) > reaches[index] for index, _ in moved
             )
-            found[position] = Measured(min(float(gain), 1), round(rows), estimates, bool(is_clear), loss.title)
+            found[position] = Measured(
+                min(float(gain), 1), round(rows), estimates, bool(is_clear), loss.title
+            )
     return found
 
 

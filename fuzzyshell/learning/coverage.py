@@ -58,8 +58,8 @@ def check_coverage(coverage: float, output: Output, cases: Cases) -> None:
     count, unit = _independent(cases), "rows" if cases.groups is None else "groups"
     if count < (needed := math.ceil(round(coverage / (1 - coverage), 6))):
         raise DataError(
-            f"A coverage of {percent(coverage)} needs at least {needed:,} training {unit}, and there are {count:,}. "
-            "Ask for less."
+            f"A coverage of {percent(coverage)} needs at least {needed:,} training {unit}, "
+            f"and there are {count:,}. Ask for less."
         )
 
 
@@ -85,10 +85,10 @@ def with_coverage(
         spread[fired], np.array(degrees).reshape(-1, len(fired))[:, fired]
     )
     features = np.array([np.ones(len(errors)), *(degrees[at][fired] for at in chosen)])
-    share, amounts = _calibrated(errors, cases.weights, level, share, spread[fired], amounts, features)
+    share, written = _calibrated(errors, cases.weights, level, share, spread[fired], amounts, features)
     lines = [Uncertainty(Number(share), is_share=True)] if share != 1 else []
     tests: list[Condition | None] = [None, *(conditions[at] for at in chosen)]
-    lines += [Uncertainty(Number(each), test) for each, test in zip(amounts, tests, strict=True) if each]
+    lines += [Uncertainty(Number(each), test) for each, test in zip(written, tests, strict=True) if each]
     return _written(rules, output, lines or [Uncertainty(Number(0))])
 
 
@@ -111,7 +111,7 @@ def _measured(rules: RuleBase, output: Output, conditions: list[Condition], case
 
 
 def _errors(output: Output, raw: Array, target: Array) -> Array:
-    """The half width that each row needs. An interval that reaches an end of the range holds what is there."""
+    """The half width that each row needs. An interval that passes an end of the range holds that end."""
     if output.probability:
         return np.abs(logit(target.clip(1e-6, 1 - 1e-6)) - raw)
     if output.range is None or output.outside == "allow":

@@ -104,12 +104,16 @@ def _fit(rules: RuleBase, training: Training, problem: Problem, select: Selectio
         if problem.free.any():
             candidates.append(final.run(np.zeros(len(parameters))))
     if not (best := min(filter(None, candidates), key=lambda candidate: candidate.losses, default=None)):
-        note = "No fit both does better and keeps the file's requirements and examples, so its numbers are kept."
+        note = (
+            "No fit both does better and keeps the file's requirements and examples, so its numbers are kept."
+        )
         return Fit(None, note, shown_strength)
 
     def refit(rows: Cases, others: Cases) -> Array:
         schedule = replace(training.schedule, budget=Budget())
-        return problem.raw(schedule.converge(problem, rows, parameters.offsets(best.values), strength).offsets, others)
+        return problem.raw(
+            schedule.converge(problem, rows, parameters.offsets(best.values), strength).offsets, others
+        )
 
     problem.free = free
     measures = measured(problem, cases, best.values, strength, best.rulebase.model)

@@ -16,7 +16,7 @@ from fuzzyshell.rulebase import RuleBase
 SMALLEST_PROBABILITY = 1e-15  # so that one sure mistake does not make the log loss infinite
 ROUNDING = 1e-12  # the share by which two equal sums may differ
 SMALLEST_HESSIAN = 1e-6  # of the log loss, far out in its tails, where a Newton step would be endless
-# In units. Only a greater error leads a row back into the range, or noise would pull in rows that belong there.
+# In units. Only a greater error leads a row back into the range: noise must not pull in those at its end.
 NOISE_AT_END = 0.75
 
 

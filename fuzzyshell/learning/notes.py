@@ -35,7 +35,8 @@ def on_revisions(wanted: Sequence[Suggestion], applied: Sequence[Suggestion]) ->
     if not (left := len(wanted) - len(applied)):
         return []
     return [
-        f"{plural(left, 'suggestion was', 'suggestions were')} left out. The file would have broken a promise, or done worse."
+        f"{plural(left, 'suggestion was', 'suggestions were')} left out. "
+        "The file would have broken a promise, or done worse."
     ]
 
 

@@ -71,7 +71,7 @@ def _finest_places(optimiser: Optimiser, offsets: Array) -> Array:
 def _rounded(parameters: Parameters, offsets: Array, chosen: Array, places: Array) -> Array:
     """All the values, with the chosen ones rounded to their decimal places.
 
-    One that would violate a constraint is rounded toward its written value, and failing that gets more digits.
+    One that would violate a constraint is rounded toward its written value, or else gets more digits.
     """
     places, exact = places.astype(int), parameters.values(offsets)
     is_intercept, is_held = parameters.is_intercept, np.zeros(len(places), bool)

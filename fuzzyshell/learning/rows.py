@@ -1,4 +1,4 @@
-"""The rows of one run of `learn`: those that can be used, the test rows among them, and their other columns."""
+"""The rows of one run of `learn`: the usable ones, the test rows among them, and the unread columns."""
 
 from __future__ import annotations
 

@@ -22,6 +22,7 @@ MOST_PARAMETERS = 1000  # past these, each step of the selection costs as much a
 MOST_ROWS = 30_000  # what more rows would show is too slight to matter
 MOST_MAMDANI_ROWS = 13_000  # for the steps of a search, since each row is then a sum over a grid
 SOME_SUPPORT = 0.25  # a log Bayes factor; with less, the other numbers have nothing to gain
+SUPPORT_FOR_GAIN = 0.1  # a gain in validation comes with at least this share of itself in that factor
 LARGE_SHARE = 1 / 3  # of the numbers: where so many must move, forward selection may have gone astray
 # The share of the loss by which a few changes may validate worse than the best fit. A short list is made
 # longer to come very near. Moving every number must gain much more to be worth reading.
@@ -81,8 +82,9 @@ def few_numbers(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -
 
 def _may_gain_more(clear: SparseFit) -> bool:
     """Whether a fit of all the numbers has any chance to be noticeably better."""
-    noticeable = VERY_NEAR * clear.problem.losses(clear.offsets, clear.cases) @ clear.cases.weights / clear.dispersion
-    return clear.free.mean() >= LARGE_SHARE or clear.support_for_the_rest() > max(SOME_SUPPORT, noticeable / 10)
+    loss = float(clear.problem.losses(clear.offsets, clear.cases) @ clear.cases.weights)
+    least = max(SOME_SUPPORT, SUPPORT_FOR_GAIN * VERY_NEAR * loss / clear.dispersion)
+    return bool(clear.free.mean() >= LARGE_SHARE or clear.support_for_the_rest() > least)
 
 
 def _enough_changes(clear: SparseFit, best: Validated, folds: Array, schedule: Schedule) -> int | None:

@@ -19,7 +19,6 @@ from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.losses import Loss
 from fuzzyshell.learning.optimisers import Newton
 from fuzzyshell.learning.problem import Problem
-from fuzzyshell.learning.statements import statements_of
 from fuzzyshell.model import Output
 
 # Prices, in log likelihood.
@@ -48,11 +47,11 @@ def dispersion(loss: Loss, raw: Array, cases: Cases, direction: Array | float = 
     scores, information = first * direction, second * direction**2
     if not information.sum() > 0:
         return SMALLEST_DISPERSION
-    variance = scores @ scores
+    variance = float(scores @ scores)
     if loss.odds and cases.is_binary:  # a few rows that agree with their chances do not make them surer
-        variance = max(variance, information @ cases.weights)
+        variance = max(variance, float(information @ cases.weights))
     if cases.groups is not None:
-        variance = max(variance, np.sum(np.bincount(cases.groups, scores) ** 2))
+        variance = max(variance, float(np.sum(np.bincount(cases.groups, scores) ** 2)))
     return max(float(variance / information.sum()), SMALLEST_DISPERSION)
 
 
@@ -200,7 +199,9 @@ class SparseFit:
         # Part of what looks like noise may be what those numbers would mend, so its size is tried too.
         shares = np.ones(1) if self.problem.loss.odds else NOISE_SHARES
         strengths = np.multiply.outer(shares, BAYES_STRENGTHS)[..., None]
-        factors = squares / (curvatures + strengths) / shares[:, None, None] - np.log1p(curvatures / strengths)
+        factors = squares / (curvatures + strengths) / shares[:, None, None] - np.log1p(
+            curvatures / strengths
+        )
         rows = self.cases.weights.sum() ** 2 / (self.cases.weights @ self.cases.weights)
         return float(np.max(factors.sum(axis=2).T - rows * (np.log(shares) + 1 / shares - 1)) / 2)
 
@@ -238,7 +239,9 @@ class SparseFit:
             chosen = (places == place) & ~self.free
             if 1 < chosen.sum() <= MOST_TOGETHER:
                 curvatures = hessian[np.ix_(chosen, chosen)] + self.strength * np.eye(chosen.sum())
-                gain = gradient[chosen] @ np.linalg.lstsq(curvatures, gradient[chosen])[0] / 2 / self.dispersion
+                gain = (
+                    gradient[chosen] @ np.linalg.lstsq(curvatures, gradient[chosen])[0] / 2 / self.dispersion
+                )
                 found.append((gain - self._price(self.free | chosen) + self.price, gain, self.free | chosen))
         if found and (best := max(found, key=lambda each: each[0]))[0] > to_beat:
             yield best[1:]

@@ -123,7 +123,7 @@ class Quadrature:
         elif self.method == "bisector":
             left = right = self._bisector(unions[0])[0]
         else:
-            left, right = (self._end(*unions, side)[0] for side in (LEFT, RIGHT))
+            left, right = (self._end(side, *unions)[0] for side in (LEFT, RIGHT))
         return np.array([area, left, right])
 
     def _outer_slopes(self, result: int, unions: list[Array]) -> list[Array]:
@@ -140,7 +140,7 @@ class Quadrature:
             area, moment = self._moments @ unions[0]
             return [widths * (places - moment / area) / area]
         # The switch point is at an optimum, so its own movement changes nothing.
-        end, area = self._end(*unions, result)
+        end, area = self._end(result, *unions)
         outer = widths * (places - end) / area
         on_upper = np.minimum(outer, 0) if result == LEFT else np.maximum(outer, 0)
         return [outer - on_upper, on_upper]
@@ -153,7 +153,7 @@ class Quadrature:
         degree = union[cell, records]
         return self._edges[cell + 1] - (running[cell, records] - half) / degree, degree
 
-    def _end(self, lower: Array, upper: Array, side: int) -> tuple[Array, Array]:
+    def _end(self, side: int, lower: Array, upper: Array) -> tuple[Array, Array]:
         """An end of the Karnik-Mendel interval, and the area that gives it.
 
         The best of a few switch points is so near that one step of their iteration finishes it.

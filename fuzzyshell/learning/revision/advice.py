@@ -17,8 +17,8 @@ from fuzzyshell.learning.promises import Promises
 from fuzzyshell.learning.revision import objections
 from fuzzyshell.learning.revision.drafts import Draft, Proposal, Study
 from fuzzyshell.learning.revision.edits import Revision
+from fuzzyshell.learning.revision.effects import NO_EFFECT
 from fuzzyshell.learning.revision.evidence import evidence_for
-from fuzzyshell.learning.revision.proposals import NO_EFFECT
 from fuzzyshell.learning.revision.search import Finding, Search
 from fuzzyshell.learning.revision.spare_columns import SpareColumns
 from fuzzyshell.learning.revision.suggestions import Suggestion, suggestion_for, useless

@@ -13,6 +13,7 @@ from fuzzyshell.budget import Budget
 from fuzzyshell.datasets.cases import Cases
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.language import splice
+from fuzzyshell.learning.premises import measuring
 from fuzzyshell.learning.problem import Problem
 from fuzzyshell.learning.revision.edits import Revision, revised
 from fuzzyshell.learning.selection import MOST_CHANGES, balanced_sample
@@ -24,6 +25,9 @@ from fuzzyshell.rulebase import RuleBase
 
 V = TypeVar("V", bound=Variable)
 
+# A proposal's price is the logarithm of the number of its rivals, plus this. It makes a needless suggestion
+# rarer than one run in twenty.
+MARGIN = 2.0
 LEAST_SHARE = 0.25  # of its points that a rule keeps; with less it should go, or point the other way
 PRIOR_ROWS = 2000  # enough for the sizes that set the priors
 
@@ -98,7 +102,7 @@ class Draft:
     steps: tuple[Proposal, ...]
     rules: RuleBase
     fit: SparseFit
-    own: Array  # marks the parameters of its new rules and terms
+    own: Array  # marks the parameters of its new rules, and the places of its new and moved terms
 
     @classmethod
     def of(
@@ -119,7 +123,10 @@ class Draft:
         fit = SparseFit.as_written(
             Problem(model, output, parameters, study.unit, cases.odds), cases, study.budget
         )
-        own = _marked(fit, {*terms, *(each.new for each in revisions if each.is_addition)})
+        own = _marked(fit, {each.new for each in revisions if each.is_addition})
+        shapes = (shape for name, term in loose for shape in model.variable[name].term[term].shapes)
+        places = (number for shape in shapes for number in measuring(shape, "place") if number in parameters)
+        own[[parameters.index(number) for number in places]] = True
         settled = own | _marked(fit, {output.name})  # any rule may need a new `starts at`
         return cls(study, tuple(steps), rules, replace(fit, free=settled, settled=settled), own)
 

@@ -1,4 +1,4 @@
-"""Revisions of a rule base, and how they are written into its text: as few lines as a colleague would touch."""
+"""Revisions of a rule base, and how they are written into its text with the fewest changes."""
 
 from __future__ import annotations
 
@@ -71,7 +71,7 @@ def joined(parts: Sequence[Condition]) -> Condition:
 
 
 def likeness(condition: Condition | None, other: Condition | None) -> float:
-    """From 0 to 2: the share of their variables that two conditions have in common, plus that of their tests."""
+    """From 0 to 2: the share of their variables that two conditions share, plus that of their tests."""
     pairs = (variables_in(condition), variables_in(other)), (parts_of(condition), parts_of(other))
     return sum(len({*ours} & {*theirs}) / max(len({*ours, *theirs}), 1) for ours, theirs in pairs)
 
@@ -161,7 +161,7 @@ class _Text(Source):
         return next((each.start() for each in later if above and each[1] == above[-1][1]), None)
 
     def _changing(self, found: Rule, old: Rule, new: Rule, comment: str) -> Iterator[Edit]:
-        edits = []
+        edits: list[Edit] = []
         if found.condition and new.condition:
             edits += self._replacing(found.condition, new.condition)
         if new.conclusions != old.conclusions:

@@ -41,17 +41,14 @@ class Evidence:
         where = "In cross-validation"
         if self.test_rows:
             where = f"On the {plural(self.test_rows, 'test row')}, which the search did not see,"
-        such = "such as rows" if len(self.rows) > ROWS_NAMED else "rows" if len(self.rows) > 1 else "row"
-        return f"It concerns {self._count} most ({such} {examples}). There {self._means}. {where} {self._effect}."
+        such = "see rows" if len(self.rows) > 1 else "see row"
+        return f"{self._means} ({such} {examples}). {where} {self._effect}."
 
     @property
     def summary(self) -> str:
         """For a comment in the file, which holds nothing on any one row."""
-        return f"In {self._count} {self._means}. {'On the test rows' if self.test_rows else 'In cross-validation'} {self._effect}."
-
-    @property
-    def _count(self) -> str:
-        return plural(len(self.rows), "row")
+        where = "On the test rows" if self.test_rows else "In cross-validation"
+        return f"{self._means}. {where} {self._effect}."
 
     @property
     def _means(self) -> str:
@@ -60,7 +57,9 @@ class Evidence:
         digits = next(
             (each for each in range(2, MOST_DIGITS) if gap >= size * 10.0 ** (1 - each)), MOST_DIGITS
         )
-        return f"the rules gave {padded(self.predicted, digits)} on average, and the data has {padded(self.actual, digits)}"
+        predicted, actual = padded(self.predicted, digits), padded(self.actual, digits)
+        rows = plural(len(self.rows), "row")
+        return f"In {rows} the rules gave {predicted} on average, and the data has {actual}"
 
     @property
     def _effect(self) -> str:

@@ -99,7 +99,7 @@ def _against(what: str) -> str:
 def against_requirements(
     draft: Draft, promises: Promises, findings: Sequence[Finding]
 ) -> Iterator[Suggestion]:
-    """The other requirements that the fitted numbers break, where numbers that keep them fit clearly worse."""
+    """The other requirements that the fitted numbers break, if keeping them fits clearly worse."""
     reported = {
         each.requirement for finding in findings if finding.broken for each in finding.broken.requirements
     }
@@ -108,7 +108,8 @@ def against_requirements(
         if verdict.requirement not in reported:
             bound = draft.with_steps(draft.steps, [verdict.requirement]).refitted()
             if (support := draft.fit.support(bound.fit)) > CLEAR_SUPPORT:
-                finding = f"{_against(f'`{phrase(verdict.requirement)}`')} Numbers that break it fit clearly better."
+                line = f"`{phrase(verdict.requirement)}`"
+                finding = f"{_against(line)} Numbers that break it fit clearly better."
                 evidence = evidence_for(draft, bound, draft.fit.raw - bound.fit.raw)
                 yield Suggestion("requirement", finding, "", evidence, None, support)
 
@@ -122,7 +123,7 @@ def against_policies(draft: Draft) -> Iterator[Suggestion]:
     view = rules.engine.view(lambda circuit: [holds for _, holds in circuit.policies])
     flags = np.array(view.many(cases.columns, len(cases)))
     for position, policy in enumerate(rules.model.policies):
-        others = np.delete(flags, position, axis=0).any(axis=0)
+        others = np.delete(flags, position, axis=0).sum(axis=0) > 0
         for cap in policy.caps:
             if study.output.name in {cap.output, *rules.model.sources(cap.output)}:
                 yield from _against_cap(draft, policy, cap, cases[~others], flags[position][~others])
@@ -158,7 +159,8 @@ def _against_cap(draft: Draft, policy: Policy, cap: Cap, cases: Cases, holds: Ar
         name = f"policy {policy.name}" if policy.name else policy.title
         finding = (
             f"{_against(name)} In the {plural(int(holds.sum()), 'row')} "
-            f"that it applies to, the data has {rounded(own, 3)} on average. It has {rounded(better, 3)} in the rows "
+            f"that it applies to, the data has {rounded(own, 3)} on average. "
+            f"It has {rounded(better, 3)} in the rows "
             f'that get a better band than "{cap.band}", and {rounded(worse, 3)} in the worst.'
         )
         yield Suggestion("policy", finding, phrase(policy), None, None, float(z**2 / 2))

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Protocol
-
 import numpy as np
 
 from fuzzyshell.datasets.cases import Cases
@@ -15,11 +13,6 @@ STRENGTHS = np.array(
 )  # at which a rule's effect is measured; it is linear between
 RIDGE = 1e-6  # of the largest curvature, so that equal directions can be factorised
 WORST = 1e6  # stands for the loss of a row that would have no value
-
-
-class Rater(Protocol):
-    def __call__(self, degrees: Array) -> tuple[Array, Array]:
-        """For each row of degrees: the gain of a rule with that premise, and its best conclusion."""
 
 
 class Expansion:
@@ -44,7 +37,11 @@ class Expansion:
 
 
 class PointsRater:
-    """For a scorecard, by a score test. The conclusion is the best multiple of the `effect` of some points."""
+    """For a scorecard, by a score test.
+
+    For each row of degrees it gives the gain of a rule with that premise, and the best multiple of the
+    points whose `effect` is given.
+    """
 
     def __init__(self, expansion: Expansion, effect: Array, ridge: float) -> None:
         gradients = expansion.gradients - expansion.hessians * (expansion.steps @ expansion.basis)
@@ -64,7 +61,7 @@ class PointsRater:
 class TableRater:
     """For an average or a union, from each row's raw value under each conclusion at each of `STRENGTHS`.
 
-    The conclusion is a position in that table.
+    For each row of degrees it gives the gain of a rule with that premise, and its best conclusion's position.
     """
 
     def __init__(self, loss: Loss, cases: Cases, raw: Array, table: Array) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,10 +11,13 @@ import numpy as np
 
 from fuzzyshell.language import RuleBaseError
 from fuzzyshell.learning.promises import BrokenPromises, Promises
+from fuzzyshell.learning.revision.additions import additions
+from fuzzyshell.learning.revision.alterations import alterations, removals
 from fuzzyshell.learning.revision.drafts import Draft, Proposal
 from fuzzyshell.learning.revision.edits import Revision, parts_of
-from fuzzyshell.learning.revision.proposals import RuleProposals, rank
+from fuzzyshell.learning.revision.effects import Effects
 from fuzzyshell.learning.revision.thresholds import threshold_proposals
+from fuzzyshell.learning.revision.vocabulary import rank
 from fuzzyshell.learning.selection import MOST_CHANGES, MOST_ROWS, affordable_rows
 from fuzzyshell.learning.stepwise import FURTHER_PRICE
 from fuzzyshell.learning.tunable import outputs_leading_to
@@ -26,6 +30,7 @@ CLEARLY_BEHIND = 0.6  # one that promises less than this share of a good trial's
 PROMISES_ARE_WORTH = 5  # in log likelihood: a revision that keeps them is preferred to one this much better
 NUMBERS_INSTEAD = 4  # how many changes of numbers get the chance to replace a revision
 PRUNING_PRICE = 0.5  # of a removal, where the user has asked for fewer rules
+FAR_AHEAD = 20  # in log likelihood: a rule that leads the last moves by this spares rating them again
 MAMDANI_SHARE = 0.3  # of the affordable rows, on which the proposals for Mamdani rules are rated
 
 
@@ -57,6 +62,8 @@ class Search:
         self._prune, self._only_removals = prune, only_removals
         self._broken: dict[Revision, BrokenPromises] = {}
         self._opening_gaps: set[Revision] = set()
+        self._best_move = math.inf  # its rank, when thresholds were last rated
+        self._moves_were_rated = False  # in this round
         self.draft = first.refitted()
         self.without_effect: list[Rule] = []
 
@@ -76,6 +83,9 @@ class Search:
             self.draft = self.draft.with_fit(fit.pruned())
         if self.draft is start and best:
             self.draft = best
+        if self.draft is start and not self._moves_were_rated:
+            self._best_move = math.inf
+            return True
         return self.draft is not start
 
     def _proposals(self) -> Iterator[Proposal]:
@@ -85,15 +95,20 @@ class Search:
         found: list[Proposal] = []
         self.without_effect = []
         for output in outputs_leading_to(draft.model, self._study.output):
-            if not output.categories:
-                proposals = RuleProposals(draft, output, slopes)
-                self.without_effect += proposals.without_effect()
-                found += (
-                    each._replace(price=PRUNING_PRICE) if self._prune else each
-                    for each in proposals.removals()
-                )
-                found += () if self._only_removals else proposals.additions_and_changes()
-        found += () if self._only_removals else threshold_proposals(draft, slopes)
+            if output.categories:
+                continue
+            effects = Effects(draft, output, slopes)
+            self.without_effect += effects.without_effect()
+            found += (
+                each._replace(price=PRUNING_PRICE) if self._prune else each for each in removals(effects)
+            )
+            if not self._only_removals and effects.conclusions and effects.vocabulary.tests:
+                found += (new := additions(effects))
+                found += alterations(effects, new)
+        self._moves_were_rated = max(map(rank, found), default=0) < max(self._best_move, 0) + FAR_AHEAD
+        if self._moves_were_rated and not self._only_removals:
+            found += (moves := list(threshold_proposals(draft, slopes)))
+            self._best_move = max(map(rank, moves), default=0)
         for each in found:
             if each.promised * scale > WORTH_TRYING * each.price and each.revision not in self._opening_gaps:
                 yield each._replace(promised=each.promised * scale)
@@ -166,7 +181,7 @@ class Search:
         return found
 
     def _with_numbers_instead(self, bare: Draft, is_move: bool) -> Draft:
-        """A draft that lacks a revision, refitted. If a few more new numbers do better than it, with those."""
+        """A draft that lacks a revision, refitted; and with a few more new numbers if those beat it."""
         plain = draft = bare.refitted()
         for left in range(NUMBERS_INSTEAD, 0, -1):
             # Each number must close its share of the gap. The two ends of a ramp may gain only together.

@@ -38,7 +38,7 @@ class SpareColumns(NamedTuple):
 def spare_columns(
     model: Model, data: Data, cases: Cases, target_headers: Collection[Any], roles: Collection[Any]
 ) -> SpareColumns:
-    """None is protected, an identifier, a period or a leak. `roles` are the group's and the weight's headers."""
+    """None is protected, an identifier, a period or a leak. `roles` has the group and the weight."""
     read = {data.headers[place] for place in find_columns(model.inputs, data.headers)}
     taken = {name.casefold() for name in model.variable}
     headers = [

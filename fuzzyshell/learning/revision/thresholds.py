@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import fields, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fuzzyshell.datasets.naming import roundest
+from fuzzyshell.formatting import significant
+from fuzzyshell.fuzzy.shapes import SHAPES
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.premises import measuring
-from fuzzyshell.learning.revision.drafts import Draft, Proposal
+from fuzzyshell.learning.revision.drafts import MARGIN, Draft, Proposal
 from fuzzyshell.learning.revision.edits import Revision
 from fuzzyshell.learning.revision.probes import Probe
-from fuzzyshell.learning.revision.proposals import MARGIN
 from fuzzyshell.learning.revision.rating import Expansion
 from fuzzyshell.learning.stepwise import FURTHER_PRICE
 from fuzzyshell.learning.tunable import outputs_leading_to, pinned_terms
@@ -34,54 +36,61 @@ class _Threshold(NamedTuple):
     numbers: tuple[Number, ...]
     owner: Term | Rule
 
+    @property
+    def is_step(self) -> bool:
+        shapes = self.owner.shapes if isinstance(self.owner, Term) else []
+        is_curve = any(SHAPES[shape.kind].is_unbounded for shape in shapes)
+        return not is_curve and len({number.value for number in self.numbers}) == 1
+
 
 def threshold_proposals(draft: Draft, slopes: Array) -> Iterator[Proposal]:
     """The moves that promise most. Every place is tried on a few rows, and the best on them all."""
-    thresholds = list(_thresholds(draft))[:MOST_THRESHOLDS]
-    if not thresholds:
+    if not (thresholds := list(_thresholds(draft))[:MOST_THRESHOLDS]):
         return
     fit, probe = draft.fit, Probe(draft, thresholds=[each.numbers for each in thresholds])
-    names = list(dict.fromkeys(each.variable for each in thresholds))
-    values = dict(zip(names, probe.values(names), strict=True))
-    few = np.linspace(0, len(fit.cases) - 1, min(FIRST_ROWS, len(fit.cases))).astype(np.intp)
-    samples = {True: (few, fit.cases[few], slopes[:, few]), False: (None, fit.cases, slopes)}
 
-    def loss(position: int, shift: float, on_few: bool = False) -> float:
-        rows, cases, own_slopes = samples[on_few]
-        return Expansion(
-            fit.problem.loss, cases, probe.raw(rows, shifts={position: shift}), own_slopes
-        ).lowest
+    def loss_on(rows: Array) -> Callable[[int, float], float]:
+        cases, own = fit.cases[rows], slopes[:, rows]
+        return lambda at, shift: (
+            Expansion(fit.problem.loss, cases, probe.raw(rows, shifts={at: shift}), own).lowest
+        )
 
-    grids, firsts = [], []
-    for position, threshold in enumerate(thresholds):
+    every = np.arange(len(fit.cases))
+    rough_loss, loss = loss_on(every[:: math.ceil(len(every) / FIRST_ROWS)]), loss_on(every)
+    values, firsts = probe.values([each.variable for each in thresholds]), []
+    for at, threshold in enumerate(thresholds):
         places = [probe.value(number) for number in threshold.numbers]
-        grids.append(
-            _grid(draft, threshold.variable, values[threshold.variable]) - (min(places) + max(places)) / 2
-        )
-        firsts.append(np.array([loss(position, shift, on_few=True) for shift in grids[-1]]))
-    price, now = math.log(len(thresholds) * len(QUANTILES)) + MARGIN, loss(0, 0)
-    for position in sorted(range(len(thresholds)), key=lambda at: firsts[at].min(initial=np.inf))[:REFINED]:
-        threshold, grid = thresholds[position], grids[position]
-        if len(grid) < 2:
-            continue
-        best = int(firsts[position].argmin())
-        shift, step = grid[best], np.diff(grid)[max(best - 1, 0) : best + 1].max()
-        tried = {shift: loss(position, shift)}
-        is_step = len({number.value for number in threshold.numbers}) == 1 and not _is_curve(threshold)
-        for _ in range(STEP_HALVINGS if is_step else HALVINGS):
-            step /= 2
-            tried |= {each: loss(position, each) for each in (shift - step, shift + step)}
-            shift = min(tried, key=tried.__getitem__)
+        shifts = _grid(draft, threshold.variable, values[at]) - (min(places) + max(places)) / 2
+        if len(shifts) > 1:
+            losses = [rough_loss(at, shift) for shift in shifts]
+            best = int(np.argmin(losses))
+            firsts.append(
+                (losses[best], at, shifts[best], np.diff(shifts)[max(best - 1, 0) : best + 1].max())
+            )
+    price = math.log(len(thresholds) * len(QUANTILES)) + MARGIN
+    for _, at, shift, step in sorted(firsts)[:REFINED]:
+        threshold = thresholds[at]
         first = probe.value(threshold.numbers[0])
-        shift = roundest(first + shift, step if is_step else step / 4) - first
-        moved = {number.span: float(f"{probe.value(number) + shift:.12g}") for number in threshold.numbers}
-        owner, further = _with_numbers(threshold.owner, moved), FURTHER_PRICE * (len(set(moved.values())) - 1)
+        shift = _refined(partial(loss, at), shift, step, first, threshold.is_step)
+        moved = {number.span: significant(probe.value(number) + shift, 12) for number in threshold.numbers}
+        owner = _with_numbers(threshold.owner, moved)
         revision = (
-            Revision(moved=(threshold.variable, owner))
-            if isinstance(owner, Term)
-            else Revision(threshold.owner, owner)
+            Revision(threshold.owner, owner)
+            if isinstance(threshold.owner, Rule)
+            else Revision(moved=(threshold.variable, owner))
         )
-        yield Proposal(revision, price + further, (now - loss(position, shift)) / fit.dispersion)
+        further = FURTHER_PRICE * (len(set(moved.values())) - 1)
+        yield Proposal(revision, price + further, (loss(at, 0) - loss(at, shift)) / fit.dispersion)
+
+
+def _refined(loss: Callable[[float], float], shift: float, step: float, first: float, is_step: bool) -> float:
+    """A better shift nearby, by halving the step, that takes the `first` number to a round one."""
+    tried = {shift: loss(shift)}
+    for _ in range(STEP_HALVINGS if is_step else HALVINGS):
+        step /= 2
+        tried |= {each: loss(each) for each in (shift - step, shift + step)}
+        shift = min(tried, key=tried.__getitem__)
+    return roundest(first + shift, step if is_step else step / 4) - first
 
 
 def _thresholds(draft: Draft) -> Iterator[_Threshold]:
@@ -114,12 +123,6 @@ def _thresholds(draft: Draft) -> Iterator[_Threshold]:
                     for side in comparison.sides
                     if isinstance(side, Number)
                 )
-
-
-def _is_curve(threshold: _Threshold) -> bool:
-    return isinstance(threshold.owner, Term) and len(threshold.owner.shapes[0].numbers) > len(
-        threshold.numbers
-    ) / len(threshold.owner.shapes)
 
 
 def _grid(draft: Draft, name: str, values: Array) -> Array:

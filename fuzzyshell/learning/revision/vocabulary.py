@@ -12,19 +12,41 @@ from fuzzyshell.candidates.predicates import Clause, RiskFactor
 from fuzzyshell.candidates.wording import as_test, is_term
 from fuzzyshell.datasets.leakage import explained
 from fuzzyshell.graph.primitives import Array
-from fuzzyshell.learning.revision.drafts import Draft
-from fuzzyshell.learning.revision.edits import Revision
+from fuzzyshell.learning.revision.drafts import Draft, Proposal
+from fuzzyshell.learning.revision.edits import NamedTerm
 from fuzzyshell.learning.revision.probes import Probe
-from fuzzyshell.model import Condition, Input, Is, IsMissing, Let, Level, Model, Output, Rule, Variable
+from fuzzyshell.model import (
+    Condition,
+    Input,
+    Is,
+    IsMissing,
+    Let,
+    Level,
+    Model,
+    Output,
+    Variable,
+    find,
+    variables_in,
+)
 
 MOST_VARIABLES = 60  # whose own terms are tried: those that best explain the residuals
 MOST_NEW_VARIABLES = 10  # the same for new terms
 BINS = 12  # enough to see a curve
 FEWEST_ROWS = 5  # that a test must hold for, and fail for
 # In log likelihood, beyond the logarithm of the number of tests of the same kind.
-NEGATION_PRICE, NEW_TERM_PRICE, NEW_INPUT_PRICE = 0.3, 2.0, 1.0
+NEGATION_PRICE, UNUSED_PRICE, NEW_TERM_PRICE, NEW_INPUT_PRICE = 0.3, 1.0, 2.0, 1.0
 NEW_WORDS_DISCOUNT = 0.6  # the file's own terms serve if they gain this share of what a new one would
 NEGATION_DISCOUNT = 0.8  # the same for `not`, which can lump together what several plain rules should say
+
+
+def rank(proposal: Proposal, gain: float | None = None) -> float:
+    """What proposals are sorted by: the support, by default the promised one, less the price."""
+    revision, gain = proposal.revision, proposal.promised if gain is None else gain
+    before, after = (
+        sum("not" in test.hedges for test in find(Is, rule)) for rule in (revision.old, revision.new)
+    )
+    discount = NEW_WORDS_DISCOUNT if revision.has_new_words else NEGATION_DISCOUNT if after > before else 1
+    return discount * gain - proposal.price
 
 
 class Test(NamedTuple):
@@ -44,19 +66,15 @@ class Vocabulary:
 
     def __init__(self, draft: Draft, probe: Probe, output: Output, residuals: Array) -> None:
         self._draft, model = draft, draft.model
+        self._used_terms = {(test.variable, test.term) for test in find(Is, (model.logic, model.lets))}
+        self._used_variables = set(variables_in((model.logic, model.lets)))
         variables = usable_variables(model, output)
-        values = dict(
-            zip(
-                (each.name for each in variables),
-                probe.values([each.name for each in variables]),
-                strict=True,
-            )
-        )
-        spare = zip(draft.study.inputs, draft.study.cases.columns, strict=True)
-        for variable, column in spare:
-            if variable.name not in model.variable:
-                variables.append(variable)
-                values[variable.name] = column
+        names = [each.name for each in variables]
+        values = dict(zip(names, probe.values(names), strict=True))
+        for spare, column in zip(draft.study.inputs, draft.study.cases.columns, strict=True):
+            if spare.name not in model.variable:
+                variables.append(spare)
+                values[spare.name] = column
         variables.sort(key=lambda each: -explained(values[each.name], residuals, BINS))
 
         read = [each for each in variables if each.name in model.variable][:MOST_VARIABLES]
@@ -81,18 +99,22 @@ class Vocabulary:
         self.discounts = np.where(self._is_negated, NEGATION_DISCOUNT, 1)
         self.discounts[self.own :] = NEW_WORDS_DISCOUNT
 
-    def revision(self, old: Rule | None, build, chosen: Sequence[int]) -> Revision:
-        """The revision whose new rule `build` makes from the conditions of the chosen tests."""
+    def written(
+        self, chosen: Sequence[int]
+    ) -> tuple[list[Condition], tuple[NamedTerm, ...], tuple[Input, ...]]:
+        """Some tests as conditions, with the new terms and the new inputs that they need."""
         conditions, terms, inputs = [], [], []
         for test in (self.tests[index] for index in chosen):
-            condition, term = test.condition, None
             if test.factor and test.clause:
-                variable = self._draft.model.variable.get(test.variable)
-                condition, term = as_test(test.factor, test.clause, variable.term if variable else ())
-                inputs += [] if variable else [test.factor.variable]
-            conditions.append(condition)
-            terms += [(test.variable, term)] if term else []
-        return Revision(old, build(conditions), terms=tuple(terms), inputs=tuple(inputs))
+                condition, term = as_test(test.factor, test.clause)
+                terms += [(test.variable, term)] if term else []
+                if (
+                    isinstance(test.factor.variable, Input)
+                    and test.variable not in self._draft.model.variable
+                ):
+                    inputs.append(test.factor.variable)
+            conditions.append(test.condition or condition)
+        return conditions, tuple(terms), tuple(inputs)
 
     def _new_tests(
         self, variable: Input | Let, values: Array, residuals: Array
@@ -108,10 +130,19 @@ class Vocabulary:
                 row = row if predicate.kind == "missing" else row * ~is_skipped
                 yield Test(variable.name, None, factor, Clause(predicate, negated)), row
 
+    def _is_unused(self, test: Test) -> bool:
+        """Whether the author declared it, and wrote no rule with it. That is where to look first."""
+        model, condition = self._draft.model, test.condition
+        if isinstance(condition, Is) and condition.term in model.variable[test.variable].term:
+            return (test.variable, condition.term) not in self._used_terms
+        return isinstance(condition, Is) and test.variable not in self._used_variables
+
     def _prices(self) -> Array:
-        """A test that holds for few rows is a little cheaper than its opposite, since rules name exceptions."""
+        """A test that holds for few rows is cheaper than its opposite, since rules name exceptions."""
         is_new, known = np.arange(len(self.tests)) >= self.own, self._draft.model.variable
         prices = np.where(is_new, math.log(max(is_new.sum(), 1)) + NEW_TERM_PRICE, math.log(max(self.own, 1)))
+        if unused := [index for index, test in enumerate(self.tests[: self.own]) if self._is_unused(test)]:
+            prices[unused] = np.minimum(prices[unused], math.log(len(unused)) + UNUSED_PRICE)
         prices += [NEW_INPUT_PRICE * (test.variable not in known) for test in self.tests]
         prices += NEGATION_PRICE * self._is_negated
         sizes, rows = self.degrees.sum(axis=1), self.degrees.shape[1]

@@ -20,9 +20,10 @@ STEEP = 20  # errors that differ by more than this factor get a logarithmic axis
 def learning_curve(history: Sequence[Stage], loss: str = "Error", chosen: float | None = None) -> Figure:
     """The training and validation errors at each stage: the mean of the folds, and each fold faintly.
 
-    The history may be unfinished. `chosen` is the strength of the prior that validation settled on.
+    The history may be unfinished. `chosen` is the strength of the prior that validation settled on, if it
+    let all the numbers move.
     """
-    folds = _folds(history)
+    folds = _folds([each for each in history if chosen is None or each.changes is None])
     traces, shapes = [], []
     for stages in folds if len(folds) > 1 else ():
         x, y = np.arange(len(stages)) + 1, [stage.validation for stage in stages]
@@ -38,7 +39,7 @@ def learning_curve(history: Sequence[Stage], loss: str = "Error", chosen: float 
             shapes.append(style.ruler(x[abs(np.log(strengths / chosen)).round(6).argmin()]))
     losses = [each for stage in history for each in (stage.training, stage.validation)]
     is_steep = bool(losses) and 0 < min(losses) < max(losses) / STEEP
-    across = style.axis("Stage (each lets the numbers move further)", tickformat="d", dtick=1)
+    across = style.axis("Stage (each lets the numbers change more)", tickformat="d", dtick=1)
     up = style.axis(loss, type="log" if is_steep else "linear", hoverformat=".4~g")
     return style.figure(traces, across, up, 280, shapes=shapes, hovermode="x")
 
@@ -47,7 +48,11 @@ def _folds(history: Sequence[Stage]) -> list[list[Stage]]:
     """The stages of each fold of the latest fit."""
     folds: dict[int, list[Stage]] = defaultdict(list)
     for stage in history:
-        if folds[stage.fold] and stage.epoch < folds[stage.fold][-1].epoch:  # a new fit has begun
+        if folds[stage.fold] and _begins_anew(stage, folds[stage.fold][-1]):
             folds.clear()
         folds[stage.fold].append(stage)
     return list(folds.values())
+
+
+def _begins_anew(stage: Stage, last: Stage) -> bool:
+    return stage.epoch < last.epoch or (stage.changes is None) != (last.changes is None) or stage.changes == 0

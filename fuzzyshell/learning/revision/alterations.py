@@ -1,0 +1,113 @@
+"""The edits of existing rules that promise most: removals, other conclusions, and other conditions."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fuzzyshell.graph.primitives import Array
+from fuzzyshell.learning.revision.drafts import MARGIN, Proposal
+from fuzzyshell.learning.revision.edits import Revision, joined, likeness, parts_of
+from fuzzyshell.learning.revision.effects import Effects
+from fuzzyshell.learning.revision.rating import PointsRater, TableRater
+from fuzzyshell.model import And, ConcludesFormula, ConcludesTerm, Condition, Or, Rule, variables_in
+
+SUSPECTS = {"scorecard": 12, "tsk": 6, "mamdani": 4}  # rules whose edits are rated; some kinds cost more
+RELATIVES = 2  # of each promising new rule, which may be one of those with a slip mended
+RIDGE = 0.05  # of the dispersion: an edited rule's points may differ greatly from the written ones
+
+Gains = Callable[[Array], Array]  # for each row of degrees: what a rule gains with them in place of its own
+
+
+def removals(effects: Effects) -> Iterator[Proposal]:
+    """Of each examined rule, unless it is the output's only one."""
+    if len(effects.draft.model.conclusions[effects.output.name]) > 1:
+        for position, raw in effects.without.items():
+            gain = effects.now.lowest - effects.expansion(raw).lowest
+            yield _proposal(effects, Revision(effects.rules[position]), 0, gain)
+
+
+def alterations(effects: Effects, additions: Sequence[Proposal]) -> Iterator[Proposal]:
+    """For each suspect rule: its best other conclusion, and conditions with a test more, less or other."""
+    suspects = sorted(effects.without, key=effects.suspicion, reverse=True)[: SUSPECTS[effects.kind]]
+    for new in filter(None, (each.revision.new for each in additions)):
+        likenesses = {at: likeness(new.condition, effects.rules[at].condition) for at in effects.without}
+        suspects += sorted(likenesses, key=likenesses.__getitem__, reverse=True)[:RELATIVES]
+    for position in dict.fromkeys(suspects):
+        yield from (_of_points if effects.kind == "scorecard" else _of_average)(effects, position)
+
+
+def _proposal(effects: Effects, revision: Revision, price: float, gain: float) -> Proposal:
+    """`price` is for the choice of the edit, to which that of the rule is added."""
+    return Proposal(revision, price + math.log(len(effects.rules)) + MARGIN, gain / effects.fit.dispersion)
+
+
+def _of_points(effects: Effects, position: int) -> Iterator[Proposal]:
+    rule, expansion = effects.rules[position], effects.expansion(effects.without[position])
+    (conclusion,) = rule.conclusions
+    assert isinstance(conclusion, ConcludesFormula)
+    rate = PointsRater(expansion, effects.of_points(conclusion), RIDGE * effects.fit.dispersion)
+    (gain,), (multiple,) = rate(effects.degrees[position][None])
+    worth = expansion.lowest - effects.now.lowest
+    if multiple < 0 and rule.condition:
+        turned = replace(conclusion, operator="-=" if conclusion.operator == "+=" else "+=")
+        yield _proposal(effects, Revision(rule, replace(rule, conclusions=(turned,))), 0, gain - worth)
+
+    def gains(degrees: Array) -> Array:
+        """What the rule would gain as it is, with better points, is no merit of an edit."""
+        found, multiples = rate(degrees)
+        return np.where(multiples > 0, found, 0) - max(gain if multiple > 0 else 0, worth)
+
+    yield from _other_conditions(effects, rule, gains)
+
+
+def _of_average(effects: Effects, position: int) -> Iterator[Proposal]:
+    rule, fit = effects.rules[position], effects.fit
+    (conclusion,) = rule.conclusions
+    others = [each for each in effects.conclusions if isinstance(each, ConcludesTerm) and each != conclusion]
+    table = effects.table_without(position, [conclusion, *others])
+    rate = TableRater(fit.problem.loss, fit.cases, effects.without[position], table)
+    worth, *gains = rate.gains(effects.degrees[position][None])[0]
+    if others:
+        changed = replace(rule, conclusions=(others[int(np.argmax(gains))],))
+        yield _proposal(effects, Revision(rule, changed), math.log(len(others)), max(gains) - worth)
+    yield from _other_conditions(effects, rule, lambda degrees: rate.gains(degrees)[:, 0] - worth)
+
+
+def _other_conditions(effects: Effects, rule: Rule, gains: Gains) -> Iterator[Proposal]:
+    if rule.condition is None:
+        return
+    parts = list(parts_of(rule.condition))
+    shorter = [parts[:at] + parts[at + 1 :] for at in range(len(parts))]
+    simpler: list[Condition] = [joined(each) for each in shorter if each]
+    if isinstance(rule.condition, And | Or):
+        simpler.append((Or if isinstance(rule.condition, And) else And)(rule.condition.conditions))
+    stems = [*shorter, parts]  # a test joins each: where one has been left out, or at the end
+    conditions = [*(joined(each) if each else None for each in stems), *simpler]
+    degrees = effects.probe.degrees(conditions, effects.output.operators)
+    for condition, gain in zip(simpler, gains(degrees[len(stems) :]), strict=True):
+        yield _proposal(
+            effects, Revision(rule, replace(rule, condition=condition)), math.log(len(simpler)), gain
+        )
+
+    words = effects.vocabulary
+    own, tests = slice(words.own), words.tests[: words.own]
+    for place, stem in enumerate(stems):
+        found, read = gains(effects.conjoined(degrees[place], words.degrees[own])), variables_in(tuple(stem))
+        is_open = [test.variable not in read and test.condition not in parts for test in tests]
+        ranks = np.where(
+            is_open, found / effects.fit.dispersion * words.discounts[own] - words.prices[own], -np.inf
+        )
+        if np.isfinite(ranks).any() and (test := tests[best := int(ranks.argmax())]).condition:
+            new = replace(rule, condition=joined([*stem[:place], test.condition, *stem[place:]]))
+            # A rule that keeps nothing of its condition is as much as a removal and a new rule.
+            is_unrelated = not stem and test.variable not in variables_in(rule.condition)
+            yield _proposal(
+                effects,
+                Revision(rule, new),
+                words.prices[best] + (MARGIN if is_unrelated else 0),
+                found[best],
+            )
