@@ -35,7 +35,7 @@ class Measured(NamedTuple):
     loss_title: str
 
 
-class Change(NamedTuple):
+class NumberChange(NamedTuple):
     """A statement whose numbers have changed, in `words`, with its evidence if that was measured."""
 
     words: str
@@ -69,11 +69,11 @@ def share(gain: float) -> str:
     return percent(gain, 0 if gain >= 0.1 else min(max(1, -math.floor(math.log10(max(gain, 1e-9) * 100))), 4))
 
 
-def changes_between(written: Model, tuned: Model, measures: Mapping[int, Measured]) -> list[Change]:
+def changes_between(written: Model, tuned: Model, measures: Mapping[int, Measured]) -> list[NumberChange]:
     """The changes, by what each gains. `measures` is by each statement's position in the file."""
     spans = {each.part.span: position for position, each in enumerate(statements(tuned))}
     found = [
-        Change(each.words, each.span.line, measures.get(spans.get(each.span, -1)))
+        NumberChange(each.words, each.span.line, measures.get(spans.get(each.span, -1)))
         for each in differences(written, tuned)
     ]
     return sorted(found, key=lambda each: -each.measured.gain if each.measured else math.inf)

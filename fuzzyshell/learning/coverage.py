@@ -25,7 +25,7 @@ from fuzzyshell.formatting import percent
 from fuzzyshell.graph.nodes import ZERO, Node
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.language import phrase
-from fuzzyshell.learning.editing import Source, edited
+from fuzzyshell.learning.editing import RuleText, edited
 from fuzzyshell.learning.revision.vocabulary import own_conditions, usable_variables
 from fuzzyshell.learning.validation import FOLDS
 from fuzzyshell.model import Condition, Number, Output, Uncertainty
@@ -194,7 +194,7 @@ def _calibrated(
 
 def _written(rules: RuleBase, output: Output, lines: list[Uncertainty]) -> RuleBase:
     """In place of the output's earlier lines, or else at the end of its block."""
-    source, earlier = Source(rules), output.uncertainties
+    source, earlier = RuleText(rules), output.uncertainties
     text = "".join(f"    {phrase(line)}\n" for line in lines)
     place = earlier[-1].span.end if earlier else source.end_of_block(output)
     return edited(rules, [*(source.without(each) for each in earlier), source.after(place, text)])

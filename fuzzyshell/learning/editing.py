@@ -15,7 +15,7 @@ Edit = tuple[int, int, str]  # the start and the end of a stretch of the text, a
 BLANK_LINE = re.compile(r"[ \t\r]*\n")
 
 
-class Source:
+class RuleText:
     """A rule base's text, for edits of whole lines."""
 
     def __init__(self, rules: RuleBase) -> None:

@@ -17,7 +17,7 @@ from fuzzyshell.graph.nodes import NAN, ZERO, Node, any_of, parameter, where
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.losses import SMALLEST_PROBABILITY, Loss
 from fuzzyshell.learning.parameters import Parameters
-from fuzzyshell.learning.statements import Statement, statements_of
+from fuzzyshell.learning.statements import StatementNumbers, statements_of
 from fuzzyshell.model import Model, Output
 
 JACOBIAN_ENTRIES = 2 << 20  # held at a time: 16 MB, however many rows there are
@@ -55,7 +55,7 @@ class Problem:
         self._view = cache(self._new_view)
 
     @cached_property
-    def statements(self) -> list[Statement]:
+    def statements(self) -> list[StatementNumbers]:
         """Where each parameter is first written."""
         return statements_of(self.parameters, self.model)
 

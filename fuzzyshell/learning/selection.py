@@ -31,7 +31,7 @@ NEAR = 0.015
 SURELY_NEAR = 0.03  # with a standard error: among many sizes one passes by luck, if the rows are too few
 
 
-class Selected(NamedTuple):
+class FreeNumbers(NamedTuple):
     """The parameters that move, with where to start their last fit and the strength of its prior."""
 
     free: Array
@@ -39,21 +39,21 @@ class Selected(NamedTuple):
     strength: float
 
     @classmethod
-    def of(cls, fit: SparseFit) -> Selected:
+    def of(cls, fit: SparseFit) -> FreeNumbers:
         return cls(fit.free, fit.offsets, fit.strength)
 
 
-Selection = Callable[[Problem, Cases, Schedule, int], Selected]  # the last is the seed
+Selection = Callable[[Problem, Cases, Schedule, int], FreeNumbers]  # the last is the seed
 
 
-def all_numbers(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -> Selected:
+def all_numbers(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -> FreeNumbers:
     """Every parameter, under the prior that validates best; or none, if the written numbers do as well."""
     problem.free = np.ones(len(problem.parameters), bool)
     validated = validate(problem, cases, schedule, seed)
-    return Selected(problem.free & validated.is_better, validated.offsets, validated.strength)
+    return FreeNumbers(problem.free & validated.is_better, validated.offsets, validated.strength)
 
 
-def few_numbers(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -> Selected:
+def few_numbers(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -> FreeNumbers:
     """Those that the data clearly contradicts, and as many more as validation asks for, which may be all."""
     sample = balanced_sample(cases, affordable_rows(problem.model, problem.output))
     if len(problem.parameters) > MOST_PARAMETERS or is_blank(problem, sample):
@@ -66,18 +66,18 @@ def few_numbers(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -
     if clear.free.sum() >= MOST_CHANGES or clear.free.all():
         return all_numbers(problem, sample, schedule, seed)
     if schedule.budget.is_up or not _may_gain_more(clear):
-        return Selected.of(clear)
+        return FreeNumbers.of(clear)
 
     problem.free = np.ones(len(problem.parameters), bool)
     best = validate(problem, sample, schedule, seed)
     size = _enough_changes(clear, best, folds, schedule) if best.is_better else 0
     if size is None:
-        return Selected(np.ones(len(problem.parameters), bool), best.offsets, best.strength)
+        return FreeNumbers(np.ones(len(problem.parameters), bool), best.offsets, best.strength)
     # Changes that are not clear are held back as firmly as in the best fit.
     fit = replace(clear, least_strength=best.strength) if size > clear.free.sum() else clear
     while fit.free.sum() < size and (larger := fit.grown(at_least=None)):
         fit = larger
-    return Selected.of(fit)
+    return FreeNumbers.of(fit)
 
 
 def _may_gain_more(clear: SparseFit) -> bool:

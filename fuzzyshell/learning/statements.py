@@ -9,7 +9,7 @@ from fuzzyshell.learning.parameters import Parameters
 from fuzzyshell.model import Model, Number, Output, Rule, Term, find
 
 
-class Statement(NamedTuple):
+class StatementNumbers(NamedTuple):
     """A term, a rule, or an output's own settings, with its numbers in the order of the text."""
 
     key: Hashable  # equal in another version of the file, as long as the statement says the same
@@ -17,18 +17,18 @@ class Statement(NamedTuple):
     numbers: tuple[Number, ...]
 
 
-def statements(model: Model) -> Iterator[Statement]:
+def statements(model: Model) -> Iterator[StatementNumbers]:
     """Every statement that can hold a parameter."""
     for variable in model.variable.values():
         for term in variable.terms:
-            yield Statement((variable.name, term), term, tuple(find(Number, term)))
+            yield StatementNumbers((variable.name, term), term, tuple(find(Number, term)))
     for output in model.outputs:
-        yield Statement(output.name, output, tuple(find(Number, (output.start, output.operators))))
+        yield StatementNumbers(output.name, output, tuple(find(Number, (output.start, output.operators))))
     for rule in model.rules:
-        yield Statement(rule, rule, tuple(find(Number, rule)))
+        yield StatementNumbers(rule, rule, tuple(find(Number, rule)))
 
 
-def statements_of(parameters: Parameters, model: Model) -> list[Statement]:
+def statements_of(parameters: Parameters, model: Model) -> list[StatementNumbers]:
     """For each parameter, the statement where it is first written."""
     holding = {number.span: statement for statement in statements(model) for number in statement.numbers}
     return [holding[each.numbers[0].span] for each in parameters.all]

@@ -1,4 +1,4 @@
-"""Finding the parameters of a rule base: numbers that lead to the output, are not locked, and have rows."""
+"""Confirmed the parameters of a rule base: numbers that lead to the output, are not locked, and have rows."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from fuzzyshell.learning.changes import Change, changes_between
+from fuzzyshell.learning.changes import NumberChange, changes_between
 from fuzzyshell.learning.editing import with_slopes, without_flat_slopes
 from fuzzyshell.learning.fitting import Fit, Training, fit
 from fuzzyshell.learning.revision.edits import revised
@@ -22,7 +22,7 @@ class Tuned(NamedTuple):
 
     rulebase: RuleBase
     fit: Fit
-    changes: list[Change]  # of numbers
+    changes: list[NumberChange]  # of numbers
     applied: list[Suggestion]
     idle: list[Rule]
 

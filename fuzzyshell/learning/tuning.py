@@ -23,7 +23,7 @@ from fuzzyshell.evaluation.evaluating import TITLES, Evaluation
 from fuzzyshell.evaluation.fitted import Fitted
 from fuzzyshell.formatting import percent
 from fuzzyshell.language import phrase
-from fuzzyshell.learning.changes import Change
+from fuzzyshell.learning.changes import NumberChange
 from fuzzyshell.learning.coverage import check_coverage, with_coverage
 from fuzzyshell.learning.directions import DirectionCheck
 from fuzzyshell.learning.fitting import Training
@@ -57,7 +57,7 @@ class Learned(Fitted):
     link: Link  # for a yes or no: how the output stands for its probability
     history: list[Stage]  # the learning curve
     strength: float | None  # of the prior, where validation chose to move all the numbers
-    number_changes: list[Change]  # with their evidence, by what each gains
+    number_changes: list[NumberChange]  # with their evidence, by what each gains
     applied: list[Suggestion]
     idle: list[Rule]  # that fire for no training row, and so stay as written
     promises: dict[str, str]  # each `require` line, and its status in the tuned file
@@ -74,6 +74,13 @@ class Learned(Fitted):
     def suggestions(self) -> list[Suggestion]:
         """What numbers cannot mend in the given rules, the best first."""
         return self.advice.suggestions
+
+    @property
+    def remaining(self) -> list[Suggestion]:
+        """The suggestions that the tuned file does not follow."""
+        return [
+            each for each in self.suggestions if each not in self.applied and not each.is_in(self.rulebase)
+        ]
 
     @property
     def pruned(self) -> list[Rule]:

@@ -67,7 +67,7 @@ class StageJson(Json):
     """How many numbers have moved, or null where they all move together."""
 
 
-class ChangeJson(Json):
+class NumberChangeJson(Json):
     """A statement whose numbers have changed, with the evidence."""
 
     words: str
@@ -113,7 +113,7 @@ class LearnedJson(Json):
     strength: float | None
     """Of the prior, where validation chose to move all the numbers."""
     changes: list[str]
-    number_changes: list[ChangeJson]
+    number_changes: list[NumberChangeJson]
     suggestions: list[SuggestionJson]
     """For the rules as they were given, the best first."""
     applied: list[SuggestionJson]

@@ -135,7 +135,7 @@ def command(
                 on_stage=show,
             )
             status.update("Looking for suggestions")
-            advice = learned.advice  # before the file is in place, so that Ctrl-C leaves nothing
+            _ = learned.advice  # before the file is in place, so that Ctrl-C leaves nothing
             draft.write_bytes(learned.rulebase.to_bytes())
         if page_draft:
             from fuzzyshell.reporting.report import report
@@ -145,6 +145,6 @@ def command(
     if format == Format.json:
         print_json(learned.to_dict() | {"file": tuned})
     else:
-        print_learned(learned, advice, target, rules, tuned)
+        print_learned(learned, target, rules, tuned)
         if page is not None:
             out.print(f"Wrote {page}.", style="green", soft_wrap=True)

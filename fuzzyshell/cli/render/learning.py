@@ -9,7 +9,6 @@ from rich.text import Text
 from fuzzyshell.cli.console import out
 from fuzzyshell.cli.render.measures import print_unused, side_by_side
 from fuzzyshell.language import phrase
-from fuzzyshell.learning.revision.advice import Advice
 from fuzzyshell.learning.revision.suggestions import Suggestion
 from fuzzyshell.learning.tuning import Learned
 from fuzzyshell.prose import plural
@@ -18,7 +17,7 @@ MOST_CHANGES = 20  # with their evidence, about a screenful
 MOST_SUGGESTIONS = 8  # of those that were not applied
 
 
-def print_learned(learned: Learned, advice: Advice, target: str, rules: str, tuned: str) -> None:
+def print_learned(learned: Learned, target: str, rules: str, tuned: str) -> None:
     """`rules` and `tuned` are the names of the two files."""
     rows = " and ".join(plural(each.rows, f"{part} row") for part, each in learned.after.items())
     out.print(f"{learned.output} against {target}: {rows}", style="bold")
@@ -27,22 +26,18 @@ def print_learned(learned: Learned, advice: Advice, target: str, rules: str, tun
     _print_suggestions("Revisions", learned.applied)
     _print_changes(learned, f"fuzzyshell diff {rules} {tuned}")
     _print_interval(learned)
-    left = [
-        each
-        for each in advice.suggestions
-        if each not in learned.applied and not each.is_in(learned.rulebase)
-    ]
+    left = learned.remaining
     _print_suggestions("Suggestions", left[:MOST_SUGGESTIONS])
     if more := left[MOST_SUGGESTIONS:]:
         out.print(f"There are {len(more):,} more suggestions. --format json lists them all.")
     if any(each.can_apply for each in left):
         out.print("To apply suggestions, add --revise. To choose among them, add --ask.")
-    if not advice.suggestions:
+    if not learned.suggestions:
         out.print("No suggestions.")
     out.print(learned.band_summary)
     for rule in learned.idle:
         out.print(f"No training row fires {rule.name or rule.title}, so it stays as written.", style="yellow")
-    for note in (*learned.notes, *advice.notes):
+    for note in (*learned.notes, *learned.advice.notes):
         out.print(note, style="yellow")
     if statuses := Counter(learned.promises.values()):
         counts = ", ".join(f"{count} {status}" for status, count in statuses.items())

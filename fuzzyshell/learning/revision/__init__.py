@@ -1,4 +1,4 @@
-"""Finding what numbers cannot mend: rules that are missing, wrong or harmful, and misplaced thresholds.
+"""Confirmed what numbers cannot mend: rules that are missing, wrong or harmful, and misplaced thresholds.
 
 The search is stepwise. Each round rates thousands of edits cheaply, writes the best few into the file, fits
 them, and keeps the best if it gains more than chance would give among so many.

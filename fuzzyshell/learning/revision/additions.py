@@ -14,9 +14,9 @@ import numpy as np
 from fuzzyshell.candidates.screening import screened_gains
 from fuzzyshell.datasets.naming import roundest
 from fuzzyshell.graph.primitives import Array
-from fuzzyshell.learning.revision.drafts import MARGIN, Proposal
+from fuzzyshell.learning.revision.drafts import MARGIN, ProposedRevision
 from fuzzyshell.learning.revision.edits import Revision, joined, likeness, parts_of
-from fuzzyshell.learning.revision.effects import Effects
+from fuzzyshell.learning.revision.effects import RuleEffects
 from fuzzyshell.learning.revision.rating import PointsRater, TableRater
 from fuzzyshell.model import ConcludesFormula, Conclusion, Condition, Number, Rule, find, variables_in
 
@@ -41,7 +41,7 @@ class _Rated(NamedTuple):
     gain: float
 
 
-def additions(effects: Effects) -> list[Proposal]:
+def additions(effects: RuleEffects) -> list[ProposedRevision]:
     """None has the condition of a rule that the output has already."""
     words, found = effects.vocabulary, []
     taken = {
@@ -61,11 +61,11 @@ def additions(effects: Effects) -> list[Proposal]:
             conclusion = _conclusion(effects, condition, rated.choice)
             further_numbers = len(list(find(Number, conclusion))[1:])
             revision = Revision(new=Rule(condition, (conclusion,)), terms=terms, inputs=inputs)
-            found.append(Proposal(revision, rated.price + further_numbers, rated.gain))
+            found.append(ProposedRevision(revision, rated.price + further_numbers, rated.gain))
     return found
 
 
-def _conclusion(effects: Effects, condition: Condition, choice: float) -> Conclusion:
+def _conclusion(effects: RuleEffects, condition: Condition, choice: float) -> Conclusion:
     if effects.kind == "scorecard":
         points = abs(choice) * effects.deviation
         return ConcludesFormula(
@@ -80,7 +80,7 @@ def _conclusion(effects: Effects, condition: Condition, choice: float) -> Conclu
 class _BeamSearch:
     """Over the conjunctions of a vocabulary's tests. No two tests of a premise read the same variable."""
 
-    def __init__(self, effects: Effects) -> None:
+    def __init__(self, effects: RuleEffects) -> None:
         self._effects, self._words, fit = effects, effects.vocabulary, effects.fit
         self._variables = np.array([test.variable for test in self._words.tests])
         self._rate: PointsRater | TableRater

@@ -15,11 +15,11 @@ from fuzzyshell.evaluation.chances import Link
 from fuzzyshell.learning.optimisers import Newton, one_thread
 from fuzzyshell.learning.promises import Promises
 from fuzzyshell.learning.revision import objections
-from fuzzyshell.learning.revision.drafts import Draft, Proposal, Study
+from fuzzyshell.learning.revision.drafts import ProposedRevision, RevisedDraft, Study
 from fuzzyshell.learning.revision.edits import Revision
 from fuzzyshell.learning.revision.effects import NO_EFFECT
 from fuzzyshell.learning.revision.evidence import evidence_for
-from fuzzyshell.learning.revision.search import Finding, Search
+from fuzzyshell.learning.revision.search import Confirmed, RevisionSearch
 from fuzzyshell.learning.revision.spare_columns import SpareColumns
 from fuzzyshell.learning.revision.suggestions import Suggestion, suggestion_for, useless
 from fuzzyshell.learning.rounding import rounded_values
@@ -69,10 +69,10 @@ class Adviser:
             return Advice([], ["Time ran out before any suggestions were sought."])
         spare = SpareColumns([], [], []) if only_removals else self.rows.spare
         with one_thread():
-            first = Draft.of(self._study(spare, budget))
+            first = RevisedDraft.of(self._study(spare, budget))
             if reason := _reason_not_to_search(first):
                 return Advice([], [f"No suggestions were sought, since {reason}."])
-            search = Search(first, promises, self.prune, only_removals)
+            search = RevisionSearch(first, promises, self.prune, only_removals)
             findings = search.run()
             found = [*_of_findings(search.draft, findings), *_of_useless_rules(search, promises)]
             if not only_removals:
@@ -96,7 +96,7 @@ class Adviser:
         return Study(self.rules, output, inputs, cases, test and prepared(test, len(test)), self.seed, budget)
 
 
-def _reason_not_to_search(first: Draft) -> str:
+def _reason_not_to_search(first: RevisedDraft) -> str:
     if len(first.fit.free) > MOST_PARAMETERS:
         return f"the file has more than {MOST_PARAMETERS:,} numbers to tune"
     if is_blank(first.fit.problem, first.fit.cases):
@@ -104,7 +104,7 @@ def _reason_not_to_search(first: Draft) -> str:
     return ""
 
 
-def _of_findings(draft: Draft, findings: list[Finding]) -> Iterator[Suggestion]:
+def _of_findings(draft: RevisedDraft, findings: list[Confirmed]) -> Iterator[Suggestion]:
     if not findings:
         return
     study, final = draft.study, _with_final_numbers(draft)
@@ -122,7 +122,7 @@ def _of_findings(draft: Draft, findings: list[Finding]) -> Iterator[Suggestion]:
         yield objections.only_reported(suggestion, broken) if is_barred else suggestion
 
 
-def _with_final_numbers(draft: Draft) -> RuleBase:
+def _with_final_numbers(draft: RevisedDraft) -> RuleBase:
     """The draft's file, in which the new rules and terms have their fitted numbers, rounded."""
     if not draft.own.any():
         return draft.rules
@@ -134,7 +134,7 @@ def _with_final_numbers(draft: Draft) -> RuleBase:
     return draft.with_values(np.where(draft.own, values, fit.problem.parameters.written))
 
 
-def _as_in(final: RuleBase, draft: Draft, revision: Revision) -> Revision:
+def _as_in(final: RuleBase, draft: RevisedDraft, revision: Revision) -> Revision:
     """The revision with the final numbers, and with the locks and the places of the written file."""
     model = final.model
     old = revision.old and draft.study.as_written(revision.old)
@@ -147,13 +147,13 @@ def _as_in(final: RuleBase, draft: Draft, revision: Revision) -> Revision:
     return replace(revision, old=old, new=new, moved=moved, terms=terms)
 
 
-def _of_useless_rules(search: Search, promises: Promises) -> Iterator[Suggestion]:
+def _of_useless_rules(search: RevisionSearch, promises: Promises) -> Iterator[Suggestion]:
     """Two rules may each make the other useless. So they go one by one, while nothing changes."""
     draft, study = search.draft, search.draft.study
     for rule in reversed(search.without_effect):
         written = study.as_written(rule)
         if written and not objections.is_locked(Revision(written), study):
-            trial = draft.with_steps([*draft.steps, Proposal(Revision(rule), 0)])
+            trial = draft.with_steps([*draft.steps, ProposedRevision(Revision(rule), 0)])
             is_same = np.allclose(trial.fit.raw, draft.fit.raw, rtol=0, atol=NO_EFFECT * study.unit)
             if is_same and not promises.broken_by(trial.as_fitted(only_own=True)):
                 draft = trial

@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from fuzzyshell.graph.primitives import Array
-from fuzzyshell.learning.revision.drafts import MARGIN, Proposal
+from fuzzyshell.learning.revision.drafts import MARGIN, ProposedRevision
 from fuzzyshell.learning.revision.edits import Revision, joined, likeness, parts_of
-from fuzzyshell.learning.revision.effects import Effects
+from fuzzyshell.learning.revision.effects import RuleEffects
 from fuzzyshell.learning.revision.rating import PointsRater, TableRater
 from fuzzyshell.model import And, ConcludesFormula, ConcludesTerm, Condition, Or, Rule, variables_in
 
@@ -22,7 +22,7 @@ RIDGE = 0.05  # of the dispersion: an edited rule's points may differ greatly fr
 Gains = Callable[[Array], Array]  # for each row of degrees: what a rule gains with them in place of its own
 
 
-def removals(effects: Effects) -> Iterator[Proposal]:
+def removals(effects: RuleEffects) -> Iterator[ProposedRevision]:
     """Of each examined rule, unless it is the output's only one."""
     if len(effects.draft.model.conclusions[effects.output.name]) > 1:
         for position, raw in effects.without.items():
@@ -30,7 +30,7 @@ def removals(effects: Effects) -> Iterator[Proposal]:
             yield _proposal(effects, Revision(effects.rules[position]), 0, gain)
 
 
-def alterations(effects: Effects, additions: Sequence[Proposal]) -> Iterator[Proposal]:
+def alterations(effects: RuleEffects, additions: Sequence[ProposedRevision]) -> Iterator[ProposedRevision]:
     """For each suspect rule: its best other conclusion, and conditions with a test more, less or other."""
     suspects = sorted(effects.without, key=effects.suspicion, reverse=True)[: SUSPECTS[effects.kind]]
     for new in filter(None, (each.revision.new for each in additions)):
@@ -40,12 +40,14 @@ def alterations(effects: Effects, additions: Sequence[Proposal]) -> Iterator[Pro
         yield from (_of_points if effects.kind == "scorecard" else _of_average)(effects, position)
 
 
-def _proposal(effects: Effects, revision: Revision, price: float, gain: float) -> Proposal:
+def _proposal(effects: RuleEffects, revision: Revision, price: float, gain: float) -> ProposedRevision:
     """`price` is for the choice of the edit, to which that of the rule is added."""
-    return Proposal(revision, price + math.log(len(effects.rules)) + MARGIN, gain / effects.fit.dispersion)
+    return ProposedRevision(
+        revision, price + math.log(len(effects.rules)) + MARGIN, gain / effects.fit.dispersion
+    )
 
 
-def _of_points(effects: Effects, position: int) -> Iterator[Proposal]:
+def _of_points(effects: RuleEffects, position: int) -> Iterator[ProposedRevision]:
     rule, expansion = effects.rules[position], effects.expansion(effects.without[position])
     (conclusion,) = rule.conclusions
     assert isinstance(conclusion, ConcludesFormula)
@@ -64,7 +66,7 @@ def _of_points(effects: Effects, position: int) -> Iterator[Proposal]:
     yield from _other_conditions(effects, rule, gains)
 
 
-def _of_average(effects: Effects, position: int) -> Iterator[Proposal]:
+def _of_average(effects: RuleEffects, position: int) -> Iterator[ProposedRevision]:
     rule, fit = effects.rules[position], effects.fit
     (conclusion,) = rule.conclusions
     others = [each for each in effects.conclusions if isinstance(each, ConcludesTerm) and each != conclusion]
@@ -77,7 +79,7 @@ def _of_average(effects: Effects, position: int) -> Iterator[Proposal]:
     yield from _other_conditions(effects, rule, lambda degrees: rate.gains(degrees)[:, 0] - worth)
 
 
-def _other_conditions(effects: Effects, rule: Rule, gains: Gains) -> Iterator[Proposal]:
+def _other_conditions(effects: RuleEffects, rule: Rule, gains: Gains) -> Iterator[ProposedRevision]:
     if rule.condition is None:
         return
     parts = list(parts_of(rule.condition))

@@ -32,7 +32,7 @@ LEAST_SHARE = 0.25  # of its points that a rule keeps; with less it should go, o
 PRIOR_ROWS = 2000  # enough for the sizes that set the priors
 
 
-class Proposal(NamedTuple):
+class ProposedRevision(NamedTuple):
     """A revision with its price in log likelihood, and the support that it promised."""
 
     revision: Revision
@@ -95,19 +95,19 @@ class Study:
 
 
 @dataclass(frozen=True, eq=False)
-class Draft:
+class RevisedDraft:
     """The written rules with some `steps`. `rules` has the written numbers, and `fit` the fitted ones."""
 
     study: Study
-    steps: tuple[Proposal, ...]
+    steps: tuple[ProposedRevision, ...]
     rules: RuleBase
     fit: SparseFit
     own: Array  # marks the parameters of its new rules, and the places of its new and moved terms
 
     @classmethod
     def of(
-        cls, study: Study, steps: Sequence[Proposal] = (), requirements: Sequence[Requirement] = ()
-    ) -> Draft:
+        cls, study: Study, steps: Sequence[ProposedRevision] = (), requirements: Sequence[Requirement] = ()
+    ) -> RevisedDraft:
         """With its numbers as written. A fit of them keeps only the given `requirements`."""
         revisions = [step.revision for step in steps]
         written = [replace(each, old=each.old and study.as_written(each.old)) for each in revisions]
@@ -130,9 +130,11 @@ class Draft:
         settled = own | _marked(fit, {output.name})  # any rule may need a new `starts at`
         return cls(study, tuple(steps), rules, replace(fit, free=settled, settled=settled), own)
 
-    def with_steps(self, steps: Sequence[Proposal], requirements: Sequence[Requirement] = ()) -> Draft:
+    def with_steps(
+        self, steps: Sequence[ProposedRevision], requirements: Sequence[Requirement] = ()
+    ) -> RevisedDraft:
         """Another draft, whose numbers start where they stand in this one. A changed rule's are free."""
-        draft = Draft.of(self.study, steps, requirements)
+        draft = RevisedDraft.of(self.study, steps, requirements)
         parameters, earlier = draft.fit.problem.parameters, _places(self.fit)
         was = self.fit.problem.parameters.values(self.fit.offsets)
         changed = {step.revision.new for step in steps if step not in self.steps}
@@ -145,13 +147,13 @@ class Draft:
         offsets = parameters.constraints.project(parameters.offsets(values) * free, np.zeros(len(free)))
         return replace(draft, fit=replace(draft.fit, free=free, offsets=offsets, settled=settled))
 
-    def with_fit(self, fit: SparseFit) -> Draft:
+    def with_fit(self, fit: SparseFit) -> RevisedDraft:
         return self if fit is self.fit else replace(self, fit=fit)
 
-    def refitted(self) -> Draft:
+    def refitted(self) -> RevisedDraft:
         return self.with_fit(self.fit.refitted())
 
-    def on_sample(self, most: int) -> Draft:
+    def on_sample(self, most: int) -> RevisedDraft:
         """The same draft with at most that many rows, on which nothing is fitted again."""
         if len(self.study.cases) <= most:
             return self
@@ -170,7 +172,7 @@ class Draft:
         """Whether so many numbers have proved wrong that all are free."""
         return len(self.own) >= MOST_CHANGES and bool(self.fit.settled.all())
 
-    def advantage(self, other: Draft) -> float:
+    def advantage(self, other: RevisedDraft) -> float:
         """Its support against the other, less what its changes cost beyond the other's."""
         ours, theirs = (sum(step.price for step in each.steps) for each in (self, other))
         return self.fit.advantage(other.fit) - (ours - theirs)

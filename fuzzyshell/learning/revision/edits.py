@@ -12,7 +12,7 @@ from fuzzyshell.language import phrase, spell, write
 from fuzzyshell.language.spelling import definition, identifier, quote
 from fuzzyshell.language.tokens import span_of, tokenize
 from fuzzyshell.language.wrapping import INDENT, WIDTH
-from fuzzyshell.learning.editing import BLANK_LINE, Edit, Source, edited
+from fuzzyshell.learning.editing import BLANK_LINE, Edit, RuleText, edited
 from fuzzyshell.model import (
     And,
     Compare,
@@ -94,7 +94,7 @@ def revised(rules: RuleBase, revisions: Sequence[Revision]) -> RuleBase:
     return edited(rules, edits)
 
 
-class _Text(Source):
+class _Text(RuleText):
     """The edits that revisions make to one rule base's text."""
 
     def edits(self, revision: Revision) -> Iterator[Edit]:

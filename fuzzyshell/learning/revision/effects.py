@@ -10,10 +10,10 @@ from scipy.special import logit
 
 from fuzzyshell.datasets.naming import roundest
 from fuzzyshell.graph.primitives import Array
-from fuzzyshell.learning.revision.drafts import Draft
+from fuzzyshell.learning.revision.drafts import RevisedDraft
 from fuzzyshell.learning.revision.probes import Probe
 from fuzzyshell.learning.revision.rating import STRENGTHS, Expansion
-from fuzzyshell.learning.revision.vocabulary import Vocabulary
+from fuzzyshell.learning.revision.vocabulary import RuleVocabulary
 from fuzzyshell.learning.tunable import LOG_ODDS_UNIT
 from fuzzyshell.model import ConcludesFormula, ConcludesTerm, Conclusion, Number, Output, Rule
 
@@ -24,13 +24,13 @@ NO_EFFECT = 1e-9  # in the target's unit
 SUREST = 1e-6  # how near to 0 or 1 a probability may come, for its log odds
 
 
-class Effects:
+class RuleEffects:
     """The effects are on the raw values of the fitted output, which may be this one or a later one.
 
     `rules` has those that may be edited, by their positions: none is in a table or has two conclusions.
     """
 
-    def __init__(self, draft: Draft, output: Output, slopes: Array) -> None:
+    def __init__(self, draft: RevisedDraft, output: Output, slopes: Array) -> None:
         self.draft, self.output, self.fit, self._slopes = draft, output, draft.fit, slopes
         self.kind = draft.model.kind(output.name)
         self.rules = {
@@ -133,8 +133,8 @@ class Effects:
         return strongest[order[-1]] - strongest[order[0]]
 
     @cached_property
-    def vocabulary(self) -> Vocabulary:
-        return Vocabulary(self.draft, self.probe, self.output, -self.now.gradients * self.direction)
+    def vocabulary(self) -> RuleVocabulary:
+        return RuleVocabulary(self.draft, self.probe, self.output, -self.now.gradients * self.direction)
 
     @cached_property
     def _values(self) -> Array:

@@ -10,7 +10,7 @@ from fuzzyshell.datasets.splits import fold_numbers
 from fuzzyshell.formatting import padded
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.changes import share
-from fuzzyshell.learning.revision.drafts import Draft
+from fuzzyshell.learning.revision.drafts import RevisedDraft
 from fuzzyshell.prose import listed, plural
 
 LARGE_EFFECT = 0.9  # a quantile of the effects; a row is concerned if its own is at least half of that
@@ -19,7 +19,7 @@ FOLDS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class RowEvidence:
     """What the rows say for a suggestion.
 
     For a yes or no that is fitted by log loss, `predicted` and `actual` are chances of a yes.
@@ -70,7 +70,7 @@ class Evidence:
         )
 
 
-def evidence_for(draft: Draft, without: Draft, effects: Array) -> Evidence:
+def evidence_for(draft: RevisedDraft, without: RevisedDraft, effects: Array) -> RowEvidence:
     """For a draft against one `without` some change, whose own `effects` on the raw values are given."""
     loss, cases, test = draft.fit.problem.loss, draft.study.cases, draft.study.test
     gains = (loss.of(without.fit.raw, cases.target) - loss.of(draft.fit.raw, cases.target)) * cases.weights
@@ -81,7 +81,7 @@ def evidence_for(draft: Draft, without: Draft, effects: Array) -> Evidence:
     )
     now, before = _held_out_loss(draft), _held_out_loss(without)
     gain = 1 - now / before if 0 < before < np.inf and now < np.inf else 0
-    return Evidence(cases.rows[rows], predicted, actual, gain, len(test) if test else 0, loss.title)
+    return RowEvidence(cases.rows[rows], predicted, actual, gain, len(test) if test else 0, loss.title)
 
 
 def _most_concerned(effects: Array, gains: Array) -> Array:
@@ -92,7 +92,7 @@ def _most_concerned(effects: Array, gains: Array) -> Array:
     return rows[np.argsort(-gains[rows], kind="stable")]
 
 
-def _held_out_loss(draft: Draft) -> float:
+def _held_out_loss(draft: RevisedDraft) -> float:
     study, fit = draft.study, draft.fit
     if study.test:
         parts = [(fit, study.rows_for(draft.model, study.test))]

@@ -14,10 +14,10 @@ from fuzzyshell.formatting import rounded
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.language import phrase, spell
 from fuzzyshell.learning.promises import BrokenPromises, Promises
-from fuzzyshell.learning.revision.drafts import PRIOR_ROWS, Draft, Study
+from fuzzyshell.learning.revision.drafts import PRIOR_ROWS, RevisedDraft, Study
 from fuzzyshell.learning.revision.edits import Revision
 from fuzzyshell.learning.revision.evidence import evidence_for
-from fuzzyshell.learning.revision.search import Finding
+from fuzzyshell.learning.revision.search import Confirmed
 from fuzzyshell.learning.revision.suggestions import Kind, Suggestion, title_of
 from fuzzyshell.learning.statements import statements_of
 from fuzzyshell.learning.stepwise import FURTHER_PRICE, MARGIN
@@ -59,7 +59,7 @@ def only_reported(suggestion: Suggestion, broken: BrokenPromises | None) -> Sugg
     return replace(suggestion, kind=kind, finding=finding, revision=None)
 
 
-def against_locked_numbers(draft: Draft) -> Iterator[Suggestion]:
+def against_locked_numbers(draft: RevisedDraft) -> Iterator[Suggestion]:
     """The locked statements whose numbers the search has moved, and could not do without moving."""
     fit, output = draft.fit, draft.rules.model.output[draft.study.output.name]
     parameters = fit.problem.parameters
@@ -97,7 +97,7 @@ def _against(what: str) -> str:
 
 
 def against_requirements(
-    draft: Draft, promises: Promises, findings: Sequence[Finding]
+    draft: RevisedDraft, promises: Promises, findings: Sequence[Confirmed]
 ) -> Iterator[Suggestion]:
     """The other requirements that the fitted numbers break, if keeping them fits clearly worse."""
     reported = {
@@ -114,7 +114,7 @@ def against_requirements(
                 yield Suggestion("requirement", finding, "", evidence, None, support)
 
 
-def against_policies(draft: Draft) -> Iterator[Suggestion]:
+def against_policies(draft: RevisedDraft) -> Iterator[Suggestion]:
     """The policies whose rows turn out more like those that they are kept from than like those they join."""
     study, rules = draft.study, draft.study.written
     if not rules.model.policies:
@@ -129,7 +129,9 @@ def against_policies(draft: Draft) -> Iterator[Suggestion]:
                 yield from _against_cap(draft, policy, cap, cases[~others], flags[position][~others])
 
 
-def _against_cap(draft: Draft, policy: Policy, cap: Cap, cases: Cases, holds: Array) -> Iterator[Suggestion]:
+def _against_cap(
+    draft: RevisedDraft, policy: Policy, cap: Cap, cases: Cases, holds: Array
+) -> Iterator[Suggestion]:
     rules = draft.study.written
     output, outcomes = rules.model.output[cap.output], cases.scored(rules)[cap.output]
     limit = [band.name for band in output.bands].index(cap.band)

@@ -17,7 +17,7 @@ from fuzzyshell.fuzzy.averages import middle
 from fuzzyshell.graph.nodes import NAN, Node, constant, parameter, where
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.problem import raw_and_slopes
-from fuzzyshell.learning.revision.drafts import Draft
+from fuzzyshell.learning.revision.drafts import RevisedDraft
 from fuzzyshell.model import Conclusion, Condition, Number, Operators, Rule, Span
 
 
@@ -26,7 +26,7 @@ class Probe:
 
     def __init__(
         self,
-        draft: Draft,
+        draft: RevisedDraft,
         conclusions: Sequence[Conclusion] = (),
         thresholds: Sequence[Sequence[Number]] = (),
     ) -> None:

@@ -13,9 +13,9 @@ from fuzzyshell.language import RuleBaseError
 from fuzzyshell.learning.promises import BrokenPromises, Promises
 from fuzzyshell.learning.revision.additions import additions
 from fuzzyshell.learning.revision.alterations import alterations, removals
-from fuzzyshell.learning.revision.drafts import Draft, Proposal
+from fuzzyshell.learning.revision.drafts import ProposedRevision, RevisedDraft
 from fuzzyshell.learning.revision.edits import Revision, parts_of
-from fuzzyshell.learning.revision.effects import Effects
+from fuzzyshell.learning.revision.effects import RuleEffects
 from fuzzyshell.learning.revision.thresholds import threshold_proposals
 from fuzzyshell.learning.revision.vocabulary import rank
 from fuzzyshell.learning.selection import MOST_CHANGES, MOST_ROWS, affordable_rows
@@ -34,30 +34,30 @@ FAR_AHEAD = 20  # in log likelihood: a rule that leads the last moves by this sp
 MAMDANI_SHARE = 0.3  # of the affordable rows, on which the proposals for Mamdani rules are rated
 
 
-class Trial(NamedTuple):
+class _Trial(NamedTuple):
     """A proposal that has been written and fitted, and that earns its price."""
 
-    draft: Draft
-    proposal: Proposal
+    draft: RevisedDraft
+    proposal: ProposedRevision
     score: float  # its `rank`
 
 
-class Finding(NamedTuple):
+class Confirmed(NamedTuple):
     """A revision that the rows bear out, and the promises that it breaks."""
 
-    step: Proposal
-    bare: Draft  # the last draft without it, and with the same numbers
-    without: Draft  # and once those have been fitted again
+    step: ProposedRevision
+    bare: RevisedDraft  # the last draft without it, and with the same numbers
+    without: RevisedDraft  # and once those have been fitted again
     broken: BrokenPromises | None
 
 
-class Search:
+class RevisionSearch:
     """One search. `run` leaves the last `draft`, and the rules that seem to have no effect in it.
 
     With `prune`, a rule may go as soon as the rows do better without it.
     """
 
-    def __init__(self, first: Draft, promises: Promises, prune: bool, only_removals: bool) -> None:
+    def __init__(self, first: RevisedDraft, promises: Promises, prune: bool, only_removals: bool) -> None:
         self._study, self._promises = first.study, promises
         self._prune, self._only_removals = prune, only_removals
         self._broken: dict[Revision, BrokenPromises] = {}
@@ -67,7 +67,7 @@ class Search:
         self.draft = first.refitted()
         self.without_effect: list[Rule] = []
 
-    def run(self) -> list[Finding]:
+    def run(self) -> list[Confirmed]:
         for _ in range(MOST_ROUNDS):
             if self._study.budget.is_up or not self._improve():
                 break
@@ -88,16 +88,16 @@ class Search:
             return True
         return self.draft is not start
 
-    def _proposals(self) -> Iterator[Proposal]:
+    def _proposals(self) -> Iterator[ProposedRevision]:
         most = affordable_rows(self.draft.model, self._study.output)
         draft = self.draft.on_sample(most if most == MOST_ROWS else round(MAMDANI_SHARE * most))
         slopes, scale = draft.fit.slopes(), len(self._study.cases) / len(draft.study.cases)
-        found: list[Proposal] = []
+        found: list[ProposedRevision] = []
         self.without_effect = []
         for output in outputs_leading_to(draft.model, self._study.output):
             if output.categories:
                 continue
-            effects = Effects(draft, output, slopes)
+            effects = RuleEffects(draft, output, slopes)
             self.without_effect += effects.without_effect()
             found += (
                 each._replace(price=PRUNING_PRICE) if self._prune else each for each in removals(effects)
@@ -113,9 +113,9 @@ class Search:
             if each.promised * scale > WORTH_TRYING * each.price and each.revision not in self._opening_gaps:
                 yield each._replace(promised=each.promised * scale)
 
-    def _trials(self) -> list[Trial]:
+    def _trials(self) -> list[_Trial]:
         """Of the proposals that promise most, the best first."""
-        proposals, trials = sorted(self._proposals(), key=rank, reverse=True), list[Trial]()
+        proposals, trials = sorted(self._proposals(), key=rank, reverse=True), list[_Trial]()
         # A new rule's numbers are only guessed so far, so the best one may well do more than it promises.
         plain = (each for each in proposals if each.revision.is_addition and not each.revision.has_new_words)
         addition = next(plain, None)
@@ -125,22 +125,22 @@ class Search:
             if self._study.budget.is_up or (is_behind and proposal is not addition):
                 continue
             if (draft := self._tried(proposal)) and (advantage := draft.advantage(self.draft)) > 0:
-                trials.append(Trial(draft, proposal, rank(proposal, advantage + proposal.price)))
+                trials.append(_Trial(draft, proposal, rank(proposal, advantage + proposal.price)))
         return sorted(trials, key=lambda each: each.score, reverse=True)
 
-    def _tried(self, proposal: Proposal) -> Draft | None:
+    def _tried(self, proposal: ProposedRevision) -> RevisedDraft | None:
         try:
             draft = self.draft.with_steps(_merged(self.draft.steps, proposal))
         except RuleBaseError:  # such as a term that has moved where no value can reach it
             return None
         return draft.with_fit(draft.fit.refitted().pruned()) if np.isfinite(draft.fit.raw).all() else None
 
-    def _keeping_promises(self, trials: Sequence[Trial]) -> Draft | None:
+    def _keeping_promises(self, trials: Sequence[_Trial]) -> RevisedDraft | None:
         """The best trial, or one nearly as good that breaks no promise.
 
         One that does break a promise stays in the draft, or the search would go on to find ways around it.
         """
-        breaking: list[tuple[Trial, BrokenPromises]] = []
+        breaking: list[tuple[_Trial, BrokenPromises]] = []
         for trial in trials:
             if breaking and trial.score < _nearly_as_good(breaking[0][0]):
                 break
@@ -156,7 +156,7 @@ class Search:
         self._broken |= {step.revision: broken for step in trial.draft.steps if step not in self.draft.steps}
         return trial.draft
 
-    def _newly_broken(self, draft: Draft) -> BrokenPromises | None:
+    def _newly_broken(self, draft: RevisedDraft) -> BrokenPromises | None:
         """What the last revision breaks, unless the fitted numbers mend that."""
         allowed = [step for step in draft.steps if step.revision not in self._broken]
         if len(allowed) < len(draft.steps):
@@ -167,20 +167,20 @@ class Search:
             broken if broken and (is_beyond_numbers or self._promises.broken_by(draft.as_fitted())) else None
         )
 
-    def _findings(self) -> list[Finding]:
+    def _findings(self) -> list[Confirmed]:
         """Backward elimination: each revision must still earn its price against the best draft without it."""
-        found: list[Finding] = []
+        found: list[Confirmed] = []
         while len(found) < len(self.draft.steps):
             step = self.draft.steps[-1 - len(found)]
             bare = self.draft.with_steps([each for each in self.draft.steps if each is not step])
             without = self._with_numbers_instead(bare, is_move=step.revision.moved is not None)
             if self.draft.advantage(without) > 0:
-                found.append(Finding(step, bare, without, self._broken.get(step.revision)))
+                found.append(Confirmed(step, bare, without, self._broken.get(step.revision)))
             else:
                 self.draft, found = without, []
         return found
 
-    def _with_numbers_instead(self, bare: Draft, is_move: bool) -> Draft:
+    def _with_numbers_instead(self, bare: RevisedDraft, is_move: bool) -> RevisedDraft:
         """A draft that lacks a revision, refitted; and with a few more new numbers if those beat it."""
         plain = draft = bare.refitted()
         for left in range(NUMBERS_INSTEAD, 0, -1):
@@ -194,14 +194,14 @@ class Search:
         return draft if self.draft.advantage(draft) <= 0 else plain
 
 
-def _nearly_as_good(trial: Trial) -> float:
+def _nearly_as_good(trial: _Trial) -> float:
     """The least score of a rival. A joint rule often breaks a promise only by the test that matters least."""
     revision = trial.proposal.revision
     is_joint = revision.new and len(parts_of(revision.new.condition)) > 1 and revision.is_addition
     return trial.score - PROMISES_ARE_WORTH - (trial.score / 3 if is_joint else 0)
 
 
-def _merged(steps: Sequence[Proposal], proposal: Proposal) -> list[Proposal]:
+def _merged(steps: Sequence[ProposedRevision], proposal: ProposedRevision) -> list[ProposedRevision]:
     """The steps and one more. If it changes a rule that an earlier step wrote, the two become one."""
     revision, others = proposal.revision, list(steps)
     if earlier := next((step for step in steps if revision.old and step.revision.new == revision.old), None):

@@ -12,7 +12,7 @@ from fuzzyshell.datasets.identifiers import words_of
 from fuzzyshell.language import phrase, write
 from fuzzyshell.language.spelling import quote
 from fuzzyshell.learning.revision.edits import Revision, parts_of, revised
-from fuzzyshell.learning.revision.evidence import Evidence
+from fuzzyshell.learning.revision.evidence import RowEvidence
 from fuzzyshell.model import (
     Compare,
     ConcludesFormula,
@@ -54,7 +54,7 @@ class Suggestion:
     kind: Kind
     finding: str  # one or two sentences
     lines: str = ""  # as they would be written
-    evidence: Evidence | None = None
+    evidence: RowEvidence | None = None
     revision: Revision | None = None  # None if it is only reported
     support: float = 0  # the log likelihood ratio, by which suggestions are sorted
 
@@ -105,7 +105,7 @@ class Suggestion:
 
 
 def suggestion_for(
-    revision: Revision, evidence: Evidence, support: float, written: Model, taken: list[str]
+    revision: Revision, evidence: RowEvidence, support: float, written: Model, taken: list[str]
 ) -> Suggestion:
     """A new rule gets a label, and a name that is added to those `taken`.
 

@@ -15,7 +15,7 @@ from fuzzyshell.formatting import significant
 from fuzzyshell.fuzzy.shapes import SHAPES
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.premises import measuring
-from fuzzyshell.learning.revision.drafts import MARGIN, Draft, Proposal
+from fuzzyshell.learning.revision.drafts import MARGIN, ProposedRevision, RevisedDraft
 from fuzzyshell.learning.revision.edits import Revision
 from fuzzyshell.learning.revision.probes import Probe
 from fuzzyshell.learning.revision.rating import Expansion
@@ -43,7 +43,7 @@ class _Threshold(NamedTuple):
         return not is_curve and len({number.value for number in self.numbers}) == 1
 
 
-def threshold_proposals(draft: Draft, slopes: Array) -> Iterator[Proposal]:
+def threshold_proposals(draft: RevisedDraft, slopes: Array) -> Iterator[ProposedRevision]:
     """The moves that promise most. Every place is tried on a few rows, and the best on them all."""
     if not (thresholds := list(_thresholds(draft))[:MOST_THRESHOLDS]):
         return
@@ -80,7 +80,7 @@ def threshold_proposals(draft: Draft, slopes: Array) -> Iterator[Proposal]:
             else Revision(moved=(threshold.variable, owner))
         )
         further = FURTHER_PRICE * (len(set(moved.values())) - 1)
-        yield Proposal(revision, price + further, (loss(at, 0) - loss(at, shift)) / fit.dispersion)
+        yield ProposedRevision(revision, price + further, (loss(at, 0) - loss(at, shift)) / fit.dispersion)
 
 
 def _refined(loss: Callable[[float], float], shift: float, step: float, first: float, is_step: bool) -> float:
@@ -93,7 +93,7 @@ def _refined(loss: Callable[[float], float], shift: float, step: float, first: f
     return roundest(first + shift, step if is_step else step / 4) - first
 
 
-def _thresholds(draft: Draft) -> Iterator[_Threshold]:
+def _thresholds(draft: RevisedDraft) -> Iterator[_Threshold]:
     model = draft.model
     pairs = [
         pair
@@ -125,7 +125,7 @@ def _thresholds(draft: Draft) -> Iterator[_Threshold]:
                 )
 
 
-def _grid(draft: Draft, name: str, values: Array) -> Array:
+def _grid(draft: RevisedDraft, name: str, values: Array) -> Array:
     """The sets of a Mamdani output may lie anywhere in its range, and other thresholds among the values."""
     variable, known = draft.model.variable[name], values[np.isfinite(values)]
     if name in draft.model.output and draft.model.kind(name) == "mamdani" and variable.range:

@@ -12,7 +12,7 @@ from fuzzyshell.candidates.predicates import Clause, RiskFactor
 from fuzzyshell.candidates.wording import as_test, is_term
 from fuzzyshell.datasets.leakage import explained
 from fuzzyshell.graph.primitives import Array
-from fuzzyshell.learning.revision.drafts import Draft, Proposal
+from fuzzyshell.learning.revision.drafts import ProposedRevision, RevisedDraft
 from fuzzyshell.learning.revision.edits import NamedTerm
 from fuzzyshell.learning.revision.probes import Probe
 from fuzzyshell.model import (
@@ -39,7 +39,7 @@ NEW_WORDS_DISCOUNT = 0.6  # the file's own terms serve if they gain this share o
 NEGATION_DISCOUNT = 0.8  # the same for `not`, which can lump together what several plain rules should say
 
 
-def rank(proposal: Proposal, gain: float | None = None) -> float:
+def rank(proposal: ProposedRevision, gain: float | None = None) -> float:
     """What proposals are sorted by: the support, by default the promised one, less the price."""
     revision, gain = proposal.revision, proposal.promised if gain is None else gain
     before, after = (
@@ -58,13 +58,13 @@ class Test(NamedTuple):
     clause: Clause | None = None
 
 
-class Vocabulary:
+class RuleVocabulary:
     """The `tests` that rules for one output may use. Each has a row of `degrees` and a price.
 
     The first `own` of them need no new term and no new input.
     """
 
-    def __init__(self, draft: Draft, probe: Probe, output: Output, residuals: Array) -> None:
+    def __init__(self, draft: RevisedDraft, probe: Probe, output: Output, residuals: Array) -> None:
         self._draft, model = draft, draft.model
         self._used_terms = {(test.variable, test.term) for test in find(Is, (model.logic, model.lets))}
         self._used_variables = set(variables_in((model.logic, model.lets)))
