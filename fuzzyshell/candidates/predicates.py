@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -31,9 +31,10 @@ PRIOR_ROWS = 20  # at the overall mean, added to each category so that small one
 FEWEST_IN_CATEGORY = 15  # rows; smaller categories are pooled, and always go together
 
 # Rounding may move a breakpoint by the lesser of these.
-ROUNDING_SHARE = 0.1  # of its ramp
-ROUNDING_RANKS = 0.02  # the distance that holds this share of the rows,
-OUTLIER_RANKS = 0.005  # not counting these at either end
+ROUNDING_SHARE = 0.2  # of its ramp
+ROUNDING_RANKS = 0.03  # the distance that holds this share of the rows,
+OUTLIER_RANKS = 0.005  # not counting these at either end;
+LEAST_ROUNDING = 0.2  # but always by this much of the first
 
 
 class Predicate(NamedTuple):
@@ -163,7 +164,9 @@ class RiskFactor:
         rank = self.rank((value,))
         above = self.value_at((rank + ROUNDING_RANKS).clip(0, 1 - OUTLIER_RANKS))
         below = self.value_at((rank - ROUNDING_RANKS).clip(OUTLIER_RANKS, 1))
-        tolerance = 0 if self.categories else min(abs(above - below).item() / 2, farthest)
+        # At the end of the values few rows lie beyond, so any small move will do.
+        reach = max(abs(above - below).item() / 2, LEAST_ROUNDING * farthest if farthest < math.inf else 0)
+        tolerance = 0 if self.categories else min(reach, farthest)
         near = roundest(value, tolerance)
         return float(round(near)) if (self.values == self.values.round()).all() else near
 
@@ -280,3 +283,8 @@ def ramps_in(premises: list[Premise]) -> list[Predicate]:
     """The distinct ramps, in the order in which they first appear."""
     predicates = (clause.predicate for premise in premises for clause in premise)
     return list(dict.fromkeys(predicate for predicate in predicates if predicate.kind == "ramp"))
+
+
+def factors_in(premises: Sequence[Premise]) -> set[int]:
+    """The positions of the factors that they read."""
+    return {clause.predicate.factor for premise in premises for clause in premise}

@@ -22,6 +22,7 @@ CLEAR_CORRELATION = 2  # standard errors, from which the rank correlation settle
 
 # A turn needs both: evidence that chance almost never gives, and a real share of the column's whole effect.
 TURN_EVIDENCE, TURN_SHARE = 10, 0.1
+SUGGESTED_TURN = 3  # evidence that is worth a second look, beside other columns
 # Values have no order if they leave every shape with one turn by this much, beyond chance and as a share.
 DISORDER_CHANCE, DISORDER_SHARE = 1e-4, 0.25
 
@@ -33,6 +34,7 @@ class Trend(NamedTuple):
     turn: float | None = None
     rises_after_turn: bool = False
     is_clear: bool = True  # whether the rows show any direction beyond doubt
+    suggested: tuple[float, bool] | None = None  # a turn with less evidence, and whether it rises after it
 
     def sign_between(self, low: float, high: float) -> int:
         """1 if the target rises all the way between these values, -1 if it falls, and 0 if it turns."""
@@ -80,9 +82,11 @@ def trend_of(values: Array, target: Array, weights: Array) -> Trend:
     rising, falling = bins.evidence(True), bins.evidence(False)
     rises = bool(correlation > 0 if abs(correlation) > CLEAR_CORRELATION else rising > falling)
     turning, turn, rises_after = bins.best_turn()
-    if turning - (rising if rises else falling) > max(TURN_EVIDENCE, TURN_SHARE * turning):
+    gain = turning - (rising if rises else falling)
+    if gain > max(TURN_EVIDENCE, TURN_SHARE * turning):
         return Trend(rises, turn, rises_after)
-    return Trend(rises, is_clear=abs(correlation) > CLEAR_CORRELATION or max(rising, falling) > TURN_EVIDENCE)
+    is_clear = abs(correlation) > CLEAR_CORRELATION or max(rising, falling) > TURN_EVIDENCE
+    return Trend(rises, is_clear=is_clear, suggested=(turn, rises_after) if gain > SUGGESTED_TURN else None)
 
 
 def stands_apart(value: float, values: Array, target: Array, weights: Array) -> bool:

@@ -1,5 +1,8 @@
 """A rule's support: how many training rows it applies to, and their average outcome."""
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
 import numpy as np
 
 from fuzzyshell import formatting
@@ -18,7 +21,15 @@ MEAN_TOLERANCE = 0.01  # of the target's deviation, for rounding a mean
 WHOLE_PERCENTS = (0.095, 0.99)  # outside these shares, a whole percent would have too few digits
 
 
-def support_comments(model: Model, task: Task) -> dict[str, str]:
+class Side(NamedTuple):
+    """The rows on one side of an input's turn."""
+
+    variable: str
+    turn: float
+    is_above: bool
+
+
+def support_comments(model: Model, task: Task, sides: Mapping[str, Side]) -> dict[str, str]:
     """A comment for each named rule. A row counts in proportion to the rule's degree in it."""
     output = task.output.name
     rules = [rule for rule, _ in model.conclusions[output]]
@@ -29,34 +40,42 @@ def support_comments(model: Model, task: Task) -> dict[str, str]:
     degrees = view.many(cases.columns, len(cases))
     if model.kind(output) == "tsk":  # in a weighted mean, a rule has only its share of each row
         degrees = list(np.array(degrees) / np.maximum(np.sum(degrees, axis=0), np.finfo(float).tiny))
-    return {
-        rule.name: _comment(degree, cases, len(task.cases))
-        if rule.condition
-        else f"Support: all {len(task.cases):,} rows"
-        for rule, degree in zip(rules, degrees, strict=True)
-        if rule.name
-    }
-
-
-def _comment(degree: Array, sample: Cases, all_rows: int) -> str:
-    share, weights = float(degree.mean()), degree * sample.weights
-    support = f"Support: {plural(round(share * all_rows), 'row')} ({_percent(share)})"
-    parts = [each for each in (weights, sample.weights - weights) if each.sum() > 0]
-    if not weights.any():
-        return support
-    means = [float(np.average(sample.target, weights=each)) for each in parts]
-    if sample.is_binary:
-        places = 1 if len(set(map(_percent, means))) < len(means) else None  # so that they differ
-        own, *others = (_percent(mean, places) for mean in means)
-        return f"{support}. The target is yes in {own} of them" + (
-            f", and in {others[0]} of the others." if others else "."
+    comments = {}
+    for rule, degree in zip(rules, degrees, strict=True):
+        others, words = 1 - degree, "the others"
+        if side := sides.get(str(rule.name)):
+            values = task.cases_for([each for each in task.inputs if each.name == side.variable])
+            (column,) = values.sample(len(cases)).columns
+            others = others * (column >= side.turn if side.is_above else column <= side.turn)
+            words += f" {'above' if side.is_above else 'below'} the turn"
+        support = (
+            f"Support: {plural(round(degree.mean() * len(task.cases)), 'row')} ({_percent(degree.mean())})"
         )
-    own, *others = (
-        spell(roundest(mean, MEAN_TOLERANCE * sample.target.std()), grouped=False) for mean in means
+        comments[str(rule.name)] = (
+            support + _outcomes(cases, degree, others, words)
+            if rule.condition
+            else f"Support: all {len(task.cases):,} rows"
+        )
+    return comments
+
+
+def _outcomes(cases: Cases, own: Array, others: Array, words: str) -> str:
+    """A sentence on the target in a rule's rows, and in the others, who go by those words."""
+    if not own.any():
+        return ""
+    means = [
+        np.average(cases.target, weights=each * cases.weights) for each in (own, others) if each.sum() > 0
+    ]
+    if cases.is_binary:
+        places = 1 if len(set(map(_percent, means))) < len(means) else None  # so that they differ
+        first, *rest = (_percent(mean, places) for mean in means)
+        return f". The target is yes in {first} of them" + (
+            f", and in {rest[0]} of {words}." if rest else "."
+        )
+    first, *rest = (
+        spell(roundest(mean, MEAN_TOLERANCE * cases.target.std()), grouped=False) for mean in means
     )
-    return f"{support}. Their average target is {own}" + (
-        f", and that of the others {others[0]}." if others else "."
-    )
+    return f". Their average target is {first}" + (f", and that of {words} {rest[0]}." if rest else ".")
 
 
 def _percent(share: float, places: int | None = None) -> str:

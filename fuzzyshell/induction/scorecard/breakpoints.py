@@ -55,7 +55,8 @@ def rounded(card: Scorecard) -> Scorecard:
     """The scorecard with round breakpoints, and its points fitted again."""
     factors = card.objective.factors
     card = with_moves(card, _untangled(ramps_in(card.premises)), card.points)
-    moves = {ramp: factors[ramp.factor].rounded(ramp) for ramp in ramps_in(card.premises)}
+    within_side = card.objective.directions.within_side
+    moves = {ramp: within_side(ramp, factors[ramp.factor].rounded(ramp)) for ramp in ramps_in(card.premises)}
     card = with_moves(card, moves, card.points)
     return with_moves(card, _untangled(ramps_in(card.premises)), card.points).fit()
 
@@ -74,7 +75,7 @@ def _untangled(ramps: list[Predicate]) -> dict[Predicate, Predicate]:
 
 def with_moves(card: Scorecard, moves: Mapping[Predicate, Predicate], points: Array) -> Scorecard:
     """With some predicates replaced. Premises that become equal are merged."""
-    moves = {old: card.objective.directions.within_side(old, new) for old, new in moves.items()}
+    moves = dict(moves)
     alike: dict[Predicate, Predicate] = {}  # ramps that have come to the same place are one
     for ramp in ramps_in(card.premises):
         new = moves.get(ramp, ramp)
@@ -108,7 +109,9 @@ def _step(card: Scorecard) -> Scorecard | None:
         step = np.linalg.solve(hessian + np.diag(np.append(card.ridge, np.repeat(of_ramps, 2))), downhill)
         shifts = step[count:].reshape(-1, 2).clip(-LONGEST_MOVE * widths, LONGEST_MOVE * widths)
         moves = {
-            ramp: _shifted(factors[ramp.factor], ramp, rank, shift)
+            ramp: card.objective.directions.within_side(
+                ramp, _shifted(factors[ramp.factor], ramp, rank, shift)
+            )
             for ramp, rank, shift in zip(ramps, ranks, shifts, strict=True)
         }
         untangled = _untangled(list(moves.values()))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 from fuzzyshell.candidates.predicates import Premise
 from fuzzyshell.graph.primitives import Array
@@ -80,13 +81,25 @@ class Scorecard:
 
     def with_adapted_priors(self) -> Scorecard:
         """Estimates the objective's priors from this scorecard, and fits it again under them."""
-        self.objective.adapt_priors(self.premises, self.scores)
+        self.objective.adapt_priors(self.scores)
         return self.under(self.objective).fit()
 
     def with_premises(self, added: Sequence[Premise]) -> Scorecard:
         """With more rules, and all the points fitted again."""
         points = np.append(self.points, np.zeros(len(added)))
         return Scorecard(self.objective, [*self.premises, *added], points).fit(REFIT_STEPS)
+
+    def beside_its_rules(self, degrees: Array) -> tuple[Array, Array, Array]:
+        """For each row of degrees: G, the part of H that the rules do not explain, and its projections.
+
+        Those are its coordinates in an orthonormal basis of the rules, as a column.
+        """
+        weighted = degrees * self.row_hessians
+        projections = solve_triangular(
+            np.linalg.cholesky(self.hessian), self.degrees @ weighted.T, lower=True
+        )
+        unexplained = np.einsum("ij,ij->i", weighted, degrees) - (projections**2).sum(axis=0)
+        return (degrees @ self.residuals).astype(float), np.maximum(unexplained, 0), projections
 
     def _scores(self, points: Array) -> Array:
         return (points.astype(np.float32) @ self.degrees).astype(float)

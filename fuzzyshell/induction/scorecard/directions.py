@@ -12,12 +12,14 @@ import numpy as np
 
 from fuzzyshell.candidates.predicates import Clause, Predicate, Premise, RiskFactor
 from fuzzyshell.datasets.trends import Trend, trend_of
+from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import variables_in
 
 if TYPE_CHECKING:
     from fuzzyshell.induction.scorecard.objective import Objective
 
 LEAST_CONTRAST = 1  # standard errors by which a rule's own rows must differ from the rest, in its direction
+INTERACTION_CONTRAST = 3  # the same for several conditions, of which so many more are tried
 LEAST_SUPPORT = 5  # rows for which a rule holds, and rows for which it does not
 
 
@@ -28,7 +30,6 @@ class Directions:
         self._objective = objective
         self.trends: dict[str, Trend] = {}  # by variable
         self._contrasts: dict[Premise, float] = {}
-        self._deviations = objective.target - np.average(objective.target, weights=objective.weights)
 
     def trend(self, factor: RiskFactor) -> Trend:
         name = factor.variable.name
@@ -64,6 +65,13 @@ class Directions:
         low, high = (np.maximum if old.values[0] >= turn else np.minimum)(new.values, turn).tolist()
         return new._replace(values=(low, high)) if low < high else old
 
+    def on_main_side(self, ramp: Predicate) -> Predicate:
+        """The part of a ramp on the side of a turn where its factor has its overall direction, if any."""
+        trend = self.trend(self._objective.factors[ramp.factor])
+        clip = np.maximum if trend.rises == trend.rises_after_turn else np.minimum
+        low, high = clip(ramp.values, trend.turn or 0).tolist()
+        return ramp._replace(values=(low, high)) if low < high else ramp
+
     def of_clause(self, clause: Clause) -> int:
         predicate, negated = clause
         factor = self._objective.factors[predicate.factor]
@@ -72,7 +80,8 @@ class Directions:
         elif predicate.kind == "among" and factor.rises is not None:  # a yes or no
             sign = 1 if factor.rises else -1
         else:
-            sign = self._contrast((Clause(predicate),))
+            contrast = self.contrast((Clause(predicate),))
+            sign = int(np.sign(contrast)) if abs(contrast) > LEAST_CONTRAST else 0
         return -sign if negated else sign
 
     def of_premise(self, premise: Premise) -> int:
@@ -81,7 +90,27 @@ class Directions:
         if len(signs) != 1:
             return 0
         sign = signs.pop()
-        return sign if self._contrast(premise) == sign or self.is_required(premise) else 0
+        if self.is_required(premise):
+            return sign
+        if len(premise) > 1:
+            return sign if sign * self.contrast(premise) > INTERACTION_CONTRAST else 0
+        is_shown = sign * self.contrast(premise) > LEAST_CONTRAST
+        if not is_shown and (side := self.side_of_turn(premise[0].predicate)) is not None:
+            # Beyond a turn, the rows need only differ from those between them and the turn.
+            is_shown = (
+                sign * self._score_test(premise, side) > LEAST_CONTRAST
+                and sign * self.contrast(premise) > -LEAST_CONTRAST
+            )
+        return sign if is_shown else 0
+
+    def side_of_turn(self, predicate: Predicate) -> Array | None:
+        """For a ramp of a factor that turns, which rows lie on its side of the turn."""
+        factor = self._objective.factors[predicate.factor]
+        if predicate.kind != "ramp" or (turn := self.trend(factor).turn) is None:
+            return None
+        return factor.is_known & (
+            factor.values >= turn if predicate.values[0] >= turn else factor.values <= turn
+        )
 
     def is_required(self, premise: Premise) -> bool:
         """Whether it is the user who gave it its direction, and not the rows."""
@@ -89,24 +118,27 @@ class Directions:
         is_set = self._objective.factors[predicate.factor].rises is not None
         return len(premise) == 1 and is_set and predicate.kind in ("ramp", "among")
 
-    def _contrast(self, premise: Premise) -> int:
-        contrast = self.contrast(premise)
-        return int(np.sign(contrast)) if abs(contrast) > LEAST_CONTRAST else 0
-
     def contrast(self, premise: Premise) -> float:
-        """How much higher the target is where the premise holds, in standard errors. It is a score test."""
+        """How much higher the target is where the premise holds than elsewhere, in standard errors."""
         if premise not in self._contrasts:
-            degrees, weights = self._objective.degree(premise), self._objective.weights
-            centred = degrees - weights @ degrees / weights.sum()
-            # The plain variance is too small for a few rows with a rare outcome, and the robust one for a
-            # few without it.
-            squares = weights * centred**2
-            variance = max(squares.sum() * self._deviations.var(), squares @ self._deviations**2)
-            has_support = LEAST_SUPPORT <= degrees.sum() <= len(degrees) - LEAST_SUPPORT and variance > 0
-            self._contrasts[premise] = (
-                weights * centred @ self._deviations / variance**0.5 if has_support else 0
-            )
+            self._contrasts[premise] = self._score_test(premise, slice(None))
         return self._contrasts[premise]
+
+    def _score_test(self, premise: Premise, rows: Array | slice) -> float:
+        objective = self._objective
+        degrees, target, weights = (
+            objective.degree(premise)[rows],
+            objective.target[rows],
+            objective.weights[rows],
+        )
+        if not LEAST_SUPPORT <= degrees.sum() <= len(degrees) - LEAST_SUPPORT:
+            return 0
+        centred, deviations = (each - weights @ each / weights.sum() for each in (degrees, target))
+        # The plain variance is too small for a few rows with a rare outcome, and the robust one for a few
+        # rows without it.
+        squares = weights * centred**2
+        variance = max(squares.sum() * (weights @ deviations**2) / weights.sum(), squares @ deviations**2)
+        return float(weights * centred @ deviations / variance**0.5) if variance > 0 else 0
 
     def may_oppose(self, first: RiskFactor, second: RiskFactor) -> bool:
         """Whether two inputs may act in opposite directions, as the parts of a ratio or a difference do."""
@@ -121,7 +153,7 @@ class Directions:
         first, second = variables_in(let.variable)
         needed = {first: Trend(trend.rises), second: Trend(not trend.rises)}
         if trend.turn is not None or any(
-            self.trends[name].is_clear and self.trends[name] != needed[name] for name in needed
+            self.trends[name].is_clear and self.trends[name][:2] != needed[name][:2] for name in needed
         ):
             del self.trends[let.variable.name]
             return False

@@ -13,14 +13,13 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from fuzzyshell.candidates.predicates import Clause, Predicate, Premise, RiskFactor, is_interaction
+from fuzzyshell.candidates.predicates import Clause, Predicate, Premise, RiskFactor, factors_in
 from fuzzyshell.induction.scorecard.directions import Directions
 from fuzzyshell.model import Let
 
 # By the number of conditions. For one, this is Akaike's criterion. For more, the best of the many
 # combinations gains about this much from noise alone.
 RULE_PENALTIES = (0.0, 1.0, 6.0, 8.0)
-MOST_REBATE = 2  # off the penalty of an interaction, where the scorecard has many
 RAMP_PENALTY = 0.5  # for a ramp that was picked from many, beside the shrinkage of a steep one
 LET_PENALTY = 7  # for a ratio or a difference, which is the best of up to a thousand
 
@@ -37,8 +36,7 @@ class Evidence:
 
     def __init__(self, factors: Sequence[RiskFactor], directions: Directions, tried: int) -> None:
         self._factors, self._directions, self._tried = factors, directions, tried
-        self._rebate = 0.0
-        self._discovered: set[int] = set()
+        self.discovered: set[int] = set()
 
     def discover(self, predicates: Sequence[Predicate]) -> None:
         """Finds the columns that matter on their own: the adaptive procedure of Benjamini and Hochberg."""
@@ -51,7 +49,7 @@ class Evidence:
         useless = max(1, self._tried - np.count_nonzero(p_values < SIGNIFICANCE))
         allowed = np.minimum(FALSE_DISCOVERY_RATE * np.arange(1, len(best) + 1), MOST_FALSE_DISCOVERIES)
         passing = np.flatnonzero(p_values <= np.minimum(allowed / useless, FALSE_DISCOVERY_RATE))
-        self._discovered = set(order[: passing.max(initial=-1) + 1].tolist())
+        self.discovered = set(order[: passing.max(initial=-1) + 1].tolist())
 
     def _by_chance(self, predicate: Predicate) -> float:
         """What the predicate gains from having been picked for its outcomes, if its column is useless."""
@@ -71,13 +69,8 @@ class Evidence:
             return 0
         return max(0, int(self._factors[predicate.factor].levels[:-1].max()) - 1)
 
-    def adapt(self, premises: Sequence[Premise]) -> None:
-        """Empirical Bayes: where a scorecard has many interactions, another is more likely."""
-        self._rebate = min(math.log1p(sum(map(is_interaction, premises))), MOST_REBATE)
-
     def for_length(self, conditions: int) -> float:
-        penalty = RULE_PENALTIES[min(conditions, len(RULE_PENALTIES) - 1)]
-        return penalty - self._rebate if conditions > 1 else penalty
+        return RULE_PENALTIES[min(conditions, len(RULE_PENALTIES) - 1)]
 
     def for_shape(self, predicate: Predicate) -> float:
         """For having picked this predicate among those of its factor."""
@@ -96,22 +89,18 @@ class Evidence:
         """Beyond the penalties of its rules, for the last of that many factors that are read."""
         if isinstance(self._factors[factor].variable, Let):
             return LET_PENALTY
-        if factor in self._discovered:  # the prior odds against one more column (Scott and Berger 2010)
+        if factor in self.discovered:  # the prior odds against one more column (Scott and Berger 2010)
             return max(0, math.log(max(self._tried - count + 1, 1) / count))
         return float(ndtri(SIGNIFICANCE / self._tried / 2)) ** 2 / 2
 
     def for_all(self, premises: Sequence[Premise]) -> float:
         """For a whole scorecard."""
-        factors = sorted(_factors_in(premises))
+        factors = sorted(factors_in(premises))
         of_factors = sum(self.for_factor(factor, count) for count, factor in enumerate(factors, 1))
         return sum(map(self.for_rule, premises)) + of_factors
 
     def to_join(self, candidate: Premise, premises: Sequence[Premise]) -> float:
         """For a candidate, if it were added to these premises."""
-        read = _factors_in(premises)
-        new = _factors_in([candidate]) - read
+        read = factors_in(premises)
+        new = factors_in([candidate]) - read
         return self.for_rule(candidate) + sum(self.for_factor(factor, len(read) + 1) for factor in new)
-
-
-def _factors_in(premises: Sequence[Premise]) -> set[int]:
-    return {clause.predicate.factor for premise in premises for clause in premise}

@@ -15,6 +15,7 @@ from fuzzyshell.errors import UsageError
 from fuzzyshell.induction.draft import Draft
 from fuzzyshell.induction.scorecard.breakpoints import TUNING_STEPS, rounded, tuned
 from fuzzyshell.induction.scorecard.card import Scorecard
+from fuzzyshell.induction.scorecard.distillation import distilled, needs_teacher
 from fuzzyshell.induction.scorecard.objective import Objective
 from fuzzyshell.induction.scorecard.pruning import pruned
 from fuzzyshell.induction.scorecard.ratios import recomputed
@@ -26,6 +27,7 @@ from fuzzyshell.model import Input, Let
 RULES, CONDITIONS = 30, 3  # by default: about what a person will read through
 MOST_RULES, MOST_CONDITIONS = 300, 6
 SEARCH_ROWS, TUNING_ROWS = 20_000, 250_000  # more cost time, and hardly change the rules or their points
+HALFWAY, NEARLY_DONE = 0.6, 0.95  # shares of the work: after the search, and after the teacher's
 REFIT_STEPS = 10  # of Newton's method; the intercept of a balanced sample is far from that of all rows
 
 # The screen of inputs, which only very wide tables meet.
@@ -70,7 +72,12 @@ def fitted(task: Task, conditions: int = CONDITIONS, lets: bool = True) -> tuple
         ]
 
     objective = Objective(factors(sample), sample, tried=len(task.inputs))
-    card = search(objective, task, limits)
+    card = search(objective, task, limits, (0, HALFWAY))
+    if sample is task.cases and needs_teacher(card) and not task.budget.is_up:
+        student = search(
+            distilled(card), task, replace(limits, ratios=False, turns=False), (HALFWAY, NEARLY_DONE)
+        )
+        card = card if task.budget.is_up else student
     if sample is not task.cases:
         cases = task.cases.sample(TUNING_ROWS)
         card = _refitted(card, factors(cases), cases)

@@ -10,7 +10,6 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from fuzzyshell.candidates.predicates import Clause, Predicate, Premise, ramps_in
 from fuzzyshell.candidates.screening import centred_sums
@@ -35,6 +34,12 @@ class PredicatePool:
         self.predicates: list[Predicate] = []
         self.degrees = np.zeros((0, len(objective)), np.float32)
         self.add_factors(range(len(objective.factors)))
+
+    def renew(self, position: int) -> None:
+        """Takes up a factor's predicates again, after its direction has changed."""
+        kept = [at for at, predicate in enumerate(self.predicates) if predicate.factor != position]
+        self.predicates, self.degrees = [self.predicates[at] for at in kept], self.degrees[kept]
+        self.add_factors([position])
 
     def add_factors(self, positions: Iterable[int]) -> None:
         factors = self._objective.factors
@@ -76,13 +81,9 @@ def _forward_selection(card: Scorecard, candidates: Sequence[Premise], most: int
     """
     objective = card.objective
     degrees = np.array([objective.degree(premise) for premise in candidates])
-    weighted = degrees * card.row_hessians
-    # Each column holds a candidate's coordinates in an orthonormal basis of the rules so far.
-    projections = solve_triangular(np.linalg.cholesky(card.hessian), card.degrees @ weighted.T, lower=True)
     ridge = np.array([objective.precision(premise) for premise in candidates])
-    gradients = (degrees @ card.residuals).astype(float)
-    unexplained = np.einsum("ij,ij->i", weighted, degrees) - (projections**2).sum(axis=0)
-    hessians = ridge + np.maximum(unexplained, 0)
+    gradients, unexplained, projections = card.beside_its_rules(degrees)
+    hessians = ridge + unexplained
     signs = np.array([objective.directions.of_premise(premise) for premise in candidates])
     penalties = NEW_RULE_DISCOUNT * np.array(
         [objective.evidence.to_join(each, card.premises) for each in candidates]
@@ -100,7 +101,7 @@ def _forward_selection(card: Scorecard, candidates: Sequence[Premise], most: int
             continue
         added.append(candidates[best])
         norm = hessians[best] ** 0.5
-        overlap = (degrees @ weighted[best] - projections[:, best] @ projections) / norm
+        overlap = (degrees @ (degrees[best] * card.row_hessians) - projections[:, best] @ projections) / norm
         gradients -= overlap * gradients[best] / norm
         hessians = np.maximum(hessians - overlap**2, ridge)
         projections = np.vstack([projections, overlap])

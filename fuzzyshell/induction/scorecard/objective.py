@@ -1,4 +1,4 @@
-"""What the search minimises: a negative log likelihood, a prior on the points, and a penalty for each rule.
+"""What the search minimises: a negative log likelihood, a prior on the points, and the rules' penalties.
 
 The likelihood is logistic for a yes-or-no target, and normal for a number. Everything here is in units of
 log likelihood. Degrees are kept in single precision, which halves the time of the matrix products.
@@ -104,9 +104,8 @@ class Objective:
         scale = BASE_PRIOR_SCALE if is_base(premise) else self.added_prior_scale
         return (1 + sum(self.roughness(clause.predicate) for clause in premise)) / scale**2
 
-    def adapt_priors(self, premises: Sequence[Premise], scores: Array) -> None:
-        """Estimates the priors from a scorecard. Where it has many interactions, another is more likely."""
-        self.evidence.adapt(premises)
+    def adapt_priors(self, scores: Array) -> None:
+        """Estimates the prior on the points of added rules from a scorecard's scores."""
         self.added_prior_scale = ADDED_PRIOR_SHARE * float(np.clip(scores.std(), *SCORE_DEVIATIONS))
 
     def least_points(self, scores: Array) -> float:

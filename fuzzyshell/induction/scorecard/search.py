@@ -15,12 +15,14 @@ from fuzzyshell.induction.scorecard.growing import NEW_RULE_DISCOUNT, PredicateP
 from fuzzyshell.induction.scorecard.objective import Objective
 from fuzzyshell.induction.scorecard.pruning import pruned
 from fuzzyshell.induction.scorecard.ratios import useful_ratios
+from fuzzyshell.induction.scorecard.turns import with_confirmed_turns
 
 MOST_ROUNDS = 20
 PATIENCE = 5  # rounds without progress before the search stops
 LEAST_PROGRESS = 1  # in log likelihood; less is within the noise
 ADAPTING_ROUNDS = 4  # after these the priors are fixed, so that the rounds' scorecards can be compared
 RATIO_ROUNDS = (0, 1, 3)  # the screen for ratios is slow, and later rounds find little new
+TURN_ROUND = 1  # by then the main rules stand, beside which a turn must show
 DROPPED_SHARE = 0.25  # of the added premises, dropped at random to leave a local optimum
 
 # A round grows past the limit on rules, so that new rules can compete with old ones before pruning.
@@ -29,20 +31,25 @@ BATCH_SHARE, SMALLEST_BATCH = 0.25, 3  # how many premises one forward pass may 
 
 COLD_STEPS, RESTART_STEPS = 8, 5  # of Newton's method: from points of 0, and after dropping rules
 LEAST_CHANCE = 1e-6  # keeps the first intercept finite
-NEARLY_DONE = 0.95  # a share of the work; the final tuning comes after the search
 
 
 @dataclass(frozen=True)
 class ScorecardLimits:
-    """How large a scorecard may be, and whether it may read ratios and differences of inputs."""
+    """How large a scorecard may be, and whether the search may find new ratios and differences, and turns."""
 
     rules: int
     conditions: int
     ratios: bool
+    turns: bool = True
 
 
-def search(objective: Objective, task: Task, limits: ScorecardLimits) -> Scorecard:
-    """Starts from a plain regression. Each round grows it, tunes the breakpoints, and prunes it back."""
+def search(
+    objective: Objective, task: Task, limits: ScorecardLimits, progress: tuple[float, float]
+) -> Scorecard:
+    """Starts from a plain regression. Each round grows it, tunes the breakpoints, and prunes it back.
+
+    `progress` has the shares of the whole work that are done before and after.
+    """
     random = np.random.default_rng(task.seed)
     room = limits.rules + max(int(SPARE_SHARE * limits.rules), FEWEST_SPARE)
     batch = max(int(BATCH_SHARE * limits.rules), SMALLEST_BATCH)
@@ -64,6 +71,9 @@ def search(objective: Objective, task: Task, limits: ScorecardLimits) -> Scoreca
             objective.factors += useful_ratios(card, task.names, random)
             pool.add_factors(range(known, len(objective.factors)))
 
+        if limits.turns and number == TURN_ROUND:
+            card = with_confirmed_turns(card, pool)
+            best = best and card  # whose ramps may have crossed a new turn
         changed = pruned(grown(card, pool, batch, limits.conditions), room, NEW_RULE_DISCOUNT)
         if changed is not card:  # the new rules may be the parents of others
             card = grown(changed, pool, batch, limits.conditions)
@@ -81,7 +91,7 @@ def search(objective: Objective, task: Task, limits: ScorecardLimits) -> Scoreca
                 break  # the rules are not competing for room, so swapping them gains nothing
             card = _perturbed(best, random)
         objective.trim_cache(card.premises)
-        task.budget.report(NEARLY_DONE * (number + 1) / MOST_ROUNDS)
+        task.budget.report(float(np.interp(number + 1, (0, MOST_ROUNDS), progress)))
     return best or pruned(card, limits.rules)
 
 

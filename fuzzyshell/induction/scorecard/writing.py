@@ -23,7 +23,9 @@ from fuzzyshell.graph.primitives import Array
 from fuzzyshell.induction.draft import Draft
 from fuzzyshell.induction.scorecard import special_codes
 from fuzzyshell.induction.scorecard.card import Scorecard
+from fuzzyshell.induction.scorecard.directions import LEAST_CONTRAST
 from fuzzyshell.induction.scorecard.terms import WrittenTerm, named_terms
+from fuzzyshell.induction.support import Side
 from fuzzyshell.model import (
     And,
     Band,
@@ -44,7 +46,7 @@ from fuzzyshell.prose import listed
 OPERATORS = Operators(conjunction="product", disjunction="probabilistic_sum")
 # Rounding that makes the file easier to read, and is far below the uncertainty of the estimates.
 POINTS_TOLERANCE = 0.04  # a share of a rule's points,
-POINTS_ERRORS = 0.25  # and at most this many of their standard errors
+POINTS_ERRORS = 1  # and at most this many of their standard errors
 START_TOLERANCE = 0.005  # in log odds; it is finer because it moves every record
 BAND_QUANTILES = (0.005, 0.995)  # a band that starts outside these scores would be almost empty
 LEAST_WEIGHT = 1e-12  # a perfectly predicted row has a Hessian of 0
@@ -94,7 +96,7 @@ def drafted(card: Scorecard, task: Task) -> Draft:
     factors = _written_factors(card, drafts, task)
     variables = {each.name: each for own in factors.values() for each in (own.variable, own.amount)}
 
-    rules, comments, taken = [], {}, [*task.names, *variables]
+    rules, comments, sides, taken = [], {}, {}, [*task.names, *variables]
     for draft in drafts:
         parts = tuple(factors[clause.predicate.factor].condition(clause) for clause in draft.clauses)
         condition = parts[0] if len(parts) == 1 else draft.join(parts)
@@ -103,7 +105,9 @@ def drafted(card: Scorecard, task: Task) -> Draft:
         )
         taken.append(rule_name(condition, taken))
         rules.append(Rule(condition, (conclusion,), taken[-1], rule_label(condition, variables)))
-        if card.objective.directions.contrast(draft.clauses) * draft.points < 0 and draft.join is And:
+        if side := _side_of_turn(card, draft):
+            sides[taken[-1]] = side
+        elif card.objective.directions.contrast(draft.clauses) * draft.points < 0 and draft.join is And:
             comments[taken[-1]] = AGAINST_ITS_ROWS
 
     signs = _signs(card, factors)
@@ -138,7 +142,7 @@ def drafted(card: Scorecard, task: Task) -> Draft:
     for name, words in turns.items():
         comments[name] = f"{comments.get(name, '')} {words}".strip()
     preface = f"{PREFACE} {LOG_ODDS}" if card.objective.is_binary else PREFACE
-    return Draft(model, comments, preface, notes, by_subject=True)
+    return Draft(model, comments, preface, notes, by_subject=True, sides=sides)
 
 
 def _rule_drafts(card: Scorecard) -> Iterator[_RuleDraft]:
@@ -193,6 +197,18 @@ def _codes_to_keep(factor: RiskFactor, predicates: Sequence[Predicate], has_requ
     if has_required or not predicates or variable.outside != "refuse" or special_codes.has_blanks(factor):
         return []
     return [code for code in getattr(variable, "missing_codes", ()) if not isinstance(code, str)]
+
+
+def _side_of_turn(card: Scorecard, draft: _RuleDraft) -> Side | None:
+    """The rows to compare a rule's with, if it shows only among those on its side of a turn."""
+    directions, (predicate, _) = card.objective.directions, draft.clauses[0]
+    if len(draft.clauses) > 1 or directions.side_of_turn(predicate) is None:
+        return None
+    if directions.contrast(draft.clauses) * np.sign(draft.points) > LEAST_CONTRAST:
+        return None
+    factor = card.objective.factors[predicate.factor]
+    turn = directions.trend(factor).turn or 0
+    return Side(factor.variable.name, turn, is_above=predicate.values[0] >= turn)
 
 
 def _signs(card: Scorecard, factors: dict[int, _WrittenFactor]) -> dict[str, set[int]]:
