@@ -7,6 +7,7 @@ Every choice of inputs and every fit sees the training rows alone.
 import sys
 from collections import defaultdict
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -33,8 +34,9 @@ FIVE = [
     "debt_service_pct_exports",
     "gdp_deflator_inflation_pct",
 ]
-# The targets: the best figures of scikit-learn's usual models, with plainer preprocessing than this run's.
-JAPANESE_RMSE, SOVEREIGN_MAE = 0.297, 8.4
+# The target: the best figure of scikit-learn's usual models, with plainer preprocessing than this run's.
+SOVEREIGN_MAE = 8.4
+SPLITS = 20  # for a comparison with logistic regression; one split of a few hundred rows is mostly luck
 INVESTMENT_GRADE = 52.5
 
 
@@ -47,43 +49,51 @@ def times(count, scale):
 
 
 def by_fuzzy(train, test, target, **options):
-    rules = fuzzyshell.induce(train, target, holdout=0, **options).rulebase
+    rules = fuzzyshell.induce(train, target, holdout=0, lenient=True, **options).rulebase
     return rules.infer_many(test)[rules.outputs[0]].value
 
 
 def by_baseline(name, train, test, target, seed=0, **options):
-    task = prepare(Data(train), target, holdout=0, **options).task
+    task = prepare(Data(train), target, holdout=0, lenient=True, **options).task
     unseen = replace(task.cases, columns=Data(test).encode(task.inputs).columns)
     return baselines.predictions(name, task.inputs, task.cases, unseen, seed)
 
 
-def type2_network(table, scale, goal=None, **options):
-    train, test = table[:400], table[400:]
-    actual, seeds = test["approved"].to_numpy(), times(3, scale)
-    errors = {}
+def against_regression(what, ours, theirs, shown):
+    """The mean difference over the splits, with the standard error that the splits alone give it."""
+    differences = np.subtract(ours, theirs)
+    error = differences.std() / len(differences) ** 0.5
+    figure = f"{differences.mean():+{shown}} ± {error:{shown}}"
+    return Finding(f"{what} less regression", figure, "at most 0", differences.mean() <= 0)
 
-    def finding(what, predictions):
-        errors[what] = np.mean([np.mean((each - actual) ** 2) ** 0.5 for each in predictions])
-        right = np.mean([(each >= 0.5) == actual for each in predictions])
-        return Finding(what, f"RMSE {errors[what]:.3f}, {right:.1%}")
 
-    def network(**more):
-        return [by_fuzzy(train, test, "approved", method="cluster", seed=s, **more, **options) for s in seeds]
-
-    for name in ("regression", "forest", "svm", "network"):
-        predictions = [by_baseline(name, train, test, "approved", seed, **options) for seed in seeds]
-        yield finding(baselines.title(name, True), predictions)
-    for rules in (6, 16, 32)[: len(times(3, scale))]:
-        for type2 in (False, True):
-            yield finding(
-                f"Type-{1 + type2}, {rules} rules", network(rules=rules, type2=type2, conditions=15)
+def type2_network(table, scale, **options):
+    """400 rows to train on: the first 400, as in the paper, and then random ones."""
+    models = {
+        baselines.title(name, True): partial(by_baseline, name)
+        for name in ("regression", "forest", "svm", "network")
+    }
+    network = partial(by_fuzzy, method="cluster")
+    models |= {"Type-1": network, "Type-2": partial(network, type2=True)}
+    models["Type-2, 16 rules on all inputs"] = partial(network, type2=True, rules=16, conditions=15)
+    orders = [table, *(table.sample(fraction=1, shuffle=True, seed=seed) for seed in times(SPLITS, scale))]
+    errors = defaultdict(list)
+    for what, model in models.items():
+        right = []
+        for seed, rows in enumerate(orders):
+            chances, actual = (
+                model(rows[:400], rows[400:], "approved", seed=seed, **options),
+                rows[400:, "approved"].to_numpy(),
             )
-    default = finding(what := "Type-2, the default options", network(type2=True))
-    yield replace(default, target=f"under {goal}", met=errors[what] < goal) if goal else default
+            errors[what].append(np.mean((chances - actual) ** 2) ** 0.5)
+            right.append(np.mean((chances >= 0.5) == actual))
+        first, *others = errors[what]
+        yield Finding(what, f"RMSE {np.mean(others):.4f}, {np.mean(right[1:]):.1%}; first 400: {first:.3f}")
+    yield against_regression("Type-2", errors["Type-2"][1:], errors["Logistic regression"][1:], ".4f")
 
 
 def japanese(scale):
-    return type2_network(read("japanese_credit").drop_nulls(), scale, JAPANESE_RMSE)
+    return type2_network(read("japanese_credit").drop_nulls(), scale)
 
 
 def australian(scale):
@@ -96,7 +106,7 @@ def sovereigns():
 
 
 def best_four(train, inputs, group):
-    task = prepare(Data(train), "rating_score", inputs=inputs, group=group, holdout=0).task
+    task = prepare(Data(train), "rating_score", inputs=inputs, group=group, holdout=0, lenient=True).task
     subsets = map(frozenset, combinations(range(len(inputs)), min(4, len(inputs))))
     return [inputs[at] for at in sorted(max(subsets, key=by_rules(task, lambda fold: grid.fit(fold).model)))]
 
@@ -158,7 +168,7 @@ def genetic(scale):
     )
     for title, table, column, value, options in sets:
         outcomes, target, wrong = (table[column] == value).to_numpy(), f"{column}={value}", defaultdict(list)
-        for seed in times(5, scale):
+        for seed in times(SPLITS, scale):
             held = held_out(outcomes.astype(float), 0.3, seed=seed)
             parts = table.filter(~held), table.filter(held), target
             predicted = {"evolve": by_fuzzy(*parts, method="evolve", seed=seed, **options)}
@@ -169,6 +179,7 @@ def genetic(scale):
                 wrong[name].append(np.mean((chances >= 0.5) != outcomes[held]))
         for name, rates in wrong.items():
             yield Finding(f"{title}, {name}", f"error {np.mean(rates):.1%} ± {np.std(rates):.1%}")
+        yield against_regression(f"{title}, evolve", wrong["evolve"], wrong["regression"], ".2%")
 
 
 def annealing(scale):
@@ -200,12 +211,12 @@ def annealing(scale):
 
 
 LINES = {
-    "japanese": ("type-2 network on Japanese credit, first 400 rows to train; mean of three seeds", japanese),
+    "japanese": ("type-2 network on Japanese credit, 400 rows to train; mean of 20 splits", japanese),
     "australian": ("the same on Australian credit", australian),
     "sovereign": ("ANFIS on the paper's five inputs, 2011-13, folds by country", five_by_country),
     "sovereign-rows": ("the same with folds by row, as in the paper", five_by_row),
     "pipeline": ("ANFIS after screens and stepwise selection among 19 indicators, by country", pipeline),
-    "genetic": ("genetic programming, five hold-outs of 30%", genetic),
+    "genetic": ("genetic programming, 20 hold-outs of 30%", genetic),
     "annealing": ("three selections on Polish bankruptcies; p is against the annealed forest", annealing),
 }
 

@@ -28,7 +28,7 @@ from fuzzyshell.model import (
     Term,
 )
 
-FEWEST_MISSING = 15  # rows with a missing value, and rows without, for an indicator to be worth estimating
+FEWEST_MISSING = 8  # rows with a missing value, and rows without, for an indicator to be worth estimating
 PRIOR_ROWS = 20  # at the overall mean, which a category's own rows must outweigh
 EFFECT_PLACES = 2  # decimals of a category's degree, for a reader's sake
 

@@ -38,6 +38,7 @@ def written(draft: Draft, task: Task, heading: Sequence[str] = ()) -> RuleBase:
     model = replace(
         model,
         inputs=tuple(variable for variable in model.inputs if variable.name in read) or model.inputs[:1],
+        lets=tuple(let for let in model.lets if let.name in read),
         title=model.title or task.output.label,
     )
     model = replace(model, assumptions=(*model.assumptions, *_some_value_is_given(model, task)))

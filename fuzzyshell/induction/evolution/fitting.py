@@ -24,10 +24,10 @@ from fuzzyshell.induction.evolution.writing import TreeWriter
 from fuzzyshell.model import ConcludesFormula, Formula, Model, Number, Product, Rule
 from fuzzyshell.selection.regression import Regression
 
-RULES = 12  # by default; each is a whole tree, so fewer than a scorecard has
+RULES = 20  # by default; each is a whole tree, so fewer than a scorecard may have
 MOST_ROWS = 5_000  # to search on, since every new tree is run on all of them
 MOST_DEPTH, MOST_POPULATION = 10, 5_000  # these bound the memory
-RIDGE = 3  # on standardised trees; it keeps the points finite for a tree that separates the outcomes
+RIDGE = 10  # on standardised trees: a prior deviation of 0.3 in log odds
 TOLERANCE = 0.01  # how far rounding may move a score: in log odds, or in deviations of a numeric target
 
 PREFACE = "The result begins at the output's start value. Each rule that is true adds or subtracts points."

@@ -26,7 +26,8 @@ WHOLE_TREE_CHANCE = 0.5  # that crossover copies a whole tree, and not a subtree
 # One draw chooses the kind of mutation. Trees are added more often than removed, since programs start small.
 ADD_BELOW, REMOVE_BELOW = 0.4, 0.55
 
-NODE_PENALTY = 5.0  # the deviance that each node must save: parsimony pressure, against bloat and noise
+NODE_PENALTY = 10.0  # the deviance that each node must save: parsimony pressure, against bloat and noise
+INPUT_PENALTY = 0.5  # for a tree that is just one input: no search found it, and the ridge will hold it back
 COST_PLACES = 1  # costs that agree to this many decimals are a tie, which the smaller program wins
 JITTER = 1e-9  # keeps least squares solvable when two trees compute the same
 LEAST_UNEXPLAINED = 1e-6  # of the variance; keeps the deviance of a perfect fit finite
@@ -57,7 +58,7 @@ class Fitness:
             correlations = x @ self._target
             r_squared = correlations @ np.linalg.solve(x @ x.T + JITTER * np.eye(len(x)), correlations)
             deviance = self._effective_rows * math.log(max(1 - r_squared, LEAST_UNEXPLAINED))
-            self._costs[program] = deviance + NODE_PENALTY * _size(program)
+            self._costs[program] = deviance + sum(map(_penalty, program))
         return [(round(self._costs[program], COST_PLACES), _size(program)) for program in programs]
 
     def best(self, programs: Sequence[Program]) -> Program:
@@ -81,6 +82,10 @@ class Fitness:
         return centred / lengths[:, None]
 
 
+def _penalty(tree: Tree) -> float:
+    return INPUT_PENALTY if tree.op == "step" else NODE_PENALTY * tree.size
+
+
 def _size(program: Program) -> int:
     return sum(tree.size for tree in program)
 
@@ -94,6 +99,7 @@ def evolved(
         tuple(breeder.new() for _ in range(random.randint(1, min(most_trees, FIRST_TREES))))
         for _ in range(members)
     ]
+    population[0] = _additive(fitness, breeder.leaves(), most_trees)
     for generation in range(generations):
         budget.report(generation / generations)
         if budget.is_up:
@@ -104,6 +110,17 @@ def evolved(
         couples = zip(parents[::2], parents[1::2], strict=True)
         population = [fitness.best(population), *(_child(*each, breeder, most_trees) for each in couples)]
     return fitness.best(population)
+
+
+def _additive(fitness: Fitness, leaves: Sequence[Tree], most_trees: int) -> Program:
+    """The regression that forward selection finds among these trees. Breeding must then beat it."""
+    program = fitness.best([(leaf,) for leaf in leaves])
+    while len(program) < most_trees:
+        longer = [tuple(sorted((*program, leaf))) for leaf in leaves if leaf not in program]
+        if (best := fitness.best([program, *longer])) == program:
+            break
+        program = best
+    return program
 
 
 def _child(parent: Program, donor: Program, breeder: Breeder, most_trees: int) -> Program:

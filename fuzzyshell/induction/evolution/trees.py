@@ -110,6 +110,10 @@ class Breeder:
         kind: Kind = "boolean" if self.random.random() < BOOLEAN_CHANCE else "number"
         return self._grown(kind, self.random.randint(1, min(self._depth, NEW_DEPTH)))
 
+    def leaves(self) -> list[Tree]:
+        """The level of each input."""
+        return [Tree("step", input=at) for at in range(len(self._top_levels))]
+
     def _grown(self, kind: Kind, depth: int) -> Tree:
         """A random tree, by Koza's grow method."""
         random = self.random

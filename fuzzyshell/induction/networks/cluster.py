@@ -25,9 +25,9 @@ from fuzzyshell.selection.stepwise import stepwise
 
 RULES, CONDITIONS = 6, 4  # by default: few, since each rule carries a whole linear formula
 MOST_RULES = 128
-MOST_SLOPES = 15  # features that regression chooses for the conclusions
+MOST_SLOPES = 25  # features that regression chooses for the conclusions
 MOST_ROWS = 5_000  # enough to place the clusters
-POOLING = 10  # high: clusters overlap, so their formulas are expected to be much alike
+POOLING = 30  # high: clusters overlap, so their formulas are expected to be much alike
 TREES, LEAF_ROWS, FEATURE_SHARE = 30, 5, 0.5  # a small forest is enough to rank the features
 
 # Fuzzy c-means. With the customary exponent of 2, the centers run together in more than a few dimensions,
