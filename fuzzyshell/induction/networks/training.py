@@ -23,8 +23,6 @@ from fuzzyshell.rulebase import RuleBase
 # A large table is sampled down to the work that validation can afford, within these limits.
 FEWEST_ROWS_PER_PARAMETER = 20  # with fewer, the network would overfit
 MOST_ROWS = 30_000  # more would hardly change the fit
-# Validation leans toward the written numbers, which here are mere zeros. So the last fit eases its prior.
-PRIOR_EASING = 0.5
 SMALLEST_BELL_SLOPE = 1  # below it, a bell becomes a spike
 
 
@@ -73,7 +71,7 @@ def trained(model: Model, task: Task, shared: float) -> Model:
     schedule = Schedule(Newton, task.budget, fewest_steps=1)
     with threadpool_limits(1):  # so that a seed gives the same file on any machine
         validated = validate(problem, cases, schedule, task.seed)
-        optimiser = schedule.converge(problem, cases, validated.offsets, PRIOR_EASING * validated.strength)
+        optimiser = schedule.converge(problem, cases, validated.offsets, validated.strength)
         digits = 1 if model.is_type2(output.name) else 0  # the shares of a blend move by hundredths
         values = rounded_values(optimiser, optimiser.offsets, digits)
     return parse(splice(rules.text, parameters.changes(values)))
