@@ -154,7 +154,7 @@ def other_sets():
 
 
 def _cross_validated(names, table, outcomes, slow_folds=FOLDS):
-    """For each model, the means of its AUC, its seconds for a fit, its lines and its share of refused rows."""
+    """Each model's `Result`, as a mean over the folds."""
     results = defaultdict(list)
     folds = StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(table, outcomes)
     for fold, (train, test) in enumerate(folds):
@@ -169,7 +169,7 @@ def _cross_validated(names, table, outcomes, slow_folds=FOLDS):
 
 
 def _aucs(names, sets, found, slow_folds=FOLDS):
-    """A table of AUCs, with the lines of each scorecard. `found` gets each set's results, and their "mean"."""
+    """A table of AUCs, with each scorecard's lines. `found` gets each set's results, and their "mean"."""
 
     def row(title):
         cells = (

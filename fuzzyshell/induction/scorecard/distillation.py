@@ -49,7 +49,9 @@ class _StudentEvidence(Evidence):
         return 0
 
     def for_factor(self, factor: int, count: int) -> float:
-        return 0 if factor in self.discovered else FORBIDDEN
+        if factor not in self.discovered:
+            return FORBIDDEN
+        return SOFT_TARGET_WORTH * LEAST_EXPECTED_GAIN * self._prior_odds(count)
 
 
 def needs_teacher(card: Scorecard) -> bool:
@@ -65,7 +67,7 @@ def distilled(card: Scorecard) -> Objective:
     objective = card.objective
     predictions, student = _additive_model(card), copy(objective)
     student.groups, student.added_prior_scale = None, BASE_PRIOR_SCALE
-    student.evidence = _StudentEvidence(objective.factors, objective.directions, len(objective.factors))
+    student.evidence = _StudentEvidence(objective.factors, objective.directions, objective.evidence.tried)
     student.evidence.discovered = objective.evidence.discovered | factors_in(card.premises)
     if objective.is_binary:
         student.target, student.weights = predictions, objective.weights * SOFT_TARGET_WORTH

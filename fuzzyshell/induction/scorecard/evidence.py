@@ -11,7 +11,8 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import chdtrc as chi_squared_tail
+from scipy.special import ndtri
 
 from fuzzyshell.candidates.predicates import Clause, Predicate, Premise, RiskFactor, factors_in
 from fuzzyshell.induction.scorecard.directions import Directions
@@ -24,7 +25,8 @@ RAMP_PENALTY = 0.5  # for a ramp that was picked from many, beside the shrinkage
 LET_PENALTY = 7  # for a ratio or a difference, which is the best of up to a thousand
 
 # The test of a column on its own.
-BEST_RAMP_BY_CHANCE = 1.5  # what the best of a column's ramps gains over one that was fixed beforehand
+INDEPENDENT_RAMPS = 10  # a column's ramps overlap, so chance has about this many tries at them
+MOST_ALTERNATIVES = 1e100  # for degrees that were fitted freely
 BY_CHANCE_PER_CATEGORY = 0.5  # half a chi-squared statistic gains this from each degree of freedom
 FALSE_DISCOVERY_RATE = 0.1
 MOST_FALSE_DISCOVERIES = 0.5  # on average, however many columns truly matter
@@ -35,33 +37,38 @@ class Evidence:
     """The penalties of rules and factors, in units of log likelihood. `tried` counts the columns."""
 
     def __init__(self, factors: Sequence[RiskFactor], directions: Directions, tried: int) -> None:
-        self._factors, self._directions, self._tried = factors, directions, tried
+        self._factors, self._directions, self.tried = factors, directions, tried
         self.discovered: set[int] = set()
 
     def discover(self, predicates: Sequence[Predicate]) -> None:
         """Finds the columns that matter on their own: the adaptive procedure of Benjamini and Hochberg."""
-        best = np.zeros(len(self._factors))
+        p_values = np.ones(len(self._factors))
         for predicate in predicates:
-            gain = self._directions.contrast((Clause(predicate),)) ** 2 / 2
-            best[predicate.factor] = max(best[predicate.factor], gain - self._by_chance(predicate))
-        order = np.argsort(-best)
-        p_values = 2 * ndtr(-np.sqrt(2 * best[order]))
-        useless = max(1, self._tried - np.count_nonzero(p_values < SIGNIFICANCE))
-        allowed = np.minimum(FALSE_DISCOVERY_RATE * np.arange(1, len(best) + 1), MOST_FALSE_DISCOVERIES)
+            p_values[predicate.factor] = min(p_values[predicate.factor], self._p_value(predicate))
+        order = np.argsort(p_values)
+        p_values = p_values[order]
+        useless = max(1, self.tried - np.count_nonzero(p_values < SIGNIFICANCE))
+        allowed = np.minimum(FALSE_DISCOVERY_RATE * np.arange(1, len(order) + 1), MOST_FALSE_DISCOVERIES)
         passing = np.flatnonzero(p_values <= np.minimum(allowed / useless, FALSE_DISCOVERY_RATE))
         self.discovered = set(order[: passing.max(initial=-1) + 1].tolist())
 
-    def _by_chance(self, predicate: Predicate) -> float:
-        """What the predicate gains from having been picked for its outcomes, if its column is useless."""
+    def _p_value(self, predicate: Predicate) -> float:
+        """Of its score test, allowing for how it was picked from its column's predicates."""
+        statistic = self._directions.contrast((Clause(predicate),)) ** 2
+        as_one_of_many = chi_squared_tail(1, statistic) * self._alternatives(predicate)
         if predicate.kind == "ramp":
-            return 0 if predicate.is_base else BEST_RAMP_BY_CHANCE
-        freedom = self._freedom(predicate)
-        of_all = BY_CHANCE_PER_CATEGORY * freedom
-        if predicate.kind != "among" or not freedom:
-            return of_all
+            return float(as_one_of_many)
+        # Scheffé's bound: no contrast among categories exceeds the chi-squared statistic of them all.
+        return float(min(as_one_of_many, chi_squared_tail(1 + self._freedom(predicate), statistic)))
+
+    def _alternatives(self, predicate: Predicate) -> float:
+        """How many predicates like it there were to pick from."""
+        if predicate.kind == "ramp":
+            return 1 if predicate.is_base else INDEPENDENT_RAMPS
+        if predicate.kind != "among" or not (freedom := self._freedom(predicate)):
+            return MOST_ALTERNATIVES if predicate.kind == "graded" else 1
         levels = self._factors[predicate.factor].levels
-        chosen = len({levels[int(at)] for at in predicate.values})
-        return min(of_all, math.log(math.comb(freedom + 2, chosen)))  # or from the number of such sets
+        return max(1, math.comb(freedom + 2, len({levels[int(at)] for at in predicate.values})))
 
     def _freedom(self, predicate: Predicate) -> int:
         """The degrees of freedom that went into sorting its categories, beyond the one of its points."""
@@ -76,7 +83,10 @@ class Evidence:
         """For having picked this predicate among those of its factor."""
         if predicate.kind == "ramp":
             return 0 if predicate.is_base else RAMP_PENALTY
-        if not (by_chance := self._by_chance(predicate)):
+        by_chance = min(
+            BY_CHANCE_PER_CATEGORY * self._freedom(predicate), math.log(self._alternatives(predicate))
+        )
+        if not by_chance:
             return 0
         # Categories sorted by their outcomes fit the noise too, as far as their differences are noise.
         alone = self._directions.contrast((Clause(predicate),)) ** 2 / 2
@@ -89,9 +99,13 @@ class Evidence:
         """Beyond the penalties of its rules, for the last of that many factors that are read."""
         if isinstance(self._factors[factor].variable, Let):
             return LET_PENALTY
-        if factor in self.discovered:  # the prior odds against one more column (Scott and Berger 2010)
-            return max(0, math.log(max(self._tried - count + 1, 1) / count))
-        return float(ndtri(SIGNIFICANCE / self._tried / 2)) ** 2 / 2
+        if factor in self.discovered:
+            return self._prior_odds(count)
+        return float(ndtri(SIGNIFICANCE / self.tried / 2)) ** 2 / 2
+
+    def _prior_odds(self, count: int) -> float:
+        """The log odds against one more column, where few of many are read (Scott and Berger 2010)."""
+        return max(0, math.log(max(self.tried - count + 1, 1) / count))
 
     def for_all(self, premises: Sequence[Premise]) -> float:
         """For a whole scorecard."""
