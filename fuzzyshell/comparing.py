@@ -75,10 +75,15 @@ def compare(
         raise UsageError("The seed must be 0 or more.")
     rules = as_rulebase(rules)
     data, chosen = Data.of(data, rules.model.inputs), rules.model.chosen_output(output)
+    if chosen.categories:
+        raise UsageError(
+            f"{chosen.name} is a category, and the other models predict only a number or a yes or no. "
+            "Choose another output with --output, or measure this one with evaluate."
+        )
     cases, unused = read_cases(rules, data, target, chosen, group, weight)
     link = link_to_fit(rules, chosen, cases, was_named=output is not None)
     notes = link.fitting_notes if link.probability else []
-    notes += repeated_identifier(data, cases)
+    notes += repeated_identifier(data, cases, rules.model.inputs)
 
     trainer = _Trainer(rules, chosen, data, target, group, cases, seed)
     fold_of_row = _fold_numbers(trainer.cases, folds, seed)

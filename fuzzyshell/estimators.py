@@ -112,6 +112,11 @@ class _Fuzzy(BaseEstimator):  # type: ignore[misc]
         seed = int(seed if isinstance(seed, int | np.integer) else check_random_state(seed).randint(2**31))
         options = {"holdout": 0, "weight": weights, "group": groups, "seed": seed, "seconds": self.seconds}
         with _as_value_error():
+            if given and (output := given.model.chosen_output(self.output)).categories:
+                raise EstimatorError(
+                    f"{output.name} is a category, and an estimator needs an output that is a number. "
+                    "Name another as `output`, or tune this one with fuzzyshell.learn."
+                )
             if given:
                 learned = learn(
                     given, data, target[rows], output=self.output, **options | dict(self.options or {})

@@ -9,9 +9,10 @@ from functools import partial
 import numpy as np
 
 from fuzzyshell import formatting
+from fuzzyshell.datasets.classes import target_for
 from fuzzyshell.datasets.data import Data, DataError
 from fuzzyshell.datasets.odds import Odds
-from fuzzyshell.datasets.targets import Target, TargetLike, read_target
+from fuzzyshell.datasets.targets import Target, TargetLike
 from fuzzyshell.decisions import Batch
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.language import spell
@@ -110,11 +111,7 @@ def read_cases(
     weight: ColumnLike | None = None,
 ) -> tuple[Cases, dict[str, int]]:
     """The usable rows for which the output has a value, and how many were left out for each reason."""
-    if output.categories:
-        raise DataError(
-            f"{output.name} is a category, which cannot be measured. Choose another with --output."
-        )
-    wanted = read_target(data, target)
+    wanted = target_for(output, data, target)
     encoded = data.encode(rules.model.inputs)
     _refuse_target_as_input(rules, output, data, wanted)
     cases, unused = usable_rows(data, wanted, group, weight)
@@ -125,7 +122,8 @@ def read_cases(
     if not len(cases):
         raise DataError(f"None of the {data.size:,} rows can be used. {account(reasons)}")
     if cases.target.min() == cases.target.max():
-        value = formatting.exact(cases.target[0])
+        first = cases.target[0]
+        value = output.categories[int(first)] if output.categories else formatting.exact(first)
         raise DataError(f"{wanted.name} is {value} in every usable row. Choose a target that varies.")
     is_whole = len(cases) == data.size  # then the columns need no copy
     columns = encoded.columns if is_whole else [column[cases.rows] for column in encoded.columns]

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from fuzzyshell.datasets.cases import Cases
 from fuzzyshell.datasets.data import Data
+from fuzzyshell.model import Input
+from fuzzyshell.records import find_columns
 from fuzzyshell.records.cells import BLANKS, fold
 
 _IDENTIFIER = {"id", "uuid", "guid", "identifier", "ssn", "iban", "unnamed"}
@@ -76,11 +79,18 @@ def hints_at_identifier(header: object) -> bool:
     return last in _SERIAL or (last.endswith("id") and not last.endswith(_AMOUNTS))
 
 
-def repeated_identifier(data: Data, cases: Cases) -> list[str]:
-    """A note on the first column that names a customer, a firm or a country in several ungrouped rows."""
+def repeated_identifier(data: Data, cases: Cases, inputs: Sequence[Input] = ()) -> list[str]:
+    """A note on the first column that names a customer, a firm or a country in several ungrouped rows.
+
+    One that the `inputs` read as an amount is none, even if it is called `loan`.
+    """
     if cases.groups is not None:
         return []
+    places = zip(inputs, find_columns(inputs, data.headers), strict=True)
+    amounts = {data.headers[at] for each, at in places if each.range and each.unit}
     for header in data.headers:
+        if header in amounts:
+            continue
         if counts := _repeats(data, header, cases.rows):
             name = f'"{header}"' if " " in str(header) else header
             return [

@@ -29,11 +29,13 @@ class Target:
     name: str
     values: Array  # NaN where a row has none
     headers: tuple[Any, ...] = ()  # the columns that it was read from
+    has_classes: bool = False  # then the values are positions in an output's list of categories
 
     @property
     def is_binary(self) -> bool:
         """Whether it is a yes or no, held as 1 and 0."""
-        return bool(np.all((self.values == 0) | (self.values == 1) | np.isnan(self.values)))
+        values = self.values
+        return not self.has_classes and bool(np.all((values == 0) | (values == 1) | np.isnan(values)))
 
 
 TargetLike = ColumnLike | Target

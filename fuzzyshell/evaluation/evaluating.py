@@ -101,7 +101,7 @@ class Evaluation:
             outcomes = cases.scored(rules)[output.name]
         self.output, self.unused, self.is_binary = output, unused, cases.is_binary
         self.actual, self.weights, self._groups = cases.target, cases.weights, cases.groups
-        self.predicted, self._bands, self._interval = outcomes.value, outcomes.band_index, outcomes.interval
+        self.predicted, self._bands, self._interval = outcomes.measure, outcomes.band_index, outcomes.interval
         self.rows, self.is_yes = len(cases), cases.is_yes(output)
         self.seen: Status | None = None
         self.test: Evaluation | None = None
@@ -117,7 +117,7 @@ class Evaluation:
         facts += [
             f"{TITLES[name]} {figure(name, value)}"
             for name, value in self.figures.items()
-            if name in ("auc", "brier", "rmse", "mae")
+            if name in ("auc", "brier", "rmse", "mae") or self.output.categories
         ]
         if self.seen == "fitted":
             facts.append("not a test")
@@ -185,6 +185,16 @@ class Evaluation:
         return Confusion(self.cutoff, *(int(cell.sum()) for cell in cells))
 
     @property
+    def classes(self) -> dict[str, dict[str, int]] | None:
+        """For a category: the number of rows by the category that was given, and then by the actual one."""
+        if not (names := self.output.categories):
+            return None
+        counts = np.zeros((len(names), len(names)), int)
+        np.add.at(counts, (self._bands.astype(np.intp), self.actual.astype(np.intp)), 1)
+        rows = (dict(zip(names, row, strict=True)) for row in counts.tolist())
+        return dict(zip(names, rows, strict=True))
+
+    @property
     def _says_yes(self) -> Array:
         return self.predicted >= band_edge(self.cutoff)
 
@@ -201,6 +211,8 @@ class Evaluation:
         if self.is_binary:
             found = metrics.outcome_figures(self.chances, self.is_yes, self.weights, self.roc)
             hits["accuracy"] = self._says_yes == self.is_yes
+        elif self.output.categories:
+            found, hits["accuracy"] = {}, predicted == actual
         else:
             found = metrics.number_figures(predicted, actual, self.weights)
             if self.output.bands:
@@ -228,6 +240,7 @@ def evaluate(
         rules: A rule base, or the path of its file.
         data: A table, or the path of a data file.
         target: A column, "column=value" for a yes or no, "a,b,c" for a mean, or a value for each row.
+            For an output that is a category, it holds that output's categories.
         output: The output to measure. By default the last.
         group: The column whose equal values mark rows that belong together. The intervals allow for them.
         weight: The column of sample weights.
@@ -236,6 +249,8 @@ def evaluate(
     """
     rules = as_rulebase(rules)
     data, chosen = Data.of(data, rules.model.inputs), rules.model.chosen_output(output)
+    if chosen.categories and cutoff is not None:
+        raise UsageError(f"{chosen.name} is a category, so it is measured without a cut-off. Leave it out.")
     value = None if cutoff is None else read_cutoff(chosen, cutoff).value
     if value is not None and not np.isfinite(value):
         raise UsageError(f"Every row is in the band '{cutoff}' or a better one. Choose another cut-off.")
@@ -255,7 +270,7 @@ def evaluate_cases(
     evaluation = Evaluation(rules, output, cases, unused, cutoff)
     earlier = provenance.overlap(rules.text, data, cases)
     evaluation.seen = earlier.status
-    evaluation.notes += [*earlier.notes, *repeated_identifier(data, cases)]
+    evaluation.notes += [*earlier.notes, *repeated_identifier(data, cases, rules.model.inputs)]
     if (auc := evaluation.estimates.get("auc")) and auc.high < 0.5:
         evaluation.notes.append(
             f"{output.name} is lower where the target is yes. If you meant the other outcome, "

@@ -10,7 +10,7 @@ from fuzzyshell.graph.primitives import Array
 from fuzzyshell.prose import plural
 from fuzzyshell.rulebase import RuleBase
 
-HEADLINE_METRICS = ("auc", "brier", "rmse")  # the first that the rows allow sums up a fit
+HEADLINE_METRICS = ("auc", "brier", "rmse", "accuracy")  # the first that the rows allow sums up a fit
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

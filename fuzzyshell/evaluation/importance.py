@@ -25,7 +25,7 @@ class Importance(NamedTuple):
 
     name: str
     movement: float  # the mean distance that the output moves
-    loss: float | None  # of AUC, or the rise in RMSE; None without a target
+    loss: float | None  # of AUC, or of a category's accuracy, or the rise in RMSE; None without a target
     rows: int  # that were shuffled
 
 
@@ -84,11 +84,13 @@ def _stratified_sample(
 
 
 def _loss(before: Array, after: Array, output: Output, cases: Cases) -> float | None:
-    """The AUC lost or the RMSE added. None if there is no AUC, because the rows have only one outcome."""
+    """The AUC or accuracy lost, or the RMSE added. None if the rows have one outcome, and so no AUC."""
 
     def error(values: Array) -> float:
         if cases.is_binary:
             return -metrics.Roc(values, cases.is_yes(output), cases.weights).auc().value
+        if output.categories:
+            return metrics.mean(values != cases.target, cases.weights)
         return metrics.number_figures(values, cases.target, cases.weights)["rmse"].value
 
     loss = error(after) - error(before)

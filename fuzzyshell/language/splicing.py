@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from lark import Token
 
@@ -37,8 +37,12 @@ def splice(text: str, values: Mapping[Span, float]) -> str:
             gap = max(end - start - growth[span_of(token).line], 2) if end - start > 2 else end - start
             edits.append((Span(start, end, 0, 0), " " * gap))
     rows = {span_of(token).line for token in code if token.value == BAR} & growth.keys()
-    text = _edited(text, edits)
-    return _edited(text, realignments(text, rows)) if rows else text
+    return realigned(_edited(text, edits), rows)
+
+
+def realigned(text: str, lines: Collection[int]) -> str:
+    """The text with the bars aligned in each table that has a row on one of these lines."""
+    return _edited(text, realignments(text, lines)) if lines and BAR in text else text
 
 
 def _edited(text: str, edits: Iterable[tuple[Span, str]]) -> str:

@@ -27,11 +27,11 @@ class DirectionCheck:
 
     def __init__(self, rules: RuleBase, link: Link, cases: Cases, target: str | None) -> None:
         self._rules, self._link, self._cases, self._target = rules, link, cases, target
-        self._trend = _trend(cases.scored(rules)[link.fitted_output.name].value, cases.target)
+        self._trend = _trend(cases.scored(rules)[link.fitted_output.name].measure, cases.target)
 
     def check_target(self) -> list[str]:
         """Raises if the rules rank the rows backwards and the file says which way is right. Returns notes."""
-        if self._trend >= 0:
+        if self._trend >= 0 or self._link.output.categories:  # a class is matched by its name
             return []
         link, problem = self._link, f"{self._link.output.name} falls where the target rises."
         if self._agreement < 0:
@@ -56,9 +56,11 @@ class DirectionCheck:
         if directed := [each for each in self._rules.model.outputs if each.higher_is_better is not None]:
             before, after = map(cases.sample(SAMPLE_ROWS).scored, (self._rules, tuned))
             for output in directed:
-                if _correlation(before[output.name].value, after[output.name].value) < TURNED:
+                if _correlation(before[output.name].measure, after[output.name].measure) < TURNED:
                     raise DataError(f"{_would_turn(output)} {self._advice}")
         has_direction = self._cases.is_binary or self._link.output in directed
+        if self._link.output.categories:
+            return []
         return [self._meaning()] if has_direction and self._trend <= 0 else []
 
     def _meaning(self) -> str:

@@ -7,8 +7,9 @@ from collections.abc import Container, Iterable
 from fuzzyshell.language import phrase
 from fuzzyshell.language.blocks import read_outline
 from fuzzyshell.language.diagnostics import ErrorReport
+from fuzzyshell.language.splicing import realigned
 from fuzzyshell.learning.conclusions import coefficients
-from fuzzyshell.model import Input, Name, Number, Output, Part, Rule, Span, variables_in
+from fuzzyshell.model import Name, Number, Output, Part, Rule, Span, variables_in
 from fuzzyshell.rulebase import RuleBase
 
 Edit = tuple[int, int, str]  # the start and the end of a stretch of the text, and what replaces it
@@ -49,11 +50,15 @@ class RuleText:
 
 def edited(rules: RuleBase, edits: Iterable[Edit]) -> RuleBase:
     """The rule base after these edits to its text. Only an insertion may lie within another edit."""
-    pieces, done = [], 0
+    pieces, done, line, lines = [], 0, 1, set()
     for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
-        pieces += [rules.text[done:start], new]
+        pieces += [kept := rules.text[done:start], new]
+        line += kept.count("\n")
+        if "\n" not in rules.text[start:end] + new:
+            lines.add(line)
+        line += new.count("\n")
         done = max(done, end)
-    return rules.with_text("".join(pieces) + rules.text[done:]) if pieces else rules
+    return rules.with_text(realigned("".join(pieces) + rules.text[done:], lines)) if pieces else rules
 
 
 def with_slopes(rules: RuleBase, output: Output, idle: Container[Rule]) -> RuleBase:
@@ -75,7 +80,7 @@ def with_slopes(rules: RuleBase, output: Output, idle: Container[Rule]) -> RuleB
 def _is_always_a_number(rules: RuleBase, name: str) -> bool:
     """A conclusion that needs a value that can be skipped would stop its rule from firing."""
     variable = rules.model.variable[name]
-    is_category = isinstance(variable, Input) and bool(variable.categories)
+    is_category = bool(variable.categories) or variable.is_date
     return not is_category and not rules.engine.circuit.scope.values[name].skipped.varies
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from fuzzyshell.formatting import percent
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.language import RuleBaseError, splice
 from fuzzyshell.learning.changes import Measured, measured
+from fuzzyshell.learning.classes import ClassProblem, is_clearly_better
 from fuzzyshell.learning.coverage import Refit
 from fuzzyshell.learning.losses import MeanLosses, mean_losses
 from fuzzyshell.learning.optimisers import Newton, Optimiser, affordable
@@ -37,6 +38,7 @@ FIRST_PENALTY_WEIGHTS = (1, 10, 100, 1000, 10_000)
 LATER_PENALTY_WEIGHTS = (100, 1000, 10_000)  # the fit is then nearly within the promises already
 WEAKEST_WITH_PENALTIES = 0.03  # under a weaker prior, the fit would only dodge the penalised records
 CLEARLY_BETTER = 0.2  # the share of the training loss that is worth changing every number for
+ALL_KEPT = "The data does not clearly contradict any number, so they are all kept."
 BACKTRACKING = (0.9, 0.75, 0.5, 0.25, 0.1)  # shares of the way from the written numbers to the fitted ones
 
 
@@ -74,10 +76,30 @@ def fit(rules: RuleBase, training: Training, idle: Sequence[Rule] = ()) -> Fit:
     if not len(parameters):
         return Fit(None, f"No number that leads to {output.name} can change, so the file is as it was.")
     schedule = replace(training.schedule, method=affordable(training.schedule.method, len(parameters)))
-    new_problem = partial(Problem, rules.model, output, parameters, target_unit(output, cases), cases.odds)
-    problem = new_problem()
     training = replace(training, schedule=schedule)
-    found = _fit(rules, training, problem, few_numbers if schedule.method is Newton else all_numbers)
+    if output.categories:
+        return _fit_classes(rules, training, partial(ClassProblem, rules.model, output, parameters, cases))
+    unit = target_unit(output, cases)
+    return _best_fit(rules, training, partial(Problem, rules.model, output, parameters, unit, cases.odds))
+
+
+def _fit_classes(rules: RuleBase, training: Training, guided_by: Callable[[RuleBase], Problem]) -> Fit:
+    """The first fit shows how sharply the classes part. The second starts again with that knowledge."""
+    output, cases = training.output, training.cases
+    first = _best_fit(rules, training, partial(guided_by, rules))
+    if not first.rulebase:
+        return first
+    if not is_clearly_better(first.rulebase, rules, output, cases):
+        return Fit(None, ALL_KEPT)
+    unrecorded = replace(training, schedule=replace(training.schedule, history=[]))
+    second = _best_fit(rules, unrecorded, partial(guided_by, first.rulebase))
+    is_as_good = second.rulebase and not is_clearly_better(first.rulebase, second.rulebase, output, cases)
+    return second if is_as_good else first
+
+
+def _best_fit(rules: RuleBase, training: Training, new_problem: Callable[[], Problem]) -> Fit:
+    problem = new_problem()
+    found = _fit(rules, training, problem, few_numbers if training.schedule.method is Newton else all_numbers)
     if problem.penalty_weight and found.strength is None:
         # A promise stood in the way of the few changes. With every number free there may be a way around it.
         other = _fit(rules, training, new_problem(), all_numbers)
@@ -92,7 +114,7 @@ def _fit(rules: RuleBase, training: Training, problem: Problem, select: Selectio
     free, offsets, strength = select(problem, cases, training.schedule, training.seed)
     shown_strength = strength if free.all() else None
     if not free.any():
-        return Fit(None, "The data does not clearly contradict any number, so they are all kept.")
+        return Fit(None, ALL_KEPT)
 
     problem.free = free
     final = _FinalFit(rules, training, problem, strength)

@@ -67,7 +67,7 @@ class Loss(NamedTuple):
 
     def clamped(self, raw: Array) -> Array:
         output = self.output
-        is_clamped = output.outside != "allow" and not output.probability
+        is_clamped = output.outside != "allow" and not output.probability and not output.categories
         return raw.clip(*output.range) if output.range and is_clamped else raw
 
     def beside_target(self, raw: Array, target: Array) -> tuple[Array, Array]:
@@ -85,6 +85,8 @@ class Loss(NamedTuple):
         return np.sign(excess) * (at_end * np.sign(excess) - NOISE_AT_END / self.unit).clip(0)
 
     def _chances(self, target: Array) -> Array:
+        if self.output.categories:  # the raw values are the log odds of each row's own class
+            return np.ones(len(target))
         no, yes = outcome_range(self.output)
         return (target - no) / (yes - no)
 
@@ -98,7 +100,7 @@ class Loss(NamedTuple):
 class MeanLosses(NamedTuple):
     """Weighted means over the rows. As tuples they sort by the loss that is fitted."""
 
-    fitted: float  # log loss, or squared error
+    fitted: float  # log loss, or squared error; for a category, the share of wrong rows
     squared: float  # the Brier score, or the square of the RMSE
 
     def are_no_worse_than(self, other: MeanLosses) -> bool:
@@ -107,10 +109,12 @@ class MeanLosses(NamedTuple):
 
 def mean_losses(rules: RuleBase, output: Output, cases: Cases) -> MeanLosses:
     """The losses of the file as it scores. They are infinite if it refuses a row, so refusing never pays."""
-    values = cases.scored(rules)[output.name].value
+    values = cases.scored(rules)[output.name].measure
     if np.isnan(values).any():
         return MeanLosses(np.inf, np.inf)
-    if cases.odds or output.probability:
+    if output.categories:
+        losses = squares = values != cases.target
+    elif cases.odds or output.probability:
         predicted = cases.odds.chances(values) if cases.odds else values
         actual = cases.chances(output)
         log_yes, log_no = (np.log(each.clip(SMALLEST_PROBABILITY)) for each in (predicted, 1 - predicted))

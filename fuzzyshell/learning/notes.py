@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fuzzyshell.datasets.cases import Cases
-from fuzzyshell.evaluation.evaluating import TITLES, Evaluation
+from fuzzyshell.evaluation.evaluating import SHARES, TITLES, Evaluation, figure
 from fuzzyshell.evaluation.fitted import headline_metric
 from fuzzyshell.formatting import rounded
 from fuzzyshell.learning.fitting import Fit
@@ -60,7 +60,7 @@ def on_other_outputs(rules: RuleBase, tuned: RuleBase, output: Output, cases: Ca
     return [
         f"The values of {name} change too. Mark it `locked` to keep them."
         for name in others
-        if not np.array_equal(before[name].value, after[name].value, equal_nan=True)
+        if not np.array_equal(before[name].measure, after[name].measure, equal_nan=True)
     ]
 
 
@@ -77,5 +77,6 @@ def closing_comment(
     metric = headline_metric(after[part])
     if metric is None or metric not in before[part].figures:
         return f"{comment}."
-    now, was = (rounded(side[part].figures[metric], 3) for side in (after, before))
+    values = (side[part].figures[metric] for side in (after, before))
+    now, was = (figure(metric, each) if metric in SHARES else rounded(each, 3) for each in values)
     return f"{comment}. {part.capitalize()} {TITLES[metric]} {now}, was {was}."

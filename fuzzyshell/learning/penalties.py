@@ -60,6 +60,9 @@ def _expectation_penalties(
     if (written := decision[output.name].value) is None:
         return
     low, high = _bounds(output, expectation)
+    if output.categories:
+        supports = decision[output.name].degrees or {}
+        written = output.categories.index(max(supports, key=supports.__getitem__))
     if output.probability:
         low, written, high = logit(np.clip([low, written, high], 0, 1)).tolist()
     unit = output_unit(rules, output, cases)
@@ -74,6 +77,9 @@ def _expectation_penalties(
 def _bounds(output: Output, expectation: Expectation) -> tuple[float, float]:
     """The lowest and the highest value that meet an expectation."""
     expected, operator = expectation.expected, expectation.operator
+    if isinstance(expected, str) and output.categories:  # its grade leans up to half a step either way
+        index, last = output.categories.index(expected), len(output.categories) - 1
+        return index - 0.5 if index else -np.inf, index + 0.5 if index < last else np.inf
     if isinstance(expected, str):
         edges = [*(band.start for band in output.bands), np.inf]
         index = [band.name for band in output.bands].index(expected)

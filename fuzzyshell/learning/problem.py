@@ -86,7 +86,11 @@ class Problem:
 
     def raw(self, offsets: Array, cases: Cases) -> Array:
         """The output's raw values."""
-        return self._raw_values(self.output.name, cases.columns, len(cases), offsets)
+        return self._view(None).many(self._columns(cases), len(cases), offsets)[0]
+
+    def slopes(self, offsets: Array, cases: Cases, chosen: Array) -> Array:
+        """The Jacobian of `raw`."""
+        return self.jacobian(None, self._columns(cases), len(cases), offsets, chosen)
 
     def _slack(self, penalty: Penalty, offsets: Array) -> Array:
         """By how many units each row passes its margin; negative where it does not."""
@@ -134,7 +138,9 @@ class Problem:
             jacobians.append(np.nan_to_num(difference.T / penalty.unit, posinf=0, neginf=0))
         return np.concatenate(slacks), np.concatenate(jacobians)
 
-    def jacobian(self, output: str, columns: list[Array], size: int, offsets: Array, chosen: Array) -> Array:
+    def jacobian(
+        self, output: str | None, columns: list[Array], size: int, offsets: Array, chosen: Array
+    ) -> Array:
         """The derivatives of an output's raw values: a row for each parameter, a column for each record."""
         table = np.empty((1 + int(chosen.sum()), size))
         self._view(output, chosen.tobytes()).many(columns, size, offsets, out=table)
@@ -145,13 +151,13 @@ class Problem:
 
         The Jacobians share their memory, so each must be used before the next is asked for.
         """
-        view, height = self._view(self.output.name, chosen.tobytes()), 1 + int(chosen.sum())
+        view, height = self._view(None, chosen.tobytes()), 1 + int(chosen.sum())
         block_size = min(len(cases), max(SMALLEST_BLOCK, JACOBIAN_ENTRIES // height))
         memory = np.empty(height * block_size)
         for start in range(0, len(cases), block_size):
             size = min(block_size, len(cases) - start)
             rows, table = slice(start, start + size), memory[: height * size].reshape(height, size)
-            view.many([column[rows] for column in cases.columns], size, offsets, out=table)
+            view.many([column[rows] for column in self._columns(cases)], size, offsets, out=table)
             raw, jacobian = table[0], table[1:]
             first, second = self.loss.derivatives(raw, cases.target[rows], cases.weights[rows])
             if not np.isfinite(gradient := jacobian @ first).all():
@@ -163,22 +169,36 @@ class Problem:
     def _raw_values(self, output: str, columns: list[Array], size: int, offsets: Array) -> Array:
         return self._view(output).many(columns, size, offsets)[0]
 
-    def _new_view(self, name: str, chosen: bytes = b"") -> View:
-        """An output's raw value, then its derivatives. The mask comes as bytes, so that it can be hashed."""
+    def _columns(self, cases: Cases) -> list[Array]:
+        return cases.columns
+
+    def _fitted(self, circuit: Circuit, parameters: Sequence[Node]) -> list[Node]:
+        """What the loss takes, and its derivatives."""
+        return raw_and_slopes(circuit, self.output.name, parameters)
+
+    def _new_view(self, name: str | None, chosen: bytes = b"") -> View:
+        """An output's raw value and slopes, or for None the `_fitted`. A mask of bytes can be hashed."""
         parameters = [parameter(int(index)) for index in np.flatnonzero(np.frombuffer(chosen, bool))]
+        if name is None:
+            return self._engine.view(lambda circuit: self._fitted(circuit, parameters))
         return self._engine.view(lambda circuit: raw_and_slopes(circuit, name, parameters))
 
 
 def raw_and_slopes(circuit: Circuit, name: str, parameters: Sequence[Node] = ()) -> list[Node]:
     """An output's raw value, which is NaN where it has none, and then its derivatives."""
     result, output = circuit.results[name], circuit.model.output[name]
-    raw, derivatives = result.raw, differentiate(result.raw, parameters)
+    raw = result.ranked if output.categories else result.raw
+    derivatives = differentiate(raw, parameters)
     if output.default is not None:
         default = output.default.value
         if output.probability:
             default = logit(np.clip(default, SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY))
         raw = where(result.fired, raw, float(default))
         derivatives = [each if each is ZERO else where(result.fired, each, 0) for each in derivatives]
-    # The rows' inputs were found good at the start, and no parameter changes that.
+    return [where(lacks_value(circuit, name), NAN, raw), *derivatives]
+
+
+def lacks_value(circuit: Circuit, name: str) -> Node:
+    """For rows whose inputs were found good at the start, since no parameter changes that."""
     refused = any_of(each.fails for each in circuit.checks if each.kind in ("undefined", "undecided"))
-    return [where(refused | result.void, NAN, raw), *derivatives]
+    return refused | circuit.results[name].void

@@ -9,9 +9,9 @@ import numpy as np
 
 from fuzzyshell.datasets import provenance
 from fuzzyshell.datasets.cases import Cases, account, on_scale, outcome_range, read_cases, usable_rows
+from fuzzyshell.datasets.classes import target_for
 from fuzzyshell.datasets.data import Data, DataError
 from fuzzyshell.datasets.hashing import RowHashes
-from fuzzyshell.datasets.targets import read_target
 from fuzzyshell.learning.revision.spare_columns import SpareColumns, spare_columns
 from fuzzyshell.model import Output
 from fuzzyshell.records import find_columns
@@ -37,7 +37,7 @@ class Rows:
         seed: int,
     ) -> None:
         self._rules, self._data, self._output, self._roles = rules, data, output, (group, weight)
-        self._target = wanted = read_target(data, target)
+        self._target = wanted = target_for(output, data, target)
         cases, self.unused = read_cases(rules, data, wanted, output, group, weight)
         self.cases, self._hashes = cases, RowHashes(data, cases.rows)
         inputs = [data.headers[place] for place in find_columns(rules.model.inputs, data.headers)]

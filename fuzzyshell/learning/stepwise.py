@@ -184,7 +184,7 @@ class SparseFit:
         problem, cases = self.problem, self.cases
         if not self.free.any():
             return np.zeros((0, len(cases)))
-        found = problem.jacobian(problem.output.name, cases.columns, len(cases), self.offsets, self.free)
+        found = problem.slopes(self.offsets, cases, self.free)
         return np.nan_to_num(found, posinf=0, neginf=0)
 
     def support_for_the_rest(self) -> float:

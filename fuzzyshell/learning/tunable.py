@@ -90,7 +90,9 @@ def target_unit(output: Output, cases: Cases) -> float:
 
 def output_unit(rules: RuleBase, output: Output, cases: Cases) -> float:
     """A typical deviation of the output's own values, on the scale of its conclusions."""
-    return LOG_ODDS_UNIT if output.probability else _deviation(cases.scored(rules)[output.name].value, output)
+    return (
+        LOG_ODDS_UNIT if output.probability else _deviation(cases.scored(rules)[output.name].measure, output)
+    )
 
 
 def _deviation(values: Array, output: Output) -> float:
@@ -165,11 +167,13 @@ def frozen_variables(model: Model, target: Output) -> set[str]:
 
 
 def pinned_terms(model: Model, target: Output) -> dict[str, set[str]]:
-    """For each variable, the terms that must stay since a policy, a `let` or something locked uses them."""
+    """For each variable, the terms that must stay for a policy, an assumption, a `let` or a lock."""
     pinned: dict[str, set[str]] = defaultdict(set)
     frozen = frozen_variables(model, target)
     rules = tuple(rule for rule in model.rules if any(each.output in frozen for each in rule.conclusions))
-    for test in find(Is, (model.policies, tuple(let.formula for let in model.lets), rules)):
+    for test in find(
+        Is, (model.policies, model.assumptions, tuple(let.formula for let in model.lets), rules)
+    ):
         pinned[test.variable].add(test.term)
     for name, pairs in model.conclusions.items():
         terms = [model.concluded_term(conclusion) for rule, conclusion in pairs if rule.locked]

@@ -108,7 +108,8 @@ class Learned(Fitted):
     @property
     def loss_title(self) -> str:
         """The name of the loss that was fitted, which `history` shows."""
-        return TITLES["log_loss" if self.odds or self.link.fitted_output.probability else "rmse"]
+        output = self.link.fitted_output
+        return TITLES["log_loss" if self.odds or output.probability or output.categories else "rmse"]
 
     @property
     def band_summary(self) -> str:
@@ -167,7 +168,7 @@ def learn(
         rules: A rule base, or the path of its file.
         data: A table, or the path of a data file.
         target: What the output should match: a column, such as "rating" or "denied=0", or its values.
-            A yes belongs to the high end of the output.
+            A yes belongs to the high end of the output. For a category, the values are its categories.
         output: The name of the output. By default it is the last one.
         holdout: The share of the rows that are test rows. They decide nothing.
         group: A column that marks rows that belong together, and so stay on one side of every split.
@@ -192,6 +193,8 @@ def learn(
     fitted, cases = link.fitted_output, link.cases_to_fit(rows.parts["training"]).reweighted()
     if coverage is not None:
         check_coverage(coverage, fitted, cases)
+    if linear and fitted.categories:
+        raise UsageError(f"{fitted.name} is a category, so it has no slopes to grow. Leave out --linear.")
     directions = DirectionCheck(rules, link, cases, target_text)
     notes = [*link.fitting_notes, *directions.check_target()]
 
@@ -231,7 +234,7 @@ def learn(
         after=after,
         test_rows=rows.cases.rows[rows.division.is_test],
         unused=rows.unused,
-        notes=[*notes, *rows.division.notes, *repeated_identifier(table, rows.cases)],
+        notes=[*notes, *rows.division.notes, *repeated_identifier(table, rows.cases, rules.model.inputs)],
         original=rules,
         link=link,
         history=schedule.history,
@@ -266,8 +269,10 @@ def _seconds_left(budget: Budget, share: float = 1) -> float | None:
 def _wanted(
     adviser: Adviser, revise: bool | Callable[[Suggestion], bool], prune: bool, budget: Budget
 ) -> list[Suggestion]:
-    """The suggestions to apply."""
+    """The suggestions to apply. A category's cells are tuned as numbers are, without `revise`."""
     found = adviser.advice.suggestions if revise else replace(adviser, prune=True).removals() if prune else []
+    if not revise and adviser.link.fitted_output.categories:
+        found = [*(each for each in adviser.advice.suggestions if each.is_for_cell), *found]
     with budget.paused():  # a person may be answering
         return [each for each in found if each.can_apply and (not callable(revise) or revise(each))]
 

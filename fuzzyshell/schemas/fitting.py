@@ -48,6 +48,8 @@ class EvaluationJson(Json):
     metrics: dict[str, EstimateJson]
     calibration: list[CalibrationJson]
     confusion: ConfusionJson | None
+    classes: dict[str, Counts] | None
+    """For a category: the rows by the category that was given, and then by the actual one."""
     seen: Literal["fresh", "unknown", "fitted"] | None
     """Whether the rule base was fitted on some of these rows."""
     test: EvaluationJson | None

@@ -64,10 +64,15 @@ def command(
             "", f"The {plural(found.test.rows, 'test row')}, which no fit has used", style="bold", sep="\n"
         )
         _print_figures(found.test)
+    if found.test and (found.is_binary or found.classes):
+        out.print("", "All rows", style="bold", sep="\n")
     if found.is_binary:
-        if found.test:
-            out.print("", "All rows", style="bold", sep="\n")
         _print_outcomes(found)
+    if classes := found.classes:
+        counts = grid("The rules say", *(f"Was {name}" for name in classes))
+        for name, row in classes.items():
+            counts.add_row(name, *(f"{count:,}" for count in row.values()))
+        out.print("", counts)
 
 
 def _print_figures(found: Evaluation, title: str = "") -> None:

@@ -11,6 +11,7 @@ from fuzzyshell.cli.render.measures import print_unused, side_by_side
 from fuzzyshell.language import phrase
 from fuzzyshell.learning.revision.suggestions import Suggestion
 from fuzzyshell.learning.tuning import Learned
+from fuzzyshell.model import Rule
 from fuzzyshell.prose import plural
 
 MOST_CHANGES = 20  # with their evidence, about a screenful
@@ -35,8 +36,7 @@ def print_learned(learned: Learned, target: str, rules: str, tuned: str) -> None
     if not learned.suggestions:
         out.print("No suggestions.")
     out.print(learned.band_summary)
-    for rule in learned.idle:
-        out.print(f"No training row fires {rule.name or rule.title}, so it stays as written.", style="yellow")
+    _print_idle(learned.idle)
     for note in (*learned.notes, *learned.advice.notes):
         out.print(note, style="yellow")
     if statuses := Counter(learned.promises.values()):
@@ -49,8 +49,8 @@ def print_suggestion(suggestion: Suggestion, console: Console = out) -> None:
     _print_indented(suggestion.finding, 2, console)
     for line in suggestion.lines.splitlines():
         console.print(f"      {line}", style="cyan", soft_wrap=True)
-    if suggestion.evidence:
-        _print_indented(suggestion.evidence.words, 2, console, "dim")
+    if suggestion.grounds:
+        _print_indented(suggestion.grounds, 2, console, "dim")
 
 
 def _print_suggestions(title: str, suggestions: Sequence[Suggestion]) -> None:
@@ -74,6 +74,16 @@ def _print_changes(learned: Learned, command: str) -> None:
     if more := changes[MOST_CHANGES:]:
         out.print(f"  and {len(more):,} more: {command}", soft_wrap=True)
     out.print()
+
+
+def _print_idle(idle: Sequence[Rule]) -> None:
+    for rule in idle:
+        if not rule.table:
+            name = rule.name or rule.title
+            out.print(f"No training row fires {name}, so it stays as written.", style="yellow")
+    for name, count in Counter(rule.table.table.name for rule in idle if rule.table).items():
+        cells = plural(count, "cell has no training row, and stays", "cells have no training row, and stay")
+        out.print(f"In table {name}, {cells} as written.", style="yellow")
 
 
 def _print_interval(learned: Learned) -> None:

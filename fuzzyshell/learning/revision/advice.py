@@ -15,6 +15,7 @@ from fuzzyshell.evaluation.chances import Link
 from fuzzyshell.learning.optimisers import Newton, one_thread
 from fuzzyshell.learning.promises import Promises
 from fuzzyshell.learning.revision import objections
+from fuzzyshell.learning.revision.categories import CategorySearch
 from fuzzyshell.learning.revision.drafts import ProposedRevision, RevisedDraft, Study
 from fuzzyshell.learning.revision.edits import Revision
 from fuzzyshell.learning.revision.effects import NO_EFFECT
@@ -26,6 +27,7 @@ from fuzzyshell.learning.rounding import rounded_values
 from fuzzyshell.learning.rows import Rows
 from fuzzyshell.learning.selection import (
     MOST_PARAMETERS,
+    MOST_ROWS,
     affordable_rows,
     balanced_sample,
     is_blank,
@@ -67,6 +69,12 @@ class Adviser:
         budget, promises = Budget(self.seconds), Promises(self.rules)
         if budget.is_up:
             return Advice([], ["Time ran out before any suggestions were sought."])
+        if (output := self.link.fitted_output).categories:
+            cases, test = self.rows.parts["training"].sample(MOST_ROWS), self.rows.parts.get("test")
+            found = list(CategorySearch(self.rules, output, cases, test, budget, only_removals).suggestions())
+            return Advice(
+                found, ["For a category, no new rules or conditions are sought.", *_on_time(budget)]
+            )
         spare = SpareColumns([], [], []) if only_removals else self.rows.spare
         with one_thread():
             first = RevisedDraft.of(self._study(spare, budget))
@@ -79,10 +87,7 @@ class Adviser:
                 found += objections.against_locked_numbers(search.draft)
                 found += objections.against_requirements(search.draft, promises, findings)
                 found += objections.against_policies(search.draft)
-        notes = [
-            *spare.notes,
-            *(["Time ran out, so there may be more to suggest."] if budget.ran_out else []),
-        ]
+        notes = [*spare.notes, *_on_time(budget)]
         return Advice(sorted(found, key=lambda each: -each.support), notes)
 
     def _study(self, spare: SpareColumns, budget: Budget) -> Study:
@@ -94,6 +99,10 @@ class Adviser:
         cases = prepared(self.rows.with_unanswered(), affordable_rows(model, output))
         inputs = (*model.inputs, *spare.inputs)
         return Study(self.rules, output, inputs, cases, test and prepared(test, len(test)), self.seed, budget)
+
+
+def _on_time(budget: Budget) -> list[str]:
+    return ["Time ran out, so there may be more to suggest."] if budget.ran_out else []
 
 
 def _reason_not_to_search(first: RevisedDraft) -> str:

@@ -26,8 +26,9 @@ def removals(effects: RuleEffects) -> Iterator[ProposedRevision]:
     """Of each examined rule, unless it is the output's only one."""
     if len(effects.draft.model.conclusions[effects.output.name]) > 1:
         for position, raw in effects.without.items():
-            gain = effects.now.lowest - effects.expansion(raw).lowest
-            yield _proposal(effects, Revision(effects.rules[position]), 0, gain)
+            if not effects.rules[position].table:
+                gain = effects.now.lowest - effects.expansion(raw).lowest
+                yield _proposal(effects, Revision(effects.rules[position]), 0, gain)
 
 
 def alterations(effects: RuleEffects, additions: Sequence[ProposedRevision]) -> Iterator[ProposedRevision]:
@@ -80,7 +81,7 @@ def _of_average(effects: RuleEffects, position: int) -> Iterator[ProposedRevisio
 
 
 def _other_conditions(effects: RuleEffects, rule: Rule, gains: Gains) -> Iterator[ProposedRevision]:
-    if rule.condition is None:
+    if rule.condition is None or rule.table:
         return
     parts = list(parts_of(rule.condition))
     shorter = [parts[:at] + parts[at + 1 :] for at in range(len(parts))]

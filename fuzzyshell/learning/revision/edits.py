@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from fuzzyshell.errors import UsageError
 from fuzzyshell.language import phrase, spell, write
+from fuzzyshell.language.printer import cell_conclusion
 from fuzzyshell.language.spelling import definition, identifier, quote
 from fuzzyshell.language.tokens import span_of, tokenize
 from fuzzyshell.language.wrapping import INDENT, WIDTH
@@ -124,14 +127,16 @@ class _Text(RuleText):
         place = variable.terms[-1].span.end if variable.terms else self.end_of_block(variable)
         return self.after(place, f"{indent}{identifier(term.name):<{width}} {definition(term)}\n")
 
+    @cached_property
+    def _alike(self) -> dict[Hashable, list[Rule]]:
+        found = defaultdict(list)
+        for rule in self.model.rules:
+            found[_identity(rule)].append(rule)
+        return found
+
     def _found(self, wanted: Rule) -> Rule | None:
         """The same rule in this file, whose numbers may have been tuned."""
-        output = wanted.conclusions[0].output
-        alike = [
-            rule
-            for rule, _ in self.model.conclusions.get(output, ())
-            if (rule.name, rule.label, rule.condition) == (wanted.name, wanted.label, wanted.condition)
-        ]
+        alike = self._alike.get(_identity(wanted), [])
         return min(alike, key=lambda rule: (rule != wanted, rule.span != wanted.span), default=None)
 
     def _new_rule(self, rule: Rule, comment: str) -> Edit:
@@ -161,6 +166,9 @@ class _Text(RuleText):
         return next((each.start() for each in later if above and each[1] == above[-1][1]), None)
 
     def _changing(self, found: Rule, old: Rule, new: Rule, comment: str) -> Iterator[Edit]:
+        if found.table:  # its tests are the table's, and it has no room for a comment
+            yield found.span.start, found.span.end, cell_conclusion(new.conclusions[0])
+            return
         edits: list[Edit] = []
         if found.condition and new.condition:
             edits += self._replacing(found.condition, new.condition)
@@ -211,6 +219,11 @@ class _Text(RuleText):
             f"({phrase(part)})" if isinstance(part, And | Or) else phrase(part) for part in new.conditions
         )
         return f"{self.newline}{' ' * column}and ".join(tests)
+
+
+def _identity(rule: Rule) -> Hashable:
+    table = rule.table and rule.table.table.name
+    return rule.conclusions[0].output, table, rule.name, rule.label, rule.condition
 
 
 def _comment(words: str) -> str:

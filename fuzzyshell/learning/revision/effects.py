@@ -27,7 +27,8 @@ SUREST = 1e-6  # how near to 0 or 1 a probability may come, for its log odds
 class RuleEffects:
     """The effects are on the raw values of the fitted output, which may be this one or a later one.
 
-    `rules` has those that may be edited, by their positions: none is in a table or has two conclusions.
+    `rules` has those that may be edited, by their positions: none has two conclusions. A cell is among them
+    if it holds a term, which is all of it that may change.
     """
 
     def __init__(self, draft: RevisedDraft, output: Output, slopes: Array) -> None:
@@ -36,7 +37,8 @@ class RuleEffects:
         self.rules = {
             position: rule
             for position, rule in enumerate(draft.model.rules)
-            if [each.output for each in rule.conclusions] == [output.name] and not rule.table
+            if [each.output for each in rule.conclusions] == [output.name]
+            and (not rule.table or isinstance(rule.conclusions[0], ConcludesTerm))
         }
         self.probe, self.now = Probe(draft), self.expansion(draft.fit.raw)
         degrees = self.probe.degrees([rule.condition for rule in self.rules.values()], output.operators)
@@ -71,9 +73,8 @@ class RuleEffects:
 
     def without_effect(self) -> list[Rule]:
         """The rules that fire, and still change no row."""
-        return [
-            self.rules[at] for at in self.without if self.degrees[at].any() and not self.changed_by(at).any()
-        ]
+        found = (at for at in self.without if self.degrees[at].any() and not self.changed_by(at).any())
+        return [self.rules[at] for at in found if not self.rules[at].table]
 
     def _score(self, direction: Array) -> float:
         information = direction**2 @ self.now.hessians

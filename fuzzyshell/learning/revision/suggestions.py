@@ -10,7 +10,8 @@ from typing import Any, Literal
 from fuzzyshell.candidates.wording import rule_label, rule_name
 from fuzzyshell.datasets.identifiers import words_of
 from fuzzyshell.language import phrase, write
-from fuzzyshell.language.spelling import quote
+from fuzzyshell.language.printer import cell_conclusion
+from fuzzyshell.language.spelling import cell_case, quote
 from fuzzyshell.learning.revision.edits import Revision, parts_of, revised
 from fuzzyshell.learning.revision.evidence import RowEvidence
 from fuzzyshell.model import (
@@ -57,6 +58,7 @@ class Suggestion:
     evidence: RowEvidence | None = None
     revision: Revision | None = None  # None if it is only reported
     support: float = 0  # the log likelihood ratio, by which suggestions are sorted
+    effect: str = ""  # in place of `evidence`, for a category
 
     def __repr__(self) -> str:
         return f"<Suggestion {self.kind}: {self.finding}>"
@@ -64,17 +66,22 @@ class Suggestion:
     @property
     def words(self) -> str:
         """The finding, the lines and the evidence."""
-        parts = (
-            self.finding,
-            textwrap.indent(self.lines, INDENT),
-            self.evidence.words if self.evidence else "",
-        )
-        return "\n".join(filter(None, parts))
+        return "\n".join(filter(None, (self.finding, textwrap.indent(self.lines, INDENT), self.grounds)))
+
+    @property
+    def grounds(self) -> str:
+        """The evidence in words."""
+        return self.evidence.words if self.evidence else self.effect
 
     @property
     def can_apply(self) -> bool:
         """False for what is only reported: a requirement, an example, a policy or something locked."""
         return self.revision is not None
+
+    @property
+    def is_for_cell(self) -> bool:
+        """Whether it changes a cell of a table."""
+        return bool(self.revision and self.revision.old and self.revision.old.table)
 
     def apply(self, rules: RulesLike) -> RuleBase:
         """The rules with this one change: those that `learn` was given, or those that it wrote.
@@ -118,7 +125,12 @@ def suggestion_for(
         written.variable | {each.name: each for each in revision.inputs},
     )
     comment = f"{'Changed' if old else 'Added'} by fuzzyshell learn. {evidence.summary}"
-    if new and new.condition and not (old and _still_describes(old, new.condition, variables)):
+    if (
+        new
+        and new.condition
+        and not new.table
+        and not (old and _still_describes(old, new.condition, variables))
+    ):
         name = new.name
         if not old or (name and set(variables_in(old.condition)).isdisjoint(variables_in(new.condition))):
             taken.append(name := rule_name(new.condition, taken))
@@ -147,6 +159,12 @@ def _still_describes(old: Rule, condition: Condition, variables: Mapping[str, Va
     return told(condition) >= told(old.condition)
 
 
+def described(revision: Revision, written: Model, effect: str, support: float) -> Suggestion:
+    """A suggestion whose evidence is only its `effect`, in words."""
+    kind, finding = _finding(revision, written)
+    return Suggestion(kind, finding, _lines(revision, written), None, revision, support, effect)
+
+
 def useless(rule: Rule) -> Suggestion:
     finding = f"{title_of(rule)} does nothing: it fires, but no row's result depends on it. Remove it."
     return Suggestion("useless rule", finding, phrase(rule), None, Revision(rule))
@@ -159,7 +177,7 @@ def _direction(rule: Rule) -> object:
 
 def title_of(rule: Rule) -> str:
     if rule.table:
-        return f"The cell on line {rule.span.line} of table {rule.table.table.name}"
+        return f"The cell of table {rule.table.table.name} for `{cell_case(rule.table)}`"
     if rule.name or rule.label:
         return f"Rule {rule.name}" if rule.name else f'Rule "{rule.label}"'
     return f"The rule on line {rule.span.line}"
@@ -216,6 +234,8 @@ def _lines(revision: Revision, written: Model) -> str:
     for name, term in revision.own_terms:
         if name in written.variable:
             blocks.append(f"{phrase(term)}    # under {name}\n")
-    if rule := revision.new or revision.old:
+    if revision.new and revision.new.table:
+        blocks.append(cell_conclusion(revision.new.conclusions[0]))
+    elif rule := revision.new or revision.old:
         blocks.append(write(Model((), (), (rule,))))
     return "".join(blocks).rstrip()
