@@ -37,8 +37,8 @@ MOST_LISTED = 4  # categories in a label
 
 # Names for the terms on one side of a variable, from the mildest to the most extreme.
 GRADES = {
-    "rises": ("above_usual", "raised", "high", "very_high", "extremely_high"),
-    "falls": ("below_usual", "reduced", "low", "very_low", "extremely_low"),
+    "rises": ("slightly_high", "rather_high", "high", "very_high", "extremely_high"),
+    "falls": ("slightly_low", "rather_low", "low", "very_low", "extremely_low"),
 }
 PLAIN_GRADE = 2  # the position of `high` and `low`
 
@@ -136,7 +136,9 @@ def _said(condition: Condition, variables: Mapping[str, Variable]) -> str:
                 f"({_said(part, variables)})" if isinstance(part, And | Or) else _said(part, variables)
                 for part in parts
             ]
-            return listing(said, "and" if isinstance(condition, And) else "or", most=None)
+            joiner = "and" if isinstance(condition, And) else "or"
+            has_lists = any(" or " in each for each in said)
+            return f"; {joiner} ".join(said) if has_lists else listing(said, joiner, most=None)
         case Is(name, term, hedges):
             variable = variables[name]
             if isinstance(variable, Input) and term in variable.categories:
@@ -167,7 +169,7 @@ def _naming(variable: Variable, categories: Sequence[str], negated: bool) -> str
 def _stating(variable: Variable, state: str) -> str:
     subject = _subject(variable)
     words = set(subject.split())
-    is_plural = bool(re.search(r"[a-z]{2}[^sui\W]s$", subject)) and words.isdisjoint(_NOT_OF_A_PLURAL)
+    is_plural = bool(re.search(r"^\D*[a-z]{2}[^sui\W]s$", subject)) and words.isdisjoint(_NOT_OF_A_PLURAL)
     return f"{subject} {'are' if is_plural else 'is'} {state}"
 
 

@@ -12,12 +12,20 @@ import numpy as np
 
 from fuzzyshell.datasets import headers
 from fuzzyshell.datasets.cases import Cases
-from fuzzyshell.datasets.categories import CONSTANT, FEW_VALUES, IDENTIFIERS, MOST_CATEGORIES, as_categories
+from fuzzyshell.datasets.categories import (
+    CONSTANT,
+    FEW_VALUES,
+    IDENTIFIERS,
+    MOST_CATEGORIES,
+    MOST_ORDERED,
+    as_categories,
+)
 from fuzzyshell.datasets.codes import is_spike, special_codes
 from fuzzyshell.datasets.data import Data, DataError
 from fuzzyshell.datasets.dictionary import ColumnEntry
 from fuzzyshell.datasets.identifiers import hints_at_identifier, says_identifier
 from fuzzyshell.datasets.naming import accepted_range, label_for, name_for, round_range, typical
+from fuzzyshell.datasets.ordering import is_open_end
 from fuzzyshell.datasets.trends import effective_weights, has_no_order, stands_apart
 from fuzzyshell.formatting import exact
 from fuzzyshell.graph.primitives import Array
@@ -31,10 +39,11 @@ from fuzzyshell.records.keys import plain_key
 MOST_WORDS = 3  # that stand for missing in a column of numbers
 # Whole numbers are serial numbers if this share of them differ, and they span at most this times their count.
 DISTINCT_SERIALS, SERIAL_SPAN = 0.98, 1.1
+YES_NO_CODINGS = ((1, 2), (-1, 1))  # get no room in their range, so that data coded otherwise is refused
 UNIT_CELLS = 1_000  # are enough to find a column's unit
 
 PROTECTED = "protected attributes, which --protected brings back"  # one more reason to leave a column out
-_WITH_UNIT = re.compile(r"\s*[-+−]?[\d.,][\d.,\s]*(%|[^\W\d_][^\W\d_²]*²?)\s*")
+_WITH_UNIT = re.compile(r"\s*(?:[-+−]?[\d.,][\d.,\s]*(%|[$€£]|[^\W\d_]+²?)|-?([$€£])[-\d.,\s]+)\s*")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +63,7 @@ class Declarations:
     protected: bool = False  # whether protected attributes may be inputs
     insisted: bool = False  # whether the columns were asked for, so that none is left out for its looks
     categories: Collection[Any] = ()
+    amounts: Collection[Any] = ()  # columns whose numbers are known not to code categories
     codes: Mapping[Any, tuple[float, ...]] = field(default_factory=dict)  # None stands for every column
     dictionary: Mapping[Any, ColumnEntry] = field(default_factory=dict)
     lenient: bool = False  # whether the inputs take any value, or none
@@ -172,6 +182,8 @@ class _Column:
             return []
         cells = self.data.cells(self.header)
         words = {fold(str(cells[row])): row for row in unreadable[::-1]}
+        if distinct <= MOST_ORDERED and all(map(is_open_end, words)):
+            return []  # such as `75+`, which makes it a column of ordered categories
         if typos := [row for word, row in words.items() if re.search(r"\d", word) or len(words) > MOST_WORDS]:
             error = complaint(Input(str(self.header), unit=variable.unit), cells[min(typos)])
             raise DataError(f"In row {min(typos) + 1:,}, {error} Correct it, or leave it out with --ignore.")
@@ -203,7 +215,9 @@ class _Column:
     def _evidence_of_categories(self, variable: Input, numbers: Array) -> str | None:
         """Why these whole numbers seem to be labels and not amounts, if they do."""
         distinct = np.unique(numbers[self.rows][~np.isnan(numbers[self.rows])])
-        is_declared = self.header in self.given.codes or self.given.codes.get(None) == ()
+        is_declared = (
+            self.header in (*self.given.codes, *self.given.amounts) or self.given.codes.get(None) == ()
+        )
         if is_declared or variable.unit or len(distinct) < 3 or (distinct != distinct.round()).any():
             return None
         if headers.names_categories(self.header):
@@ -216,10 +230,10 @@ class _Column:
 
 
 def _unit(cells: list[Any]) -> str | None:
-    """The one unit that most cells are written with, as in `36 months` or `5%`."""
+    """The one unit that most cells are written with, as in `36 months`, `5%` or `$900`."""
     texts = [cell for cell in cells[:: len(cells) // UNIT_CELLS + 1] if isinstance(cell, str)]
     numerals = [text for text in texts if re.search(r"\d", text)]
-    units = Counter(found[1] for text in numerals if (found := _WITH_UNIT.fullmatch(text)))
+    units = Counter(found[1] or found[2] for text in numerals if (found := _WITH_UNIT.fullmatch(text)))
     kinds = {unit.casefold().removesuffix("s") for unit in units}
     return max(units, key=len) if len(kinds) == 1 and 2 * units.total() > len(numerals) else None
 
@@ -241,7 +255,9 @@ def _with_limits(variable: Input, seen: Array, lenient: bool) -> Input:
         usual = variable.categories[np.bincount(known[known >= 0].astype(np.intp), minlength=1).argmax()]
         outside = "allow" if lenient else variable.outside
         return replace(variable, outside=outside, counts_as=usual if lenient and not has_blanks else None)
-    ends = (round_range if lenient else accepted_range)(float(known.min()), float(known.max()))
+    ends = float(known.min()), float(known.max())
+    if lenient or tuple(np.unique(known)) not in YES_NO_CODINGS:
+        ends = (round_range if lenient else accepted_range)(*ends)
     return replace(
         variable,
         range=ends,

@@ -62,6 +62,11 @@ def is_scale(categories: Sequence[str]) -> bool:
     return not are_numbers(categories) and sorted(found, key=found.__getitem__) == list(categories)
 
 
+def is_open_end(name: str) -> bool:
+    """Whether it stands for all the numbers beyond one, as `75+` and `under 18` do."""
+    return len(_NUMBER.findall(name)) == 1 and bool(_BELOW.search(name) or _ABOVE.search(name))
+
+
 def are_amounts(categories: Sequence[str]) -> bool:
     """Whether they are all ranges of a number, so that some are high and some low."""
     return len(_as_ranges(categories)) == len(categories)

@@ -62,6 +62,7 @@ def prepare(
     inputs: Names = (),
     ignore: Names = (),
     categories: Names = (),
+    amounts: Names = (),
     codes: CodesLike = (),
     dictionary: DictionaryLike | None = None,
     protected: bool = False,
@@ -74,7 +75,7 @@ def prepare(
 ) -> Prepared:
     """Sets the test rows aside, and declares the inputs and the output from the other rows.
 
-    The arguments are those of `induce`.
+    The arguments are those of `induce`. The numbers of the columns in `amounts` never code categories.
     """
     if not 0 <= holdout < 1:
         raise UsageError("The holdout must be a fraction from 0 to below 1, such as 0.2.")
@@ -101,6 +102,7 @@ def prepare(
         candidates,
         train.rows,
         cases=train,
+        amounts=headers_named(data, amounts),
         codes=declared_codes(data, codes),
         dictionary=entries,
         lenient=lenient,

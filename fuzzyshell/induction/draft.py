@@ -78,7 +78,9 @@ def _grouped(model: Model, task: Task) -> tuple[Model, dict[str, str]]:
         own = {subjects[name] for name in read if name in model.position}
         subjects[str(rule.name)] = own.pop() if len(own) == 1 else COMBINED
     order = [each for each in dict.fromkeys(subjects.values()) if each not in (OTHER, COMBINED)]
-    if not order or len(set(subjects.values())) == 1:
+    unplaced = sum(subjects[each.name] == OTHER for each in model.inputs)
+    is_given = any(entry.subject for entry in task.entries.values())
+    if not order or len(set(subjects.values())) == 1 or (2 * unplaced > len(model.inputs) and not is_given):
         return model, {}
     order += [OTHER, COMBINED]
     inputs = sorted(model.inputs, key=lambda each: order.index(subjects[each.name]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
@@ -12,7 +13,7 @@ from fuzzyshell.datasets.cases import account, refusals
 from fuzzyshell.datasets.codes import CodesLike
 from fuzzyshell.datasets.data import Data
 from fuzzyshell.datasets.dictionary import DictionaryLike
-from fuzzyshell.datasets.ordering import is_scale
+from fuzzyshell.datasets.ordering import is_scale, places
 from fuzzyshell.datasets.preparing import Prepared, headers_named, prepare
 from fuzzyshell.datasets.provenance import with_records
 from fuzzyshell.datasets.targets import TargetLike
@@ -22,7 +23,7 @@ from fuzzyshell.evaluation.evaluating import Evaluation
 from fuzzyshell.evaluation.fitted import Fitted
 from fuzzyshell.induction.draft import written
 from fuzzyshell.induction.methods import MONOTONIC_METHODS, MethodOptions, method_named
-from fuzzyshell.prose import plural
+from fuzzyshell.prose import plural, quoted
 from fuzzyshell.records.types import ColumnLike, DataLike, Names
 from fuzzyshell.rulebase import RuleBase
 
@@ -119,6 +120,7 @@ def induce(
         data, target, inputs=inputs, ignore=ignore, categories=categories, codes=codes,
         dictionary=dictionary, protected=protected, lenient=lenient, higher_is=higher_is,
         holdout=holdout, group=group, weight=weight, seed=seed,
+        amounts=[str(header) for names in (rises, falls) for header in headers_named(data, names)],
     )  # fmt: skip
     directions = _directions(data, prepared.task, rises, falls)
     task = replace(prepared.task, rules=rules, directions=directions, budget=budget)
@@ -187,9 +189,17 @@ def _directions(data: Data, task: Task, rises: Names, falls: Names) -> dict[str,
                     f"{header} is not among the inputs, so the output cannot rise or fall with it."
                 )
             if variable.categories and not variable.yes_no and not is_scale(variable.categories):
-                raise UsageError(
-                    f"{header} holds categories, which have no order. The output cannot rise or fall with it."
-                )
+                raise UsageError(_lack_of_order(header, variable.categories))
             if directions.setdefault(variable.name, direction) != direction:
                 raise UsageError(f"The output cannot both rise and fall with {header}.")
     return directions
+
+
+def _lack_of_order(header: object, categories: Sequence[str]) -> str:
+    on_scale = places(categories)
+    if others := on_scale and [name for name in categories if name not in on_scale]:
+        return (
+            f"The output cannot rise or fall with {header}, because its order has no place for "
+            f"{quoted(others)}. Make those cells empty."
+        )
+    return f"{header} holds categories, which have no order. The output cannot rise or fall with it."

@@ -12,7 +12,7 @@ OTHER, COMBINED = "Other inputs", "Several subjects together"
 
 # The first subject with a word in the header wins. A word that ends in * may go on.
 _SUBJECTS = {
-    "Outside ratings": "fico bureau grade subgrade rating score external",
+    "Outside ratings": "fico bureau grade subgrade rating score",
     "Payment record": "delinq* delq dlq derog* late overdue arrears dpd bankrupt* collection* history record "
     "records defaults",
     "Profitability": "profit* ebit* margin earnings roa roe",
@@ -24,7 +24,7 @@ _SUBJECTS = {
     "Use of credit": "inq* enquir* trade* lines line util* revol* balance bal limit",
     "Savings": "saving* checking asset* worth reserves cash deposit*",
     "Stability": "job emp employ* occupation seniority residence address housing home homeownership owner",
-    "The loan": "loan amount amnt term duration purpose reason interest int installment instalment",
+    "The loan": "loan amount amnt term duration purpose reason int apr installment instalment",
 }
 
 

@@ -122,6 +122,12 @@ def test_numbers_that_code_categories_are_noticed():
     assert prepared({"region_code": kinds}, rising).task.inputs[0].categories
     for found in (prepared({"k": kinds}, rising), prepared({"k": kinds}, zigzag, codes="k=none")):
         assert not found.task.inputs[0].categories
+    assert fuzzyshell.induce({"region": kinds}, RANDOM.random(ROWS) < rising, rises="region").rulebase.rules
+
+
+def test_an_open_end_among_many_numbers_is_no_typing_error():
+    (age,) = prepared({"age": [str(age) if age < 75 else "75+" for age in MONTHS]}).task.inputs
+    assert age.categories == (*map(str, range(75)), "75+")
 
 
 @pytest.mark.parametrize(
@@ -187,3 +193,10 @@ def test_the_accepted_range_has_room_but_keeps_the_sign():
         bottom, top = accepted_range(low, high)
         assert bottom <= low < high <= top and top - bottom < 3.5 * (high - low)
         assert (bottom >= 0) == (low >= 0) and (top == 0 or top > high + (high - low) / 2)
+
+
+def test_a_recoded_flag_or_another_currency_is_refused():
+    columns = {"owner": MONTHS % 2 + 1, "pay": [f"${amount:,.0f}" for amount in AMOUNTS]}
+    rules = fuzzyshell.induce(columns, RANDOM.random(ROWS) < 0.4 * (MONTHS % 2) + 0.5 * (AMOUNTS < 3000)).rulebase
+    records = [{"owner": owner, "pay": pay} for owner, pay in ((2, "$900"), (0, "$900"), (2, "€900"))]
+    assert list(rules.infer_many(records).errors) == [1, 2]

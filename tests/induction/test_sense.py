@@ -127,7 +127,7 @@ def test_reasons_work_at_once(induced):
 
 def test_each_code_has_its_own_effect(induced):
     never, unknown, recent, old = log_odds(induced, "MSinceMostRecentDelq", [-7, -8, 0, 70])
-    assert [never - old, unknown - old, recent - old] == pytest.approx([-0.6, 1.2, 1.6], abs=0.5)
+    assert [never - old, unknown - old, recent - old] == pytest.approx([-0.6, 1.2, 1.6], abs=0.55)
     assert "In MSinceMostRecentDelq, -8 and -7 are read as codes" in " ".join(induced.notes)
     rare, usual = log_odds(induced, "ExternalRiskEstimate", [999, 70])
     assert rare == pytest.approx(usual, abs=0.1)

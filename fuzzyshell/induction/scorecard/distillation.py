@@ -67,6 +67,7 @@ def distilled(card: Scorecard) -> Objective:
     objective = card.objective
     predictions, student = _additive_model(card), copy(objective)
     student.groups, student.added_prior_scale = None, BASE_PRIOR_SCALE
+    student.worth = SOFT_TARGET_WORTH
     student.evidence = _StudentEvidence(objective.factors, objective.directions, objective.evidence.tried)
     student.evidence.discovered = objective.evidence.discovered | factors_in(card.premises)
     if objective.is_binary:

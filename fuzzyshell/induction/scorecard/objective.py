@@ -45,6 +45,7 @@ class Objective:
         self.unit = 1 if self.is_binary else float(cases.target.std()) / TARGET_DEVIATION
         self.target = (cases.target - self.origin) / self.unit
         self.added_prior_scale = BASE_PRIOR_SCALE
+        self.worth = 1  # how many real outcomes each target counts for
         self.directions = Directions(self)
         self.evidence = Evidence(self.factors, self.directions, max(tried, len(factors)))
         self._degrees: dict[Clause, Array] = {}

@@ -134,6 +134,7 @@ def _related_pairs(amounts: Sequence[RiskFactor], rows: Array) -> Iterator[Input
     closeness = np.abs(np.nan_to_num(spearman))
     spreads = [np.ptp(factor.value_at(SPREAD_RANKS)) for factor in amounts]
     is_positive = [np.mean(factor.values > 0) > POSITIVE_SHARE for factor in amounts]
+    medians = [np.median(factor.values) for factor in amounts]
     is_signed = [factor.values.min() < 0 for factor in amounts]
     for a, b in sorted(combinations(range(len(amounts)), 2), key=lambda both: -closeness[both]):
         if closeness[a, b] < RELATED:
@@ -144,7 +145,7 @@ def _related_pairs(amounts: Sequence[RiskFactor], rows: Array) -> Iterator[Input
             yield InputPair(amounts[a], "-", amounts[b])
         if is_signed[a] or is_signed[b]:  # a ratio would move both ways with its denominator
             continue
-        if is_positive[b]:
+        if is_positive[b] and (medians[b] >= medians[a] or not is_positive[a]):  # a part over its whole
             yield InputPair(amounts[a], "/", amounts[b], _floor(amounts[b]))
         elif is_positive[a]:
             yield InputPair(amounts[b], "/", amounts[a], _floor(amounts[a]))

@@ -11,7 +11,7 @@ from fuzzyshell.candidates.predicates import Clause, Predicate, graded_set, ramp
 from fuzzyshell.induction.scorecard.breakpoints import with_moves
 from fuzzyshell.induction.scorecard.card import Scorecard
 
-TERM_PENALTY = 2  # the log likelihood that a term must add, beside one that overlaps it
+TERM_PENALTY = 1  # the log likelihood that a term must add, beside one that overlaps it
 
 
 def tabulated(card: Scorecard) -> Scorecard:
@@ -36,25 +36,28 @@ def tabulated(card: Scorecard) -> Scorecard:
 
 
 def shared(card: Scorecard) -> Scorecard:
-    """The scorecard with one ramp in place of two similar ones, wherever that costs little."""
+    """The scorecard with one ramp in place of two that overlap, wherever that costs little."""
     refused = set()
-    while pairs := [pair for pair in _similar_ramps(card) if pair not in refused]:
-        one, other = pairs[0]
-        middle = one._replace(values=tuple(np.mean([one.values, other.values], axis=0).tolist()))
-        trials = [
-            with_moves(card, {one: each, other: each}, card.points).fit() for each in (one, other, middle)
-        ]
-        best = min(trials, key=lambda trial: trial.cost)
-        if best.cost < card.cost + TERM_PENALTY:
+    while pairs := [pair for pair in _overlapping_ramps(card) if pair not in refused]:
+        best = min(_merged(card, *pairs[0]), key=lambda trial: trial.penalised_cost)
+        if best.penalised_cost < card.penalised_cost + TERM_PENALTY * card.objective.worth:
             card = best
         else:
             refused.add(pairs[0])
     return card
 
 
-def _similar_ramps(card: Scorecard) -> Iterator[tuple[Predicate, Predicate]]:
+def _overlapping_ramps(card: Scorecard) -> Iterator[tuple[Predicate, Predicate]]:
     """The pairs of ramps that overlap on one factor. Those on both sides of a turn never do."""
     for one, other in combinations(ramps_in(card.premises), 2):
         starts, ends = zip(one.values, other.values, strict=True)
         if one.factor == other.factor and max(starts) < min(ends):
             yield one, other
+
+
+def _merged(card: Scorecard, one: Predicate, other: Predicate) -> Iterator[Scorecard]:
+    """With each likely ramp in place of both: either of them, their average, or one across both."""
+    starts, ends = zip(one.values, other.values, strict=True)
+    for values in (one.values, other.values, (sum(starts) / 2, sum(ends) / 2), (min(starts), max(ends))):
+        ramp = one._replace(values=values)
+        yield with_moves(card, {one: ramp, other: ramp}, card.points).fit()

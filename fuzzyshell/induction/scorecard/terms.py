@@ -15,7 +15,7 @@ from fuzzyshell.model import Term
 
 # Categories are not high or low, so their terms say what they mean for the applicant.
 _WORDS = GRADES | {
-    side: (f"slightly_{side}", f"rather_{side}", side, f"very_{side}", f"extremely_{side}")
+    side: tuple(word.replace("high", side) for word in GRADES["rises"])
     for side in ("favourable", "unfavourable")
 }
 _GRADES_BY_COUNT = {1: (2,), 2: (2, 3), 3: (1, 2, 3), 4: (1, 2, 3, 4), 5: (0, 1, 2, 3, 4)}

@@ -53,7 +53,7 @@ LEAST_WEIGHT = 1e-12  # a perfectly predicted row has a Hessian of 0
 
 PREFACE = (
     "Each rule adds or subtracts points. A rule whose conditions are partly true gives that part of its "
-    "points. The most important subjects come first, and so do the most important rules of each."
+    "points. Within each subject, the most important rules come first."
 )
 LOG_ODDS = "Points are log odds: adding 0.7 doubles the odds."
 AGAINST_ITS_ROWS = "Its points follow the required direction, which shows only beside the other rules."
@@ -270,4 +270,6 @@ def _bands_reached(card: Scorecard, bands: tuple[Band, ...]) -> tuple[Band, ...]
     if not upper:
         return ()
     lowest = bands[bands.index(upper[0]) - 1]
+    if len(upper) == 2 and not ((values >= upper[0].start) & (values < upper[1].start)).any():
+        del upper[0]  # crisp rules can jump over the middle band
     return (replace(lowest, start=-np.inf), *upper)
