@@ -197,6 +197,8 @@ def test_the_accepted_range_has_room_but_keeps_the_sign():
 
 def test_a_recoded_flag_or_another_currency_is_refused():
     columns = {"owner": MONTHS % 2 + 1, "pay": [f"${amount:,.0f}" for amount in AMOUNTS]}
-    rules = fuzzyshell.induce(columns, RANDOM.random(ROWS) < 0.4 * (MONTHS % 2) + 0.5 * (AMOUNTS < 3000)).rulebase
+    rules = fuzzyshell.induce(
+        columns, RANDOM.random(ROWS) < 0.4 * (MONTHS % 2) + 0.5 * (AMOUNTS < 3000)
+    ).rulebase
     records = [{"owner": owner, "pay": pay} for owner, pay in ((2, "$900"), (0, "$900"), (2, "€900"))]
     assert list(rules.infer_many(records).errors) == [1, 2]
