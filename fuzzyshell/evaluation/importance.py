@@ -37,7 +37,8 @@ def importances(
     `columns` are the inputs of rows that have a value, and those of `cases` if it is given.
     """
     model, random = rules.model, np.random.default_rng(0)
-    sources = model.sources(output.name)
+    # A category is measured after its policies, and a number before them.
+    sources = model.sources(output.name) | (model.policy_sources(output.name) if output.categories else set())
     positions = [at for name, at in model.position.items() if name in sources]
     if not positions:
         return []

@@ -19,7 +19,7 @@ from fuzzyshell.explaining.factors import protected_inputs
 from fuzzyshell.explaining.ranking import Ranker
 from fuzzyshell.explaining.usual_ranges import UsualRange
 from fuzzyshell.graph.primitives import Array
-from fuzzyshell.model import Input, variables_in
+from fuzzyshell.model import Input
 from fuzzyshell.search.points import Given, decoded, record_at, varied
 
 MOST_REMEDIES = 3  # for each direction
@@ -96,7 +96,7 @@ def _remedies(
     if band is None:
         return []
     rank, point = ranker.bands.index(band), np.array(decision.encoded, float)
-    in_policies = _read_by_policies(ranker)
+    in_policies = ranker.model.policy_sources(ranker.output.name)
     free = (model.sources(ranker.output.name) | in_policies) - protected_inputs(model) - set(keep)
     free -= {variable.name for variable in model.inputs if variable.fixed}
     candidates = {
@@ -112,12 +112,6 @@ def _remedies(
                 each for each in scored if each.band and side * (ranker.bands.index(each.band) - rank) > 0
             ]
     return found
-
-
-def _read_by_policies(ranker: Ranker) -> set[str]:
-    model = ranker.model
-    read = variables_in(tuple(each.condition for each in model.policies if each.limits(ranker.output.name)))
-    return {source for name in read for source in (name, *model.sources(name))}
 
 
 def _candidates(usual: UsualRange, value: float) -> _Candidates:

@@ -287,3 +287,8 @@ class Model(Part):
             if other in found:
                 found.update(self.reads[other])
         return found
+
+    def policy_sources(self, output: str) -> set[str]:
+        """Every variable that the output's policies depend on."""
+        read = variables_in(tuple(each.condition for each in self.policies if each.limits(output)))
+        return {source for name in read for source in (name, *self.sources(name))}

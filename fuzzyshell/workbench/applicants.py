@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from fuzzyshell.datasets.data import Data
 from fuzzyshell.errors import FuzzyshellError
-from fuzzyshell.model import Input
+from fuzzyshell.model import Input, Output
 
 MOST_BYTES = 200_000_000
 MOST_OUTCOMES = 8  # of a column whose values are offered one by one as targets
@@ -35,8 +35,9 @@ def spare_columns(data: Data, inputs: Sequence[Input]) -> list[str]:
     return [header for header in data.headers if header.strip().casefold() not in taken]
 
 
-def targets(data: Data, inputs: Sequence[Input]) -> dict[str, str]:
+def targets(data: Data, inputs: Sequence[Input], output: Output) -> dict[str, str]:
     """What `--target` could be, and each in words. With two outcomes, the user must say which counts as 1."""
+    needs_classes = bool(output.categories) and not output.yes_no
     found = {}
     for header in spare_columns(data, inputs):
         cells = data.table[header]
@@ -45,8 +46,8 @@ def targets(data: Data, inputs: Sequence[Input]) -> dict[str, str]:
         values = [
             each for each in cells.cast(str).str.strip_chars().drop_nulls().unique().sort()[:99] if each
         ]
-        if len(values) > 2:
+        if len(values) > (1 if needs_classes else 2):
             found[header] = header
-        if 2 <= len(values) <= MOST_OUTCOMES:
+        if 2 <= len(values) <= MOST_OUTCOMES and not needs_classes:
             found |= {f"{header}={value}": f"{header} is {value}" for value in values}
     return found

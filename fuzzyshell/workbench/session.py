@@ -91,7 +91,9 @@ class Session:
         assert self.preview is not None
         self.discard()
         output, choices = self.preview.output, self.choices
-        self.tuning = Tuning(self.preview.rules, "Log loss" if output.probability else "Error")
+        self.tuning = Tuning(
+            self.preview.rules, "Log loss" if output.probability or output.categories else "Error"
+        )
         options = {name: getattr(choices, name) for name in ("target", "group", "holdout")}
         self._tuner = asyncio.create_task(self._tune(self.tuning, options | {"output": output.name}))
         self.changed()

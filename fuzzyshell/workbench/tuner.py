@@ -86,7 +86,10 @@ class Tuner:
         session, choices = self.session, self.session.choices
         assert session.preview is not None and session.data is not None
         inputs = session.preview.model.inputs
-        aims, groups = targets(session.data, inputs), spare_columns(session.data, inputs)
+        aims, groups = (
+            targets(session.data, inputs, session.preview.output),
+            spare_columns(session.data, inputs),
+        )
         choices.target = choices.target if choices.target in aims else None
         choices.group = choices.group if choices.group in groups else None
         with ui.element().classes("controls"):

@@ -215,3 +215,10 @@ def test_an_amount_called_loan_is_not_taken_for_an_identifier():
     rules = RuleBase('input loan from 0 to 900 in "USD"\noutput y\nalways y = loan')
     loans = np.append(np.arange(50), 7)
     assert evaluate(rules, {"loan": loans}, loans + 1).notes == []
+
+
+def test_an_input_that_only_a_policy_reads_matters_to_a_category():
+    rules = RuleBase(f"{CRISP}input arrears\npolicy late\n    if arrears > 0 then decision is Decline\n")
+    data = DATA | {"arrears": IS_NOISE * 1.0}
+    found = fuzzyshell.report(rules, data, np.where(IS_NOISE, "Decline", classes(floor=0))).importances
+    assert {each.name for each in found if each.loss > 0.05} == {"score", "debt", "arrears"}

@@ -93,7 +93,9 @@ def test_an_upload_leaves_nothing_behind_and_is_called_by_its_own_name(tmp_path,
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     data = uploaded("my loans.csv", b"x,paid,grade,same\n1,yes,1.5,k\n2,no,2,k\n3,,4,k\n", ())
     assert (data.name, data.size) == ("my loans.csv", 3)
-    offered = targets(data, fuzzyshell.loads("input x\noutput y\nalways y = x").model.inputs)
+    model = fuzzyshell.loads("input x\noutput y\noutput z one of a, b\nalways y = x\nalways z is a").model
+    assert list(targets(data, model.inputs, model.output["z"])) == ["paid", "grade"]
+    offered = targets(data, model.inputs, model.output["y"])
     assert list(offered) == ["paid=no", "paid=yes", "grade", "grade=1.5", "grade=2", "grade=4"]
     with pytest.raises(FuzzyshellError, match=r"^my loans\.csv is empty"):
         uploaded("my loans.csv", b"", ())
