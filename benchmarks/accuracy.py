@@ -90,7 +90,8 @@ class Optbinning:
 
         words = list(table.select_dtypes("category"))
         binning = BinningProcess(list(table), categorical_variables=words)
-        self.card = Scorecard(binning, LogisticRegression(max_iter=1000)).fit(self._plain(table), bad)
+        self.card = Scorecard(binning, LogisticRegression(max_iter=1000))
+        self.card.fit(self._plain(table), bad, metric_missing="empirical")  # so that blanks get points too
         self.lines = int((self.card.table("detailed")["Count"] > 0).sum())
 
     def predict_proba(self, table):

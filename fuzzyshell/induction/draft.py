@@ -12,7 +12,7 @@ import numpy as np
 
 from fuzzyshell.datasets.task import Task
 from fuzzyshell.induction.subjects import COMBINED, OTHER, subjects_of
-from fuzzyshell.induction.support import Side, support_comments
+from fuzzyshell.induction.support import TurnSide, support_comments
 from fuzzyshell.language import write
 from fuzzyshell.model import Assumption, IsMissing, Model, Or
 from fuzzyshell.rulebase import RuleBase
@@ -28,7 +28,7 @@ class Draft:
     comments: Mapping[str, str] = field(default_factory=dict)  # by the name of a variable or a rule
     preface: str = ""  # how to read the rules
     notes: Sequence[str] = ()  # what the user should know about this fit
-    sides: Mapping[str, Side] = field(default_factory=dict)  # for the rules that lie beyond a turn
+    sides: Mapping[str, TurnSide] = field(default_factory=dict)  # for the rules that lie beyond a turn
     by_subject: bool = False  # whether to group the inputs and rules; they come with the most important first
 
 

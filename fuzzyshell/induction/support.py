@@ -21,7 +21,7 @@ MEAN_TOLERANCE = 0.01  # of the target's deviation, for rounding a mean
 WHOLE_PERCENTS = (0.095, 0.99)  # outside these shares, a whole percent would have too few digits
 
 
-class Side(NamedTuple):
+class TurnSide(NamedTuple):
     """The rows on one side of an input's turn."""
 
     variable: str
@@ -29,7 +29,7 @@ class Side(NamedTuple):
     is_above: bool
 
 
-def support_comments(model: Model, task: Task, sides: Mapping[str, Side]) -> dict[str, str]:
+def support_comments(model: Model, task: Task, sides: Mapping[str, TurnSide]) -> dict[str, str]:
     """A comment for each named rule. A row counts in proportion to the rule's degree in it."""
     output = task.output.name
     rules = [rule for rule, _ in model.conclusions[output]]

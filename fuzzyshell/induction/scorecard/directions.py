@@ -148,7 +148,7 @@ class Directions:
         return one.rises != other.rises or not (one.is_clear and other.is_clear)
 
     def admit(self, let: RiskFactor) -> bool:
-        """Whether a ratio or a difference agrees with its parts. A part without a direction takes its."""
+        """Whether a ratio or a difference agrees with its parts. It lends an unclear part its direction."""
         trend = self.trend(let)
         first, second = variables_in(let.variable)
         needed = {first: Trend(trend.rises), second: Trend(not trend.rises)}
@@ -157,5 +157,5 @@ class Directions:
         ):
             del self.trends[let.variable.name]
             return False
-        self.trends |= needed
+        self.trends |= needed | {let.variable.name: Trend(trend.rises)}  # none of the three may turn later
         return True

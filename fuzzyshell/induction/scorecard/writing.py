@@ -25,7 +25,7 @@ from fuzzyshell.induction.scorecard import special_codes
 from fuzzyshell.induction.scorecard.card import Scorecard
 from fuzzyshell.induction.scorecard.directions import LEAST_CONTRAST
 from fuzzyshell.induction.scorecard.terms import WrittenTerm, named_terms
-from fuzzyshell.induction.support import Side
+from fuzzyshell.induction.support import TurnSide
 from fuzzyshell.model import (
     And,
     Band,
@@ -199,7 +199,7 @@ def _codes_to_keep(factor: RiskFactor, predicates: Sequence[Predicate], has_requ
     return [code for code in getattr(variable, "missing_codes", ()) if not isinstance(code, str)]
 
 
-def _side_of_turn(card: Scorecard, draft: _RuleDraft) -> Side | None:
+def _side_of_turn(card: Scorecard, draft: _RuleDraft) -> TurnSide | None:
     """The rows to compare a rule's with, if it shows only among those on its side of a turn."""
     directions, (predicate, _) = card.objective.directions, draft.clauses[0]
     if len(draft.clauses) > 1 or directions.side_of_turn(predicate) is None:
@@ -208,7 +208,7 @@ def _side_of_turn(card: Scorecard, draft: _RuleDraft) -> Side | None:
         return None
     factor = card.objective.factors[predicate.factor]
     turn = directions.trend(factor).turn or 0
-    return Side(factor.variable.name, turn, is_above=predicate.values[0] >= turn)
+    return TurnSide(factor.variable.name, turn, is_above=predicate.values[0] >= turn)
 
 
 def _signs(card: Scorecard, factors: dict[int, _WrittenFactor]) -> dict[str, set[int]]:
