@@ -37,6 +37,7 @@ from fuzzyshell.search.points import (
 )
 
 POOL_SIZE = 2000  # random records: enough to fire most rules, and scored in a few milliseconds
+MOST_POOLS = 8  # times as many are drawn, if the assumptions refuse most of them
 # How records are sampled.
 AIMED_SHARE = 0.6  # are aimed at a derived number's landmarks, which chance would seldom meet
 MISSING_RATES = {
@@ -291,8 +292,16 @@ class Space:
 
     @cached_property
     def pool(self) -> Array:
-        """Sample points, from which every search starts."""
-        return self.sample(POOL_SIZE, np.random.default_rng(0))
+        """Sample points, from which every search starts. Those that break an assumption only fill it up."""
+        random = np.random.default_rng(0)
+        points = self.sample(POOL_SIZE, random)
+        if not self.model.assumptions:
+            return points
+        is_admitted = predicate(self.admitted)
+        share = max(is_admitted(points).mean(), 1 / MOST_POOLS)
+        if more := round(POOL_SIZE / share) - POOL_SIZE:
+            points = np.hstack([points, self.sample(more, random)])
+        return points[:, np.argsort(~is_admitted(points), kind="stable")[:POOL_SIZE]]
 
     def remember(self, points: Sequence[Array]) -> None:
         """Adds points that were hard to find to the pool."""
