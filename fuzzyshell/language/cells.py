@@ -46,6 +46,8 @@ _HABITS = {
     "(above|over|more than) #": "> {0}",
     "(below|under|less than) #": "< {0}",
 }
+_THE_REST = ("otherwise", "else", "other", "others", "all other", "all others", "default", "rest")
+_NOT_OFFERED = ("n / a", "na", "none", "missing")
 
 Words = Sequence[Token | str]  # tokens of a cell, and the text that completes them
 
@@ -65,6 +67,11 @@ class TableColumn:
             return self._error(cell, f"This cell has no test of {self._name}. Write 'any' if any value fits.")
         if not (self.variable.categories.places or self._listed(cell)) and (habit := _habit(cell)):
             return self._error(cell, habit)
+        if _shape(cell) in _THE_REST and not self._listed(cell):
+            fix = f"Say which values of {self._name} are meant. If any are left over, the message names them."
+            return self._error(cell, f"Rows have no order, so none can stand for the rest. {fix}")
+        if percentage := self._percentage(cell):
+            return self._error(cell, percentage)
         errors = self.scope.report.errors
         line = self._parsed(cell, ["means", *self._completed(cell)])
         test = condition(self.scope, line.children[1]) if line else None
@@ -83,6 +90,8 @@ class TableColumn:
             return self._error(cell, "This cell is empty. Fill it in, or write '-' for no rule.")
         if len(cell.tokens) == 1 and cell.tokens[0].value in _DASHES:
             return None
+        if advice := self._misleading(cell):
+            return self._error(cell, advice)
         if adds:
             words: Words = ["+=", *cell.tokens]
         elif listed := self._listed(cell):
@@ -100,6 +109,22 @@ class TableColumn:
         known = [*self.variable.categories.places, *self.variable.terms.places]
         example = f"such as '{category(known[0])}'" if known and not adds else "a number or a formula"
         return self._error(cell, f"Write one conclusion on {self._name} here, {example}, or '-' for no rule.")
+
+    def _misleading(self, cell: WrittenCell) -> str | None:
+        """Advice for a conclusion that is written as rate sheets have it."""
+        if self._listed(cell):
+            return None
+        if _shape(cell) in _NOT_OFFERED and not self.scope.names.get(said(cell.tokens[0])):
+            return "Write '-' for no rule. To turn such a record down, add a policy."
+        return _bracketed(cell) or self._percentage(cell)
+
+    def _percentage(self, cell: WrittenCell) -> str | None:
+        """Advice for a % sign, where the variable's unit leaves no doubt about what it means."""
+        signed = [token.value for token in cell.tokens if token.type == "PERCENT"]
+        units = (said(line.children[-1]) for line in self.variable.block.all("unit"))
+        if signed and any(unit.startswith("%") for unit in units) and not self._listed(cell):
+            return f"Write {signed[0][:-1].rstrip()} without the sign, since {self._name} is in %."
+        return None
 
     def _completed(self, cell: WrittenCell) -> Words:
         tokens, words, name = cell.tokens, [token.lower() for token in cell.tokens], self._name
@@ -189,10 +214,23 @@ def _habit(cell: WrittenCell) -> str | None:
     """Advice for a test of a number that is written as rate sheets have it."""
     if _has_decimal_comma(cell):
         return "Write decimals with a point, or put a space after a comma in a list."
-    shape = " ".join("#" if token.type == "NUMBER" else token.lower() for token in cell.tokens)
     numbers = [token.value for token in cell.tokens if token.type == "NUMBER"]
-    meant = next((form for habit, form in _HABITS.items() if re.fullmatch(habit, shape)), None)
-    return meant and f"Write '{meant.format(*numbers)}'."
+    meant = next((form for habit, form in _HABITS.items() if re.fullmatch(habit, _shape(cell))), None)
+    return f"Write '{meant.format(*numbers)}'." if meant else _bracketed(cell)
+
+
+def _bracketed(cell: WrittenCell) -> str | None:
+    """Advice for `(0.25)`, which is below zero on a rate sheet and above zero in a formula."""
+    if found := re.search(r"(?:^|[<=>] |\bto )\( # \)(?=$| to | and )", _shape(cell)):
+        numbers = [token.value for token in cell.tokens if token.type == "NUMBER"]
+        number = numbers[found.string[: found.start()].count("#")]
+        return f"A spreadsheet shows -{number} as ({number}). Write -{number} or {number}, with no brackets."
+    return None
+
+
+def _shape(cell: WrittenCell) -> str:
+    """The tokens in small letters, with # for each number."""
+    return " ".join("#" if token.type == "NUMBER" else token.lower() for token in cell.tokens)
 
 
 def _has_decimal_comma(cell: WrittenCell) -> bool:

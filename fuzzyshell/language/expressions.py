@@ -100,6 +100,8 @@ def _name(scope: FileScope, token: Token, beside: str = "") -> Formula:
         meant = variable.categories.get(beside) or next(reversed(variable.categories.places))
         test = f"{identifier(variable.name)} is {category(meant)}"
         fix = f"Test it with '{test}'. In a formula, 'degree({test})' gives 1 or 0."
+        if variable.categories.get(beside) and not variable.block.all("yes_no"):
+            fix += " To use '<' or '>', list its categories from low to high, and add 'in order'."
         scope.error("not-a-number", f"{variable.name} is not a number. {fix}", token)
     return Name(variable.name, span=span_of(token))
 

@@ -22,6 +22,7 @@ from fuzzyshell.graph.arrays import ArrayProgram
 from fuzzyshell.graph.nodes import column
 from fuzzyshell.meaning import Scope, stand_in_of
 from fuzzyshell.model import And, CellTest, Compare, Day, Is, IsMissing, Model, Not, Number, OneOf, Or, find
+from fuzzyshell.search.floats import shortened
 
 Box = Sequence[int]  # a set of pieces for each variable
 
@@ -107,13 +108,19 @@ def _representatives(limits: set[float], domain: Domain, decimals: int | None) -
     low, high, _ = domain
     cuts = sorted(cut for cut in {low, high, *limits} if low <= cut <= high and math.isfinite(cut)) or [0.0]
     if decimals is None:
-        between = [a / 2 + b / 2 for a, b in pairwise(cuts)]
+        between = [_short_between(a, b) for a, b in pairwise(cuts)]
         found = {*cuts, *between, cuts[0] - abs(cuts[0]) - 1, cuts[-1] + abs(cuts[-1]) + 1}
     else:
         scale = 10**decimals
         steps = (math.floor(Fraction(repr(cut)) * scale) for cut in cuts)
         found = {(step + shift) / scale for step in steps for shift in (-1, 0, 1)}
     return sorted(value for value in found if low <= value <= high)
+
+
+def _short_between(low: float, high: float) -> float:
+    """A number near the middle that reads well in a message: 60.005 between 60 and 60.01."""
+    middle = low / 2 + high / 2
+    return next((each for each in shortened(middle) if low < each < high), middle)
 
 
 def first_flaw(pieces: Sequence[Pieces], rows: Sequence[Sequence[CellTest]]) -> Flaw | None:
@@ -138,7 +145,7 @@ def _overlap(boxes: dict[int, Box]) -> list[int]:
         return []
     lows = np.array([[_lowest(bits) for bits in box] for box in boxes.values()])
     highs = np.array([[bits.bit_length() - 1 for bits in box] for box in boxes.values()])
-    along = max(range(lows.shape[1]), key=lambda axis: len(np.unique(lows[:, axis])))
+    along = max(range(lows.shape[1]), key=lambda axis: len(set(lows[:, axis].tolist())))
     order = np.argsort(lows[:, along], kind="stable")
     lows, highs, keys = lows[order], highs[order], np.array(list(boxes))[order].tolist()
     ends = np.searchsorted(lows[:, along], highs[:, along], "right")

@@ -12,6 +12,7 @@ from fuzzyshell.language.tokens import keyword, leaves, said, span_of
 from fuzzyshell.model import Conclusion, Rule, RuleTable, Span, TableCell
 
 Rows = list[list[WrittenCell]]
+_CORNER = "A grid starts with two names, as in 'score \\ ltv': that of its rows, and that of its columns."
 
 
 def build_table(scope: FileScope, block: SourceBlock) -> list[Rule]:
@@ -87,16 +88,30 @@ def _rows(scope: FileScope, block: SourceBlock) -> Rows:
         raise scope.report.refusal(message, span_of(block.head))
     cut = [(line, cells_of(leaves(line), scope.report.text)) for line in lines]
     cut = [(line, cells) for line, cells in cut if not (cells and is_ruler(cells))]
-    for line, cells in cut[1:]:
-        if len(cells) != (width := len(cut[0][1])):
-            message = f"The header has {width} cells, but this row has {len(cells)}. Give it one under each."
-            scope.error("cell", message, line)
     rows = [cells for _, cells in cut]
+    width = len(rows[0]) if rows else 0
+    if (
+        width
+        and not _names_a_variable(scope, rows[0][0])
+        and {len(cells) for cells in rows[1:]} == {width + 1}
+    ):
+        scope.error("cell", f"The header's first cell is missing. {_CORNER}", cut[0][0])
+    else:
+        for line, cells in cut[1:]:
+            if len(cells) != width:
+                fix = "Give it one under each."
+                scope.error(
+                    "cell", f"The header has {width} cells, but this row has {len(cells)}. {fix}", line
+                )
     scope.cells += sum(map(len, rows))
     if scope.cells > limits.CELLS:
         message = f"The tables of a rule base may have {limits.CELLS:,} cells at most."
         raise scope.report.refusal(message, span_of(block.head))
     return rows if rows and rows[0] else []
+
+
+def _names_a_variable(scope: FileScope, cell: WrittenCell) -> bool:
+    return any(token.type == "NAME" and scope.names.get(said(token)) for token in cell.tokens)
 
 
 def _corner(cell: WrittenCell) -> list[WrittenCell]:
@@ -111,7 +126,8 @@ def _columns(scope: FileScope, cells: list[WrittenCell]) -> list[TableColumn]:
     found: dict[str, TableColumn] = {}
     for cell in cells:
         if len(cell.tokens) != 1 or cell.tokens[0].type != "NAME":
-            fix = "A grid starts with two, as in 'score \\ ltv': that of its rows, and that of its columns."
+            is_call = [token.value for token in cell.tokens[1:2]] == ["("]
+            fix = "Give this formula a name with 'let'." if is_call else _CORNER
             scope.report.error("cell", f"Write the name of a variable here. {fix}", cell.span)
         elif variable := scope.variable(cell.tokens[0]):
             if variable.name in found:

@@ -13,11 +13,13 @@ from fuzzyshell.language.blocks import SourceBlock
 from fuzzyshell.language.dates import read_day
 from fuzzyshell.language.expressions import condition, formula
 from fuzzyshell.language.scope import NUMERAL, Declared, FileScope, label_of, suggestion, value_of
-from fuzzyshell.language.spelling import ROLE_FIELDS, spell
+from fuzzyshell.language.spelling import ROLE_FIELDS, quote, spell
 from fuzzyshell.language.terms import Range, build_term, labelled_numbers
 from fuzzyshell.language.tokens import Syntax, branches, key, keyword, leaves, said, span_of
 from fuzzyshell.model import Band, Input, Let, Number, Operators, Output, ReasonCode, Uncertainty
 from fuzzyshell.prose import quoted
+
+MOST_WORDS_IN_A_CODE = 2  # more, with no text after them, are the words of a notice
 
 
 def build_input(scope: FileScope, variable: Declared) -> Input:
@@ -68,9 +70,12 @@ def _is_whole(scope: FileScope, block: SourceBlock, common: dict[str, Any]) -> b
 def build_reason(scope: FileScope, block: SourceBlock) -> ReasonCode | None:
     if (line := scope.single(block.all("reason"), "The reason")) is None:
         return None
-    if not (code := said(line.children[1]).strip()):
+    code, text = said(line.children[1]).strip(), label_of(line)
+    if text is None and len(code.split()) > MOST_WORDS_IN_A_CODE:
+        scope.error("reason", f'The code comes before the words, as in: reason "R01" {quote(code)}.', line)
+    if not code:
         scope.error("empty-name", 'A reason needs a code, as in: reason "R01" "The debt is too high".', line)
-    return ReasonCode(code, label_of(line))
+    return ReasonCode(code, text)
 
 
 def build_let(scope: FileScope, variable: Declared) -> Let:

@@ -121,6 +121,10 @@ x > $620 ⇒ x > 620
 x > 0.62k ⇒ x > 620
 x < 1.000.000 and x > 620 ⇒ x > 620
 2 of (x > 620, occupancy = primary, bankrupt) ⇒ (x > 620) + (occupancy == "primary") + bankrupt >= 2
+at least two of (x > 620, units > 1, bankrupt) ⇒ (x > 620) + (units > 1) + bankrupt >= 2
+at most 1 of (x > 620, units > 1, bankrupt) ⇒ (x > 620) + (units > 1) + bankrupt <= 1
+x is before 620 ⇒ x < 620
+x is on or after 620 ⇒ x >= 620
 x is 620-639 ⇒ 620 <= x <= 639
 x = 620 to 639 ⇒ 620 <= x <= 639
 x in range(620, 639) ⇒ 620 <= x < 639
@@ -355,6 +359,13 @@ def test_no_form_is_offered_that_would_not_work_or_may_mean_something_else(typed
         ("let z = if x > 1 then 2", "a value for both cases"),
         ("let z = IFERROR(x / units, 0)", "'optional, counts as 0'"),
         ("let z = TODAY() - x", "an input"),
+        ("input a date\nlet z = years(a, today)", "an input"),
+        ("input a date\nlet z = year(a)", "A date has no parts"),
+        ("let z = round(x, 0.125)", "'0.125 * round(x / 0.125)'"),
+        ("let z = ceil(x, 5)", "'5 * ceil(x / 5)'"),
+        ('assume "A" if units > 1 then x > 620', "'not (units > 1) or (x > 620)'"),
+        ("if occupancy > primary then y is poor", "add 'in order'"),
+        ('input a\nreason "The score is too low"', 'reason "R01" "The score is too low"'),
         ("if occupancy like 'inv%' then y is poor", "'occupancy is one of A, B'"),
         ('output z\nband "Good" above 700', """'band "Good" at least 700'"""),
         ("input age >= 18", "'input age from 18 to HIGHEST'"),

@@ -196,6 +196,9 @@ def test_random_lists_are_judged_as_counting_every_record_does(seed):
         ("score", "", "Write 'any'"),
         ("rate", "<= 2,5", "decimals with a point"),
         ("rate", "> 5%", "or 5 if it holds percentages"),
+        ("rate", "0 to (5)", "Write -5 or 5"),
+        ("rate", "otherwise", "Rows have no order"),
+        ("years(day, day)", "any", "a name with 'let'"),
         ("rate", "lwo", "Did you mean 'low'?"),
         ("loan", "> price", "let margin = loan - price"),
         ("use", "second home, let_out", "goes in quotes"),
@@ -205,6 +208,35 @@ def test_random_lists_are_judged_as_counting_every_record_does(seed):
 def test_a_slip_in_a_cell_gets_the_form_that_works(variable, test, words):
     (message,) = errors(listed(variable, test))
     assert words in message
+
+
+@pytest.mark.parametrize(
+    ("cell", "words"),
+    [
+        ("(0.250)", "Write -0.250 or 0.250, with no brackets"),
+        ("0.25%", "Write 0.25 without the sign, since y is in %"),
+        ("N/A", "Write '-' for no rule"),
+    ],
+)
+def test_a_price_that_is_written_as_on_a_rate_sheet_is_not_guessed_at(cell, words):
+    (message,) = errors(f'input x\noutput y in "%"\ntable t\nadds to y\n| x | y |\n| any | {cell} |')
+    assert words in message
+
+
+def test_brackets_in_a_formula_and_a_category_that_looks_like_a_slip_are_kept():
+    text = "input x one of other, b\noutput y\ntable t\nsets y\n"
+    text += "| x | y |\n| other | ceil(0.5) |\n| b | (2) * 3 |"
+    assert fuzzyshell.loads(text).infer_many({"x": ["other", "b"]})["y"].value.tolist() == [1, 6]
+
+
+def test_a_pasted_grid_with_an_empty_corner_gets_one_message():
+    (message,) = errors(HEAD + "table t\nadds to fee\n\t<700\t>=700\nhome\t1\t0\nlet_out\t2\t1\n")
+    assert message.startswith("The header's first cell is missing.")
+
+
+def test_a_hole_is_shown_by_a_short_number():
+    (message,) = errors(listed("loan", "<= 60", ">= 60.01"))
+    assert "loan = 60.005." in message
 
 
 def test_fmt_aligns_cells_that_are_pasted_from_a_spreadsheet():

@@ -25,15 +25,16 @@ from fuzzyshell.language.vocabulary import Declaration, spelling_of
 
 CONDITIONS = Slips()
 _IN_WORDS = {
-    ">=": r"at least|(?:greater|more|higher) than or equal to|(?:no|not) less than",
-    "<=": r"at most|up to|(?:less|lower) than or equal to|(?:no|not) (?:more|greater) than",
-    ">": r"(?:greater|more|higher|larger) than|above|over|exceeds",
-    "<": r"(?:less|lower|smaller|fewer) than|below|under",
+    ">=": r"at least|(?:greater|more|higher) than or equal to|(?:no|not) less than|on or after",
+    "<=": r"at most|up to|(?:less|lower) than or equal to|(?:no|not) (?:more|greater) than|on or before",
+    ">": r"(?:greater|more|higher|larger|later) than|above|over|exceeds|after",
+    "<": r"(?:less|lower|smaller|fewer|earlier) than|below|under|before",
     "!=": r"not equal to|different from|does not equal",
     "=": r"equal to|equals",
 }
 _RANGE = "A range is tested with two comparisons. With '<=', both ends are included."
 _BLANKS = ("null", "none", "nan", "na", "blank", "empty", "unknown")
+_COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _TRUTHS = {"true": "yes", "false": "no"}
 _STARTS_A_TEST = r"(?P<before>\b(?:if|and|or|not|means|assume) |, |\b(?:choose|degree)\(|(?<![\w])\()"
 _HEDGED = rf"(?:(?:not|very|extremely|somewhat) )*{WORD}"
@@ -107,7 +108,7 @@ def _comparison_in_words(sign: str) -> None:
         is_term = _word_of(draft.entry(match["x"]), match["words"], draft)
         return f"{match['x']} {sign} " if _is_in_a_test(match, draft) and not is_term else None
 
-    pattern = rf"(?P<x>{FORMULA}) (?:is )?(?P<words>{_IN_WORDS[sign]}) (?={FORMULA})(?!\d+ of )"
+    pattern = rf"(?P<x>{FORMULA}) (?:is )?(?P<words>{_IN_WORDS[sign]}) (?={FORMULA})(?!\w+ of )"
     CONDITIONS.add(pattern, mend, f"'{{words}}' is written '{sign}'.")
 
 
@@ -131,6 +132,16 @@ for _sign in _IN_WORDS:
 CONDITIONS.add(
     r"\b((?:if|and|or|means) )(?:any )?(?=\d+ of \()",
     r"\1at least ",
+    "Conditions are counted with 'at least'.",
+)
+CONDITIONS.add(
+    rf"\b(at (?:least|most) )({'|'.join(_COUNTS)})(?= of \()",
+    lambda match, _: f"{match[1]}{_COUNTS.index(match[2].lower()) + 1}",
+    "Write the count in digits.",
+)
+CONDITIONS.add(
+    rf"\bat most (?P<count>\d{{1,3}}) of (?P<list>{BRACKET})",
+    lambda match, _: f"not (at least {int(match['count']) + 1} of {match['list']})",
     "Conditions are counted with 'at least'.",
 )
 CONDITIONS.add(rf"\bis (?={COMPARES})", "", "A comparison has no 'is'.")

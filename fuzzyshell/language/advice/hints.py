@@ -7,6 +7,11 @@ import re
 from fuzzyshell.language.advice.drafts import COMPARES, NAME, NUMBER, WORD, Attempt
 from fuzzyshell.language.vocabulary import spelling_of
 
+_NO_TODAY = (
+    "Rules do not know today's date, so that a record always gets the same result. "
+    "Make the date of the decision an input, such as 'input applied date'."
+)
+_TO_A_STEP = "To round to a multiple of {step}, write '{step} * {name}({x} / {step})'."
 # In a hint, {if} is a rule with the file's own names, and any other field is a group of the pattern.
 _HINTS = {
     r"^(?:select|def|function|import|return|class|for|while|print)\b(?! (?:is|rises|falls|peaks)\b)": (
@@ -26,9 +31,15 @@ _HINTS = {
         "There is no function '{name}'. Write the formula alone in a 'let', and put the line "
         "'optional, counts as 0' under it, with the value to use if it cannot be calculated."
     ),
-    r"\b(?:today|now|getdate)\(\)|\b(?:current_date|sysdate)\b": (
-        "Rules do not know today's date, so that a record always gets the same result. "
-        "Make the date of the decision an input, such as 'input applied date'."
+    r"\b(?:today|now|getdate)\(\)|\b(?:current_date|sysdate)\b": _NO_TODAY,
+    r"\b(?:year|month|day)\([^(),]*\)": (
+        'A date has no parts. Compare it with a fixed day, such as "2024-01-01", or count from one date to '
+        "another with days(a, b), months(a, b) or years(a, b)."
+    ),
+    rf"\b(?P<name>round|floor|ceil)\((?P<x>{NAME}), ?(?P<step>0?\.\d+)\)": _TO_A_STEP,
+    rf"\b(?P<name>floor|ceil)\((?P<x>{NAME}), ?(?P<step>[2-9]|[1-9][\d_]+)\)": _TO_A_STEP,
+    r"^assume .*\bif (?P<a>.+) then (?P<b>.+)": (
+        "An assumption is one condition, with no 'if' and no 'then'. Write 'not ({a}) or ({b})'."
     ),
     rf"(?P<x>{NAME}) (?:not )?(?:like|contains|starts with) ": (
         "Rules cannot search in text. List the categories that you mean, as in '{x} is one of A, B'."
@@ -68,7 +79,13 @@ def hint_for(draft: Attempt, examples: dict[str, str]) -> str | None:
             return hint.format_map(
                 examples | {name: draft.shown(part) for name, part in match.groupdict().items()}
             )
-    return _wrong_kind(draft, examples)
+    return _today(draft) or _wrong_kind(draft, examples)
+
+
+def _today(draft: Attempt) -> str | None:
+    """A use of `today`, which no line declares."""
+    is_used = re.search(r"(?i)(?:[(<=>]|,) ?today\b(?! ?=)", draft.original)
+    return _NO_TODAY if is_used and not draft.entry("today") else None
 
 
 def _wrong_kind(draft: Attempt, examples: dict[str, str]) -> str | None:
