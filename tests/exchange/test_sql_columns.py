@@ -41,6 +41,13 @@ def test_a_32_bit_float_is_its_shortest_decimal(database):
     assert results(database, limit, pa.array([0.43, 0.4300001], pa.float32())) == [0, 1]
 
 
+def test_only_a_time_of_day_may_follow_a_date(database):
+    text = "input x date\noutput y\nalways y = days(date(2024, 3, 30), x)"
+    days = [" 2024-03-31 ", "2024-03-31T23:59:59Z", "2024-03-31 9:30"]
+    others = ["2024-03-31 to 2024-04-05", "2024-03-31 BC", "2024-03-311"]
+    assert results(database, text, days + others) == [1, 1, 1, None, None, None]
+
+
 def test_a_double_is_read_exactly(database):
     random = Random(0)
     cells = [0.4300000071525574, *(random.random() * 10 ** random.randint(-9, 9) for _ in range(200))]

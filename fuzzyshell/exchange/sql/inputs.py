@@ -56,7 +56,10 @@ def encoded(variable: Input, cell: Node, dialect: Dialect) -> Node:
 
 def _day(text: Node, dialect: Dialect) -> Node:
     """The day of a date, a timestamp, or text such as 2024-03-31; otherwise NULL."""
-    day = sql("CASE WHEN substr(trim({0}), 11, 1) IN ('', ' ', 'T') THEN substr(trim({0}), 1, 10) END", text)
+    has_time = "substr({0}, 11, 1) IN (' ', 'T') AND ':' IN (substr({0}, 13, 1), substr({0}, 14, 1))"
+    day = sql(
+        f"CASE WHEN length({{0}}) = 10 OR {has_time} THEN substr({{0}}, 1, 10) END", sql("trim({0})", text)
+    )
     return sql(dialect.as_day, day)
 
 
