@@ -272,3 +272,17 @@ def test_dates_whole_numbers_tables_and_conditions(piped):
     assert "a date, such as 2024-03-31" in out and "a whole number, 300 to 850" in out
     assert "decision Approve" in out and "1 Two compensating factors" in out and "+1.125" in out
     assert "is checked by All payments include the housing expense" in out
+
+
+def test_answers_that_break_an_assumption_are_told_of_at_once_and_only_once(piped):
+    inputs = "".join(f"input {name}\n" for name in "abcd")
+    Path("r.frules").write_text(inputs + 'assume "In order" a <= b\noutput y\nalways y = a + b + c + d')
+    _, out, _ = piped("2", "1", "0", "set b 3", "4")
+    assert out.count("breaks the assumption") == 1
+    assert out.index("breaks the assumption") < out.index("c>") and "9.000" in out
+
+
+def test_why_names_a_table_once_for_all_its_cells(piped):
+    table = 'table t "Prices"\nsets y\n| x | y |\n| < 1 | 2 |\n| >= 1 | 3 |'
+    Path("r.frules").write_text(f"input x\noutput y\n{table}")
+    assert "x is needed by Prices line 3 table t 1/1" in piped("why")[1]

@@ -13,7 +13,7 @@ from fuzzyshell.explaining.explanation import Explanation
 from fuzzyshell.explaining.reasons import worded
 from fuzzyshell.explaining.trace import RuleStep, Trace
 from fuzzyshell.language import phrase
-from fuzzyshell.model import Input, variables_in
+from fuzzyshell.model import Input, Policy, Rule, RuleTable, variables_in
 
 MOST_RULES = 15  # that `why` lists, so that the question stays on the screen
 
@@ -77,8 +77,20 @@ def needs(consultation: Consultation, variable: Input) -> Iterator[RenderableTyp
     if not users:
         yield f"No rule needs {variable.title}. It is declared on line {variable.span.line}."
         return
-    more = [f"… and {len(users) - MOST_RULES:,} more."] if len(users) > MOST_RULES else []
-    yield section(f"{variable.title} is needed by", *map(render.words, users[:MOST_RULES]), *more)
+    blocks = list(dict.fromkeys(map(_block_of, users)))
+    more = [f"… and {len(blocks) - MOST_RULES:,} more."] if len(blocks) > MOST_RULES else []
+    yield section(f"{variable.title} is needed by", *map(_block_words, blocks[:MOST_RULES]), *more)
+
+
+def _block_of(part: Rule | Policy) -> Rule | Policy | RuleTable:
+    """A table stands for all its cells."""
+    return part.table.table if isinstance(part, Rule) and part.table else part
+
+
+def _block_words(block: Rule | Policy | RuleTable) -> Text:
+    if isinstance(block, RuleTable):
+        return Text.assemble(block.title, (f"  line {block.span.line}\ntable {block.name}", "dim"))
+    return render.words(block)
 
 
 def working_of(consultation: Consultation, explanation: Explanation, name: str) -> Iterator[RenderableType]:

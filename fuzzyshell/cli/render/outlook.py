@@ -25,7 +25,7 @@ def conclusion(consultation: Consultation) -> Iterator[RenderableType]:
     """The result, the policies that apply, and the questions that were skipped."""
     outlook = consultation.outlook()
     if outlook.refusal:
-        yield Text.assemble((outlook.refusal, "red"), "\nTo change an answer, type back, or set INPUT VALUE.")
+        yield refusal(outlook.refusal)
         return
     yield _estimates(outlook)
     if outlook.policies:
@@ -37,6 +37,10 @@ def conclusion(consultation: Consultation) -> Iterator[RenderableType]:
         "; ".join(skipped) if len(skipped) <= MOST_RULES else listing(skipped, "and"),
         Text("For exact values and all the reasons, type rest.", "dim"),
     )
+
+
+def refusal(why: str) -> Text:
+    return Text.assemble((why, "red"), "\nTo change an answer, type back, or set INPUT VALUE.")
 
 
 def interim(consultation: Consultation, knock_outs: list[Policy]) -> RenderableType:

@@ -56,6 +56,7 @@ class Dialogue:
     def __init__(self, explainer_for: Callable[[RuleBase], Explainer], asks_all: bool) -> None:
         self._explainer_for, self._asks_all = explainer_for, asks_all
         self._announced: list[Policy] = []
+        self._refusal: str | None = None
         self.current: Consultation | None = None
         self.is_over = False
 
@@ -114,6 +115,7 @@ class Dialogue:
     def _conclude(self, before: Decision | None = None) -> None:
         consultation = self.consultation
         if self.question is not None:
+            self._announce_refusal()
             self._announce_knock_outs()
         elif consultation.unanswered():
             out.print(Sections(early.conclusion(consultation)))
@@ -123,6 +125,14 @@ class Dialogue:
             table = [results(before, explanation.decision)] if before or others else []
             error = [Text(explanation.decision.error, "red")] if explanation.decision.error else []
             out.print(Sections([*table, *render.summary(explanation), *error]))
+
+    def _announce_refusal(self) -> None:
+        """Tells at once of answers that break an assumption, also where every question is asked."""
+        consultation = self.consultation
+        refusal = consultation.outlook().refusal if consultation.model.assumptions else None
+        if refusal and refusal != self._refusal:
+            out.print(early.refusal(refusal))
+        self._refusal = refusal
 
     def _announce_knock_outs(self) -> None:
         """Tells of a knock-out at once, even though questions are left that it does not settle."""
