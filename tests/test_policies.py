@@ -7,9 +7,13 @@ from pathlib import Path
 import pytest
 
 import fuzzyshell
+from fuzzyshell.budget import Budget
+from fuzzyshell.checking.examples import run_examples
+from fuzzyshell.checking.promises import verdict_in
 from fuzzyshell.cli import main
-from fuzzyshell.language import RuleBaseError
+from fuzzyshell.language import RuleBaseError, parse
 from fuzzyshell.reporting.figures import Responses
+from fuzzyshell.search.space import Space
 from fuzzyshell.server.schema import openapi
 
 ROOT = Path(__file__).parent.parent
@@ -205,11 +209,48 @@ def test_diff_names_cells_conditions_assumptions_and_codes():
     assert found.impacts[-1].migration == {("Approve", "Refer"): 1}
 
 
+def test_diff_tells_once_of_a_grids_new_heading_and_counts_the_values_that_change():
+    new = fuzzyshell.loads(TEXT.replace("61 to 80 | > 80", "61 to 79 | > 79"))
+    found = fuzzyshell.diff(RULES, new, [GOOD, GOOD | {"loan": 300_000}])
+    assert [each.words for each in found.differences] == [
+        "Table price_grid: a column of ltv is now for `61 to 79`, was `61 to 80`",
+        "Table price_grid: a column of ltv is now for `> 79`, was `> 80`",
+    ]
+    assert "fee: 1 of 2 rows change value, decision: 0 of 2 rows change band" in repr(found)
+
+
+def test_a_wrong_cell_is_found_although_the_assumptions_refuse_most_random_records():
+    text = (ROOT / "rulebases" / "conforming.frules").read_text(encoding="utf-8")
+    model = parse(text.replace("| 700 to 719   | 0     | 0.125", "| 700 to 719 | 0 | 0.9"))
+    space = Space(model)
+    assert space.is_valid(space.pool).mean() > 0.9
+    verdict = verdict_in(space, model.requirements[1], Budget(0))
+    assert (verdict.status, verdict.values) == ("refuted", (0.9, 0.5))
+
+
+def test_a_failed_example_does_not_blame_a_policy_that_allows_a_better_band():
+    text = "input x\noutput y one of a, b, c\nhigher is better\nalways y is a\n"
+    text += "policy p\nif x > 0 then y is at best b\nexample\ngiven x = 1\nexpect y is b"
+    (result,) = run_examples(fuzzyshell.loads(text))
+    assert result.failures == ['Expected y to be "b", but it is "a".']
+
+
+def test_explain_has_no_noise_in_its_total_and_quotes_categories_that_hold_the_word_to(capsys):
+    rules, data = (ROOT / "rulebases" / name for name in ("conforming.frules", "samples/conforming.csv"))
+    for row in "23":
+        with pytest.raises(SystemExit, match="0"):
+            main(["explain", str(rules), str(data), "--row", row])
+    words = " ".join(capsys.readouterr().out.split())
+    assert 'from "1 to 2 years" to "2 to 5 years"' in words and "It gives 800,000" in words
+    assert "e-1" not in words
+
+
 def test_the_schema_has_dates_whole_numbers_categories_and_what_is_shown():
     schemas = openapi(RULES)["components"]["schemas"]
     record = schemas["Record"]["properties"]
     assert (record["applied"]["format"], record["score"]["type"]) == ("date", "integer")
     assert schemas["Outcome3"]["properties"]["band"]["enum"] == ["Decline", "Refer", "Approve", None]
+    assert repr(schemas["Record"]["examples"][0]["score"]) == "720"
     assert list(schemas["Shown"]["properties"]) == ["ltv", "dti"]
 
 
@@ -220,6 +261,7 @@ def test_the_report_draws_the_tables_as_tables():
     assert (
         "<b>1.125</b>" in page and "All payments include the housing expense" in page and "Reason P01" in page
     )
+    assert page.count("each record gets what its own cell holds") == 1 and "Takagi" not in page
     bands = RULES.infer_many(rows)["decision"].band.tolist()
     assert report.to_dict()["bands"] == {name: bands.count(name) for name in ("Decline", "Refer", "Approve")}
 

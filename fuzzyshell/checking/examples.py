@@ -80,7 +80,13 @@ def _failure(expectation: Expectation, decision: Decision, slack: float) -> str 
             if outcome.value is None or outcome.degrees
             else f" ({rounded(outcome.value, SHOWN_DIGITS[0])})"
         )
-        capped = f", capped by: {'; '.join(outcome.policies)}" if outcome.policies else ""
+        causes = [
+            policy.title
+            for policy in decision.scorer.model.policies
+            if policy.title in outcome.policies
+            and any((cap.output, cap.band) == (name, outcome.band) for cap in policy.caps)
+        ]
+        capped = f", capped by: {'; '.join(causes)}" if causes else ""
         return f'Expected {name} to be "{expected}", but it is "{outcome.band}"{value}{capped}.'
     spread = "" if expectation.tolerance is None else f" ± {spell(expectation.tolerance)}"
     assert outcome.value is not None

@@ -15,7 +15,7 @@ from typing import Any, Literal, TypeVar
 from fuzzyshell.fuzzy.shapes import SHAPES
 from fuzzyshell.language import phrase, spell
 from fuzzyshell.language.printer import cell_conclusion, marks
-from fuzzyshell.language.spelling import ROLE_FIELDS, cell_case, definition
+from fuzzyshell.language.spelling import ROLE_FIELDS, cell_case, cell_test, definition
 from fuzzyshell.model import (
     Assumption,
     CategoryDegrees,
@@ -348,10 +348,23 @@ def _table(old: RuleTable | None, new: RuleTable | None, before: Model, after: M
     if old is None or new is None:
         return
     keys = _cell_tests, lambda rule: (rule.table.row, rule.table.column)
-    for cells in _paired(before.tables[old], after.tables[new], *keys):
-        yield from _compared(
-            *cells, _cell_title, _cell_facts, lambda rule: cell_conclusion(rule.conclusions[0])
-        )
+    pairs = _paired(before.tables[old], after.tables[new], *keys)
+    are_alike_grids = bool(old.columns and new.columns) and old.variables == new.variables
+    if are_alike_grids:
+        yield from dict.fromkeys(each for was, now in pairs if was and now for each in _headings(was, now))
+    facts = _cell_value if are_alike_grids else _cell_facts
+    for cells in pairs:
+        yield from _compared(*cells, _cell_title, facts, lambda rule: cell_conclusion(rule.conclusions[0]))
+
+
+def _headings(old: Rule, new: Rule) -> Iterator[Difference]:
+    """The changes in the row and the column of a grid's cell, which the cells beside it share."""
+    assert old.table is not None and new.table is not None
+    table = new.table.table
+    spans = {"row": table.row_spans[new.table.row], "column": table.column_spans[new.table.column]}
+    for side, (noun, span) in enumerate(spans.items()):
+        was, now = ({"is for": f"`{cell_test(cell.tests[side])}`"} for cell in (old.table, new.table))
+        yield from _changed(f"Table {table.name}: a {noun} of {table.variables[side]}", was, now, span)
 
 
 def _table_facts(table: RuleTable) -> Facts:
@@ -374,9 +387,12 @@ def _cell_title(rule: Rule) -> str:
 
 
 def _cell_facts(rule: Rule) -> Facts:
+    return {"is for": f"`{' and '.join(sorted(_cell_tests(rule))) or 'any record'}`", **_cell_value(rule)}
+
+
+def _cell_value(rule: Rule) -> Facts:
     said = rule.conclusions[0]
-    holds = phrase(said.formula) if isinstance(said, ConcludesFormula) else cell_conclusion(said)
-    return {"is for": f"`{' and '.join(sorted(_cell_tests(rule))) or 'any record'}`", "holds": holds}
+    return {"holds": phrase(said.formula) if isinstance(said, ConcludesFormula) else cell_conclusion(said)}
 
 
 def _example_title(example: Example) -> str:

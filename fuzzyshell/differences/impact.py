@@ -40,12 +40,20 @@ class Impact:
     falls: int = 0
     largest_change: float = 0.0
     is_category: bool = field(default=False, repr=False)  # then only the moves are counted
+    has_bands: bool = field(default=True, repr=False)
     moves: list[Move] = field(default_factory=list, repr=False)
 
     @property
     def migration(self) -> dict[tuple[str | None, str | None], int]:
         """How many rows go from one band to another, the commonest move first."""
         return dict(Counter((move.old_band, move.new_band) for move in self.moves).most_common())
+
+    @property
+    def headline(self) -> str:
+        """How many rows get another band or, where there are no bands, another value."""
+        count = len(self.moves) + (0 if self.has_bands else self.rises + self.falls)
+        what = "band" if self.has_bands else "value"
+        return f"{self.output}: {count:,} of {plural(self.rows, 'row')} change {what}"
 
     def add(self, rows: ScoredRows) -> None:
         """Counts in a block of rows, scored by the old rule base and by the new."""
@@ -55,6 +63,7 @@ class Impact:
         change = np.nan_to_num(np.where(abs(now - was) > ROUNDING * abs(was), now - was, 0))
         if old.output.categories or new.output.categories:  # a support that rises says nothing
             self.is_category, change = True, np.zeros_like(change)
+        self.has_bands = bool(old.output.bands or new.output.bands)
         self.rows += len(change)
         self.unscored += int((np.isnan(was) & np.isnan(now)).sum())
         self.rises += int((change > 0).sum())
@@ -79,9 +88,7 @@ class Diff:
     impacts: list[Impact]  # none without data
 
     def __repr__(self) -> str:
-        parts = [plural(len(self.differences), "difference")]
-        for each in self.impacts:
-            parts.append(f"{each.output}: {len(each.moves):,} of {plural(each.rows, 'row')} change band")
+        parts = [plural(len(self.differences), "difference"), *(each.headline for each in self.impacts)]
         return f"Diff({', '.join(parts)})"
 
     def to_dict(self) -> dict[str, Any]:

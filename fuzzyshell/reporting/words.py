@@ -13,6 +13,7 @@ from markupsafe import Markup
 from fuzzyshell import formatting
 from fuzzyshell.graph.dates import iso_date
 from fuzzyshell.language import phrase, spell
+from fuzzyshell.language.crispness import Crispness
 from fuzzyshell.language.printer import marks
 from fuzzyshell.language.spelling import written
 from fuzzyshell.model import (
@@ -53,9 +54,10 @@ COMPARISONS = {
 }
 MARKS = {
     "fixed": "The applicant cannot change it",
-    "never withheld": "The applicant cannot leave it out",
+    "never withheld": "A missing value is not the applicant's doing",
     "shown": "Shown in the results",
 }
+LOOK_UP = "A table: each record gets what its own cell holds."
 METHODS = {
     "scorecard": "A scorecard: each rule adds or takes away its points, as far as its conditions hold.",
     "tsk": "Takagi-Sugeno rules: the average of their conclusions, weighted by how far each rule holds.",
@@ -86,10 +88,17 @@ class Sentences:
             text += " Locked." if rule.locked else ""
         return text
 
+    def _is_looked_up(self, output: Output) -> bool:
+        """Whether all its rules are the cells of one crisp table, so that at most one of them fires."""
+        rules = [rule for rule, _ in self.model.conclusions[output.name]]
+        tables = {rule.table and rule.table.table for rule in rules}
+        is_fuzzy = any(map(Crispness(self.model).fuzzy_tests, (rule.condition for rule in rules)))
+        return len(tables) == 1 and None not in tables and not is_fuzzy
+
     def method(self, output: Output) -> str:
         """How an output is computed, as a paragraph."""
         kind, operators = self.model.kind(output.name), output.operators
-        parts = [METHODS[kind]]
+        parts = [LOOK_UP if kind in ("tsk", "category") and self._is_looked_up(output) else METHODS[kind]]
         parts += [f"It starts at {phrase(output.start)}."] if output.start else []
         if output.probability:
             parts.append("What the rules give is log-odds, which are turned into a probability.")

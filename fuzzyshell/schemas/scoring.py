@@ -16,7 +16,7 @@ class RowOutcomeJson(Json):
     band: str | None
     """After the policies. For an output that is one of several categories, the category."""
     degrees: dict[str, float] | None = None
-    """Only for such an output: the support of each category. `value` is the greatest."""
+    """Only for a category: the support of each category. `value` is the greatest."""
     interval: tuple[float, float] | None
     """For type-2 rules."""
 

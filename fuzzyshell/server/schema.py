@@ -89,7 +89,11 @@ def _scoring(name: str, summary: str, body: Any, answer: Any, refused: Any) -> d
 def _record(model: Model) -> type[BaseModel]:
     """Fields go by aliases, since a user's name may be one that pydantic keeps for itself."""
     fields: dict[str, Any] = {f"input_{at}": _field(each) for at, each in enumerate(model.inputs)}
-    examples = [dict(example.given) for example in model.examples[:1]]
+    whole = {each.name for each in model.inputs if each.decimals == 0}
+    examples = [
+        {name: int(x) if name in whole and isinstance(x, float) else x for name, x in example.given}
+        for example in model.examples[:1]
+    ]
     config = ConfigDict(extra="allow", json_schema_extra={"examples": list[Any](examples)})
     assumed = "; ".join(each.label or phrase(each) for each in model.assumptions)
     words = f"A record is refused unless it meets these assumptions: {assumed}." if assumed else None

@@ -45,9 +45,7 @@ def command(
 
 
 def _print_impact(impact: Impact) -> None:
-    out.print(
-        f"\n{impact.output}: {len(impact.moves):,} of {plural(impact.rows, 'row')} change band.", style="bold"
-    )
+    out.print(f"\n{impact.headline}.", style="bold")
     for (old, new), count in impact.migration.items():
         if old != new:
             out.print(f"  {count:>7,}  {old or 'no result'} -> {new or 'no result'}", soft_wrap=True)

@@ -19,6 +19,7 @@ from fuzzyshell.prose import plural
 
 WIDTH = 110
 MOST_RULES = 40
+SURE_PLACES = 12  # of a sum of effects; what is beyond them is only rounding
 
 
 def whole(explanation: Explanation, every_rule: bool = False) -> RenderableType:
@@ -115,7 +116,9 @@ def remedies(explanation: Explanation) -> RenderableType:
 
 def _change(change: Change) -> str:
     variable, old, new = change
-    return f"{variable.title} from {worded(variable, old, False)} to {worded(variable, new)}"
+    ends = worded(variable, old, False), worded(variable, new)
+    was, now = (f'"{each}"' for each in ends) if " to " in " ".join(ends) and variable.categories else ends
+    return f"{variable.title} from {was} to {now}"
 
 
 def comparison(explanation: Explanation) -> Iterator[RenderableType]:
@@ -142,7 +145,7 @@ def comparison(explanation: Explanation) -> Iterator[RenderableType]:
         own = "before the policies" if explanation.outcome.policies else explanation.outcome.band
         results, total = (
             [own or "", reference.band or ""],
-            sum(each.effect or 0 for each in explanation.contributions),
+            round(sum(each.effect or 0 for each in explanation.contributions), SURE_PLACES),
         )
     else:
         results, total = (
@@ -233,6 +236,8 @@ def _arithmetic(trace: Trace, output: Output, kind: str) -> str:
         return f"It starts at {formatting.rounded(start, 6)} and the rules add {change}, for {total} points: "
     if not trace.fired(output.name):
         return "With no rule: "
+    if kind == "tsk" and len(trace.fired(output.name)) == 1:
+        return "It gives "
     how = "weighted average" if kind == "tsk" else output.operators.defuzzification.replace("_", " ")
     return f"Their {how} gives "
 
