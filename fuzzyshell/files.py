@@ -65,12 +65,16 @@ def decoded(data: bytes, name: str, encoding: str | None = None, *, cyrillic: bo
 
 
 def _detected(data: bytes, name: str, cyrillic: bool) -> str:
+    # This comes first, since by statistics a short UTF-8 file with a `£` in it looks like Windows-1251.
+    with suppress(UnicodeDecodeError):
+        data.decode()
+        return "utf_8"
     from charset_normalizer import from_bytes
 
     # Latin-1 fits any bytes, so that a name in an encoding which is not known is still written back whole.
     readings = from_bytes(
         data,
-        cp_isolation=["utf_8", "utf_16", "cp1252", "cp1251" if cyrillic else "latin_1"],
+        cp_isolation=["utf_16", "cp1252", "cp1251" if cyrillic else "latin_1"],
         steps=1,
         chunk_size=len(data) if cyrillic else 0,  # the sample for statistics, which only Cyrillic needs
         threshold=math.inf,
@@ -78,9 +82,7 @@ def _detected(data: bytes, name: str, cyrillic: bool) -> str:
     )
     if not readings:
         raise _not_text(name, None)
-    fitting = [reading.encoding for reading in readings]  # the likeliest first
-    # By statistics alone, a short UTF-8 file with a `£` in it looks like Windows-1251.
-    return "utf_8" if "utf_8" in fitting else fitting[0]
+    return readings[0].encoding  # the likeliest
 
 
 def _not_text(name: str, encoding: str | None) -> UsageError:

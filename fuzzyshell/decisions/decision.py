@@ -10,7 +10,7 @@ from operator import getitem
 from typing import Any, NamedTuple
 
 from fuzzyshell.decisions.faults import Fault, faults, joined
-from fuzzyshell.decisions.scorer import BAND, DEFAULTED, LOWER, UPPER, Scorer
+from fuzzyshell.decisions.scorer import BAND, DEFAULTED, LOWER, UPPER, Details, Scorer
 from fuzzyshell.model import Rule
 
 
@@ -51,7 +51,7 @@ class Outcome:
         scorer = self._decision.scorer
         if self.value is None or not scorer.model.output[self.name].categories:
             return None
-        return scorer.supports_of(self.name, scorer.supports.one(self._decision.encoded))
+        return scorer.supports_of(self.name, self._decision._details().supports)
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -65,7 +65,7 @@ class Outcome:
         if self.interval is None or self.band is None:
             return None
         at = 2 * list(self._decision).index(self.name)
-        lower, upper = self._decision._details()[at : at + 2]
+        lower, upper = self._decision._details().end_bands[at : at + 2]
         return self._band(lower), self._band(upper)
 
     @property
@@ -77,7 +77,7 @@ class Outcome:
     def policies(self) -> list[str]:
         """The policies that held, and so cap the band."""
         policies = self._decision.scorer.model.policies
-        held = compress(policies, self._decision._details()[-len(policies) :] if policies else ())
+        held = compress(policies, self._decision._details().holding if policies else ())
         return [policy.title for policy in held if policy.limits(self.name)]
 
     def to_dict(self) -> dict[str, Any]:
@@ -173,7 +173,7 @@ class Decision(Mapping[str, Outcome]):
     def shown(self) -> dict[str, float | None]:
         """The value of each `let` that is marked `shown`; None where it has none."""
         lets = self.scorer.model.shown
-        values = self.scorer.shown.one(self.encoded) if lets else ()
+        values = self._details().shown if lets else ()
         return {let.name: None if math.isnan(x) else x for let, x in zip(lets, values, strict=True)}
 
     @property
@@ -196,7 +196,7 @@ class Decision(Mapping[str, Outcome]):
         shown = {"shown": self.shown} if self.scorer.model.shown else {}
         return {"outputs": outputs, **shown, "missing": self.missing, "error": self.error}
 
-    def _details(self) -> Sequence[Any]:
+    def _details(self) -> Details:
         if not hasattr(self, "_worked_out"):
-            self._worked_out = self.scorer.details.one(self.encoded)
+            self._worked_out = self.scorer.details_of(self.encoded)
         return self._worked_out

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import TypeVar
+from itertools import accumulate
+from typing import NamedTuple, TypeVar
 
 from fuzzyshell.engine import Circuit, Engine
 from fuzzyshell.graph.nodes import NAN, Node, where
@@ -15,6 +16,15 @@ T = TypeVar("T")
 
 VALUE, BAND, DEFAULTED, LOWER, UPPER = range(5)
 UNPICKLED = 8  # rule bases kept, so that a pool's many tasks and results need not each compile their own
+
+
+class Details(NamedTuple):
+    """What a decision works out only when it is asked."""
+
+    end_bands: Sequence[float]  # two for each output
+    supports: Sequence[float]
+    shown: Sequence[float]
+    holding: Sequence[bool]  # for each policy
 
 
 class Scorer:
@@ -28,13 +38,18 @@ class Scorer:
         self.checks = self.engine.view(_checks)
         self.firing = self.engine.view(_firing)
         self.supports = self.engine.view(_supports)
-        self.shown = self.engine.view(
-            lambda circuit: [circuit.shown_let(let.name) for let in self.model.shown]
-        )
+        self.shown = self.engine.view(_shown)
         self.offsets = {name: 1 + 5 * index for index, name in enumerate(self.model.output)}
+        supports = sum(len(each.categories) for each in self.model.outputs)
+        self._detail_cuts = list(accumulate([2 * len(self.offsets), supports, len(self.model.shown)]))
 
     def __reduce__(self) -> tuple[Callable[[str], Scorer], tuple[str]]:
         return _unpickled, (self.text,)
+
+    def details_of(self, encoded: Sequence[float]) -> Details:
+        """The view `details` for one record, cut into its parts."""
+        found, (a, b, c) = self.details.one(encoded), self._detail_cuts
+        return Details(found[:a], found[a:b], found[b:c], found[c:])
 
     def supports_of(self, name: str, supports: Sequence[T]) -> dict[str, T]:
         """One output's part of what the view `supports` gives, by category."""
@@ -66,12 +81,17 @@ def _results(circuit: Circuit) -> list[Node]:
 
 
 def _details(circuit: Circuit) -> list[Node]:
-    """The bands of each output's two ends, then whether each policy holds."""
+    """The parts of `Details`, one after another. A view for each would compile most of the graph again."""
     results = [(name, circuit.results[name]) for name in circuit.model.output]
     bands = [
         circuit.band(name, end) for name, result in results for end in result.interval or [result.value] * 2
     ]
-    return [*bands, *(holds & ~circuit.refused for _, holds in circuit.policies)]
+    holding = [holds & ~circuit.refused for _, holds in circuit.policies]
+    return [*bands, *_supports(circuit), *_shown(circuit), *holding]
+
+
+def _shown(circuit: Circuit) -> list[Node]:
+    return [circuit.shown_let(let.name) for let in circuit.model.shown]
 
 
 def _supports(circuit: Circuit) -> list[Node]:

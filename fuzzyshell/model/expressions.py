@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
+from functools import cache
 from typing import NamedTuple, TypeVar
 
 
@@ -179,14 +180,21 @@ P = TypeVar("P", bound=Part)
 
 def find(kind: type[P] | tuple[type[P], ...], within: object) -> Iterator[P]:
     """Every part of that kind in a part or a tuple of parts, outermost first."""
-    if isinstance(within, tuple):
-        for item in within:
-            yield from find(kind, item)
-    elif isinstance(within, Part):
-        if isinstance(within, kind):
-            yield within
-        for member in fields(within)[1:]:
-            yield from find(kind, getattr(within, member.name))
+    waiting = [within]
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, Part):
+            if isinstance(item, kind):
+                yield item
+            waiting += [getattr(item, name) for name in _members_last_first(type(item))]
+        elif isinstance(item, tuple):
+            waiting += item[::-1]
+
+
+@cache
+def _members_last_first(kind: type) -> list[str]:
+    """The names of a part's fields, without its span."""
+    return [member.name for member in fields(kind)[:0:-1]]
 
 
 def variables_in(within: object) -> list[str]:
