@@ -312,3 +312,9 @@ def test_a_date_is_drawn_as_a_date():
     assert curve["layout"]["xaxis"]["type"] == "date" and None not in line["y"]
     assert (dot["x"], dot["y"]) == ([pytest.approx(1_593_475_200_000, abs=3_600_000)], [10])
     assert responses.surface("day", "n", record)["data"][0]["y"] == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(("second", "found"), [("x < 3", [("impossible-assumption", 3)]), ("x < 6", [])])
+def test_check_blames_assumptions_that_no_record_meets_and_not_the_rules(second, found):
+    rules = fuzzyshell.loads(f"input x from 0 to 9\nassume x > 5\nassume {second}\noutput y\nalways y = x")
+    assert [(each.code, each.span.line) for each in fuzzyshell.check(rules)] == found

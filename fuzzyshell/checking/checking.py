@@ -14,7 +14,7 @@ from fuzzyshell.checking.findings import Finding, values_of
 from fuzzyshell.checking.gap_findings import gap_findings
 from fuzzyshell.checking.promises import Verdict, band_verdict, verdict_in
 from fuzzyshell.checking.redundancy import RuleComparison, Witnesses, unused
-from fuzzyshell.checking.refusals import refusals
+from fuzzyshell.checking.refusals import impossible_assumptions, refusals
 from fuzzyshell.checking.usage import usage
 from fuzzyshell.language.coverage import table_flaws
 from fuzzyshell.language.spelling import written
@@ -62,6 +62,9 @@ def check(
 
 def _searched(space: Space, budget: Budget) -> Iterator[Finding]:
     """The findings that need a search. One that ends early leaves its time to the rest."""
+    if impossible := impossible_assumptions(space, budget.share(REFUSAL_SHARE)):
+        yield impossible  # with no valid record, every rule would be dead and every requirement proved
+        return
     outputs, requirements = space.model.outputs, space.model.requirements
     witnesses = Witnesses(space, budget.share(WITNESS_SHARE))
     yield from witnesses.findings(budget.share(DEAD_RULE_SHARE))

@@ -9,7 +9,7 @@ from fuzzyshell.checking.findings import Finding, called, unfinished
 from fuzzyshell.engine import Check
 from fuzzyshell.graph.nodes import FALSE, Node
 from fuzzyshell.model import Assumption, Let, Output, Policy, Rule
-from fuzzyshell.search.boxes import search
+from fuzzyshell.search.boxes import satisfy, search
 from fuzzyshell.search.points import predicate
 from fuzzyshell.search.space import Space
 
@@ -45,6 +45,22 @@ def refusals(space: Space, budget: Budget) -> Iterator[Finding]:
             yield Finding(check.kind, f"{name} {_MESSAGES[check.kind]}", subject.span, "warning", (record,))
         elif not is_complete:
             yield unfinished(f"whether line {subject.span.line} can always be computed", subject.span)
+
+
+def impossible_assumptions(space: Space, budget: Budget) -> Finding | None:
+    """An error if it is proved that the assumptions refuse every record. It points at the first to blame."""
+    met = ~space.circuit.bad_input
+    for check in space.circuit.checks:
+        if check.kind == "assumed":
+            met &= ~check.fails
+            points, is_complete = satisfy(space, met, budget)
+            if points is None and is_complete:
+                message = (
+                    "No record can meet this assumption, so every record is refused. "
+                    "Compare it with the ranges of its inputs, and with the assumptions above it."
+                )
+                return Finding("impossible-assumption", message, check.subject.span, "error")
+    return None
 
 
 def _failure(space: Space, check: Check) -> Node:
