@@ -9,7 +9,7 @@ from fuzzyshell.checking.findings import Finding, called, unfinished
 from fuzzyshell.engine import Check
 from fuzzyshell.graph.nodes import FALSE, Node
 from fuzzyshell.model import Assumption, Let, Output, Policy, Rule
-from fuzzyshell.search.boxes import satisfy, search
+from fuzzyshell.search.boxes import search
 from fuzzyshell.search.points import predicate
 from fuzzyshell.search.space import Space
 
@@ -53,7 +53,7 @@ def impossible_assumptions(space: Space, budget: Budget) -> Finding | None:
     for check in space.circuit.checks:
         if check.kind == "assumed":
             met &= ~check.fails
-            points, is_complete = satisfy(space, met, budget)
+            points, is_complete = search(space, met, budget, predicate(met))
             if points is None and is_complete:
                 message = (
                     "No record can meet this assumption, so every record is refused. "

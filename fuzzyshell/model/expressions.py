@@ -186,7 +186,8 @@ def find(kind: type[P] | tuple[type[P], ...], within: object) -> Iterator[P]:
         if isinstance(item, Part):
             if isinstance(item, kind):
                 yield item
-            waiting += [getattr(item, name) for name in _members_last_first(type(item))]
+            holder: type = type(item)
+            waiting += [getattr(item, name) for name in _members_last_first(holder)]
         elif isinstance(item, tuple):
             waiting += item[::-1]
 
