@@ -125,6 +125,8 @@ def _flag(variable: Input, column: Array, taken: list[str]) -> Feature:
 def _target_encoded(variable: Input, column: Array, cases: Cases, taken: list[str]) -> Feature:
     """Degrees cannot be negative, so the effect is written as one term less another."""
     effects = category_effects(variable, column, cases)
+    if len(effects) > 2 and _differ_only_by_chance(column, cases):
+        effects = np.zeros(len(effects))
     effects = np.round(effects / (np.abs(effects).max() or 1), EFFECT_PLACES)
     terms, signs = [], ""
     for sign, word, degrees in (("+", "raising", effects), ("-", "lowering", -effects)):
@@ -141,6 +143,20 @@ def _target_encoded(variable: Input, column: Array, cases: Cases, taken: list[st
     values = np.append(effects, 0)[np.nan_to_num(column, nan=-1).astype(np.intp)]  # code -1 reads the 0
     let = _let(f"{variable.name}_lean", formula, taken)
     return Feature(replace(variable, terms=tuple(terms)), let, values, _ENCODING_COMMENT)
+
+
+def _differ_only_by_chance(column: Array, cases: Cases) -> bool:
+    """Whether the categories' chi-squared statistic is within a standard deviation of what chance gives.
+
+    Their encoding would then be noise that fits the training rows, which validation on them cannot see.
+    """
+    listed = column >= 0
+    codes, target = np.unique(column[listed], return_inverse=True)[1], cases.target[listed]
+    if not len(target) or not target.var():
+        return False
+    statistic = (np.bincount(codes, target - target.mean()) ** 2 / np.bincount(codes)).sum() / target.var()
+    freedom = codes.max()
+    return bool(statistic < freedom + (2 * freedom) ** 0.5)
 
 
 def _has_long_tail(known: Array) -> bool:
