@@ -10,14 +10,17 @@ from itertools import groupby
 
 import numpy as np
 
+from fuzzyshell.candidates.wording import rule_label
 from fuzzyshell.datasets.task import Task
 from fuzzyshell.induction.subjects import COMBINED, OTHER, subjects_of
 from fuzzyshell.induction.support import TurnSide, support_comments
 from fuzzyshell.language import write
-from fuzzyshell.model import Assumption, IsMissing, Model, Or
+from fuzzyshell.model import Assumption, IsMissing, Model, Or, Rule
+from fuzzyshell.prose import listed
 from fuzzyshell.rulebase import RuleBase
 
 COMMENT_WIDTH = 100
+LONGEST_LABEL = 160  # characters; a longer one is no easier to read than the rule
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +42,7 @@ def written(draft: Draft, task: Task, heading: Sequence[str] = ()) -> RuleBase:
         model,
         inputs=tuple(variable for variable in model.inputs if variable.name in read) or model.inputs[:1],
         lets=tuple(let for let in model.lets if let.name in read),
+        rules=tuple(_labelled(rule, model) for rule in model.rules),
         title=model.title or task.output.label,
     )
     model = replace(model, assumptions=(*model.assumptions, *_some_value_is_given(model, task)))
@@ -54,6 +58,18 @@ def written(draft: Draft, task: Task, heading: Sequence[str] = ()) -> RuleBase:
     return RuleBase(
         write(model, {name: "\n".join([*lines, ""]) for name, lines in paragraphs.items()}, header)
     )
+
+
+def _labelled(rule: Rule, model: Model) -> Rule:
+    """The rule with its condition in words, or if it has none, the inputs that it reads."""
+    if rule.label:
+        return rule
+    if rule.condition:
+        label = rule_label(rule.condition, model.variable)
+    else:
+        read = {source for name in model.read_by(rule) for source in (name, *model.sources(name))}
+        label = listed(each.title for each in model.inputs if each.name in read)
+    return replace(rule, label=label) if 0 < len(label) <= LONGEST_LABEL else rule
 
 
 def _some_value_is_given(model: Model, task: Task) -> list[Assumption]:

@@ -22,3 +22,16 @@ def test_each_feature_is_what_its_file_computes():
         rule = Rule(None, (ConcludesFormula("y", "=", Name(feature.variable.name)),))
         model = Model((feature.source,), (Output("y"),), (rule,), (feature.let,) if feature.let else ())
         assert fuzzyshell.loads(write(model)).infer_many(table)["y"].value == pytest.approx(feature.values)
+
+
+def test_categories_that_differ_only_by_chance_get_no_encoding():
+    rows = np.arange(600)
+    table = Data(
+        {
+            "useless": [f"k{row % 15}" for row in rows],
+            "useful": np.array(list("pqr"))[rows // 200],
+            "y": rows >= 390,
+        }
+    )
+    (useless,), (useful,) = features_by_input(prepare(table, "y", holdout=0).task)
+    assert not useless.values.any() and np.ptp(useful.values) > 1

@@ -21,6 +21,7 @@ every_method = pytest.mark.parametrize("options", METHODS.values(), ids=METHODS)
 def test_the_file_is_accurate_ordinary_and_takes_later_data(options):
     rules = fuzzyshell.induce(loans(), "bad", ignore="loss", **options).rulebase
     assert fuzzyshell.evaluate(rules, loans(2000, seed=1), "bad").figures["auc"] > 0.83
+    assert all(rule.label for rule in rules.rules)
     assert rules.text.count("# Support:") == len(rules.rules)
     odd = {"Debt %": [None, 1e9, -1e9], "income": [-5, 1e15, None], "region": ["moon", None, "south"]}
     odd |= {"noise": [None, 1e9, 0]}

@@ -161,8 +161,11 @@ def _screen(
         [objective.precision(parent) or scale**-2 for parent in parents],
         [objective.roughness(predicate) / scale**2 for predicate in predicates],
     )
-    degrees = np.vstack([pool.degrees, tuned_degrees])
-    gradients, hessians = centred_sums(parent_degrees, degrees, card.residuals, card.row_hessians)
+    sums = [
+        centred_sums(parent_degrees, degrees, card.residuals, card.row_hessians)
+        for degrees in (pool.degrees, tuned_degrees)  # apart, since the pool is too large to copy
+    ]
+    gradients, hessians = map(np.hstack, zip(*sums, strict=True))
     signs = np.array([objective.directions.of_clause(Clause(predicate)) for predicate in predicates])
     gains = np.maximum(gradients * signs, 0) ** 2 / (hessians + ridge) / 2
     gains -= SCREEN_DISCOUNT * np.add.outer(

@@ -56,6 +56,7 @@ def search(
     card = _plain_regression(objective)
     pool = PredicatePool(objective)
     objective.evidence.discover(pool.predicates)
+    objective.trim_cache(card.premises)
     if not pool.predicates:
         return card
     card = pruned(card, room, NEW_RULE_DISCOUNT).with_adapted_priors()
