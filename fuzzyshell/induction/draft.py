@@ -12,11 +12,15 @@ import numpy as np
 
 from fuzzyshell.candidates.wording import rule_label
 from fuzzyshell.datasets.task import Task
+from fuzzyshell.graph.primitives import Array
 from fuzzyshell.induction.subjects import COMBINED, OTHER, subjects_of
 from fuzzyshell.induction.support import TurnSide, support_comments
 from fuzzyshell.language import write
-from fuzzyshell.model import Assumption, IsMissing, Model, Or, Rule
+from fuzzyshell.model import Assumption, Example, Input, IsMissing, Model, Or, Rule
 from fuzzyshell.prose import listed
+from fuzzyshell.records import Encoded
+from fuzzyshell.records.expectations import with_expectations
+from fuzzyshell.records.scales import samples, scale_warnings
 from fuzzyshell.rulebase import RuleBase
 
 COMMENT_WIDTH = 100
@@ -46,6 +50,7 @@ def written(draft: Draft, task: Task, heading: Sequence[str] = ()) -> RuleBase:
         title=model.title or task.output.label,
     )
     model = replace(model, assumptions=(*model.assumptions, *_some_value_is_given(model, task)))
+    model = replace(model, examples=tuple(_example_of_scale(model, task)))
     descriptions = {name: entry.description for name, entry in task.entries.items()}
     paragraphs: dict[str, list[str]] = defaultdict(list)
     if draft.by_subject:
@@ -80,6 +85,24 @@ def _some_value_is_given(model: Model, task: Task) -> list[Assumption]:
         return []
     known = tuple(IsMissing(each.name, missing=False) for each in model.inputs)
     return [Assumption(Or(known), "The record has at least one value")]
+
+
+def _example_of_scale(model: Model, task: Task) -> list[Example]:
+    """A usual record, if the terms lie so far out that usual data would seem to be on the wrong scale."""
+    inputs, cases = with_expectations(model).inputs, task.cases_for(model.inputs)
+    if not scale_warnings(inputs, [samples(inputs, Encoded(cases.columns, len(cases), cases.columns))]):
+        return []
+    declared = {each.name: column for each, column in zip(task.inputs, task.cases.columns, strict=True)}
+    given = tuple((each.name, _usual_value(each, declared[each.name])) for each in inputs)
+    return [Example("A usual record, which shows the scale of each input", given, ())]
+
+
+def _usual_value(variable: Input, column: Array) -> float | str:
+    known = column[~np.isnan(column)]
+    if variable.categories:
+        return variable.categories[np.bincount(known[known >= 0].astype(np.intp), minlength=1).argmax()]
+    sizes = known[known != 0]  # a 0 shows no scale
+    return float(sizes[np.argsort(np.abs(sizes))[len(sizes) // 2]]) if len(sizes) else 0.0
 
 
 def _wrapped(comment: str) -> list[str]:

@@ -42,17 +42,17 @@ def support_comments(model: Model, task: Task, sides: Mapping[str, TurnSide]) ->
         degrees = list(np.array(degrees) / np.maximum(np.sum(degrees, axis=0), np.finfo(float).tiny))
     comments = {}
     for rule, degree in zip(rules, degrees, strict=True):
-        others, words = 1 - degree, "the others"
+        compared, words = np.ones(len(cases), bool), ""
         if side := sides.get(str(rule.name)):
             values = task.cases_for([each for each in task.inputs if each.name == side.variable])
             (column,) = values.sample(len(cases)).columns
-            others = others * (column >= side.turn if side.is_above else column <= side.turn)
-            words += f" {'above' if side.is_above else 'below'} the turn"
+            compared = column >= side.turn if side.is_above else column <= side.turn
+            words = f" (counting only rows {'above' if side.is_above else 'below'} the turn)"
         support = (
             f"Support: {plural(round(degree.mean() * len(task.cases)), 'row')} ({_percent(degree.mean())})"
         )
         comments[str(rule.name)] = (
-            support + _outcomes(cases, degree, others, words)
+            support + _outcomes(cases, degree * compared, (1 - degree) * compared, words)
             if rule.condition
             else f"Support: all {len(task.cases):,} rows"
         )
@@ -60,7 +60,7 @@ def support_comments(model: Model, task: Task, sides: Mapping[str, TurnSide]) ->
 
 
 def _outcomes(cases: Cases, own: Array, others: Array, words: str) -> str:
-    """A sentence on the target in a rule's rows, and in the others, who go by those words."""
+    """A sentence on the target in a rule's rows, and in the others. It ends with those words."""
     if not own.any():
         return ""
     means = [
@@ -70,12 +70,14 @@ def _outcomes(cases: Cases, own: Array, others: Array, words: str) -> str:
         places = 1 if len(set(map(_percent, means))) < len(means) else None  # so that they differ
         first, *rest = (_percent(mean, places) for mean in means)
         return f". The target is yes in {first} of them" + (
-            f", and in {rest[0]} of {words}." if rest else "."
+            f", and in {rest[0]} of the others{words}." if rest else "."
         )
     first, *rest = (
         spell(roundest(mean, MEAN_TOLERANCE * cases.target.std()), grouped=False) for mean in means
     )
-    return f". Their average target is {first}" + (f", and that of {words} {rest[0]}." if rest else ".")
+    return f". Their average target is {first}" + (
+        f", and that of the others {rest[0]}{words}." if rest else "."
+    )
 
 
 def _percent(share: float, places: int | None = None) -> str:

@@ -8,7 +8,10 @@ import pytest
 from scipy.special import expit, logit
 
 import fuzzyshell
+from fuzzyshell.datasets.data import Data
+from fuzzyshell.datasets.preparing import prepare
 from fuzzyshell.errors import FuzzyshellError
+from fuzzyshell.induction.draft import Draft, written
 from fuzzyshell.language import format_text
 from fuzzyshell.model import CategoryDegrees, variables_in
 from tests.induction.loans import run
@@ -248,3 +251,14 @@ def test_a_guessed_direction_is_reported_and_can_be_given():
     assert "taken to be worse" in " ".join(fuzzyshell.induce(table, "y").notes)
     given = fuzzyshell.induce(table, "y", higher_is="better")
     assert given.rulebase.model.outputs[0].higher_is_better and "taken to be" not in " ".join(given.notes)
+
+
+def test_a_file_never_takes_its_own_training_rows_for_the_wrong_scale():
+    growth = np.random.default_rng(0).normal(0, 1, 400).round(2)
+    table = {"growth": growth, "y": (growth < 0) * 5.0}
+    text = "input growth from -9 to 9\nlow falls from -0.03 to 0\noutput y_estimate\n"
+    bare = fuzzyshell.loads(text + "rule shrinking\nif growth is low then y_estimate += 5")
+    with pytest.raises(FuzzyshellError, match="seems to be given as a percentage"):
+        bare.infer_many(table)
+    rules = written(Draft(bare.model), prepare(Data(table), "y", holdout=0).task)
+    assert not rules.infer_many(table).errors
