@@ -254,11 +254,11 @@ def test_a_guessed_direction_is_reported_and_can_be_given():
 
 
 def test_a_file_never_takes_its_own_training_rows_for_the_wrong_scale():
-    growth = np.random.default_rng(0).normal(0, 1, 400).round(2)
-    table = {"growth": growth, "y": (growth < 0) * 5.0}
+    growth = np.random.default_rng(0).uniform(0.2, 2, 400).round(2)
+    table = {"growth": growth, "y": 5 - growth}
     text = "input growth from -9 to 9\nlow falls from -0.03 to 0\noutput y_estimate\n"
     bare = fuzzyshell.loads(text + "rule shrinking\nif growth is low then y_estimate += 5")
     with pytest.raises(FuzzyshellError, match="seems to be given as a percentage"):
-        bare.infer_many(table)
+        fuzzyshell.evaluate(bare, table, "y")
     rules = written(Draft(bare.model), prepare(Data(table), "y", holdout=0).task)
-    assert not rules.infer_many(table).errors
+    assert fuzzyshell.evaluate(rules, table, "y").rows == 400
