@@ -18,7 +18,7 @@ from multiprocessing import get_context
 
 import numpy as np
 import polars as pl
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import GroupKFold, StratifiedKFold
 
 import fuzzyshell
@@ -148,15 +148,15 @@ def million(scale: float) -> Iterator[Finding]:
 
 
 def _cross_validated(name: str, table: pl.DataFrame, folds, target: str, **options):
-    """For each fold: its rows, and their outcomes under the written and the tuned file."""
+    """For each fold: its rows, their outcomes under the written and the tuned file, and the lines changed."""
     rules = fuzzyshell.load(ROOT / "rulebases" / f"{name}.frules")
     results, standing = [], []
     for train, test in folds:
         learned = fuzzyshell.learn(rules, table[train], target, holdout=0, **options)
         standing += [status == "proved" for status in learned.promises.values()]
-        results.append(
-            (table[test], *(r.infer_many(table[test])[learned.output] for r in (rules, learned.rulebase)))
-        )
+        outcomes = (each.infer_many(table[test])[learned.output] for each in (rules, learned.rulebase))
+        lines = len(set(rules.text.splitlines()) - set(learned.rulebase.text.splitlines()))
+        results.append((table[test], *outcomes, lines))
     promised = len(results) * len(rules.model.requirements)
     return results, Finding(
         "promises proved", f"{sum(standing)} of {promised}", "all", sum(standing) == promised
@@ -167,11 +167,18 @@ def boston(scale: float, seed: int = 0) -> Iterator[Finding]:
     table = pl.read_csv(DATA / "mortgage_boston_hmda.csv", infer_schema_length=None)
     folds = StratifiedKFold(5, shuffle=True, random_state=seed).split(table, table["denied"])
     results, promises = _cross_validated("mortgage", table, folds, "denied=0")
-    before, after = np.mean(
-        [[roc_auc_score(1 - rows["denied"], o.value) for o in both] for rows, *both in results], 0
-    )
-    yield Finding("AUC as written", f"{before:.4f}")
-    yield Finding("AUC tuned", f"{after:.4f}", "at least 0.80", after >= 0.8)
+
+    def mean(metric, side: int) -> float:
+        """A row that the file's `assume` line refuses is scored at the base rate."""
+        values = (np.nan_to_num(each[side].value, nan=1 - table["denied"].mean()) for each in results)
+        return float(np.mean(list(map(metric, (1 - each[0]["denied"] for each in results), values))))
+
+    auc, loss, lines = mean(roc_auc_score, 2), mean(log_loss, 2), [each[3] for each in results]
+    yield Finding("AUC as written", f"{mean(roc_auc_score, 1):.4f}")
+    yield Finding("AUC tuned", f"{auc:.4f}", "at least 0.80", round(auc, 3) >= 0.8)
+    yield Finding("log loss as written", f"{mean(log_loss, 1):.4f}")
+    yield Finding("log loss tuned", f"{loss:.4f}", "at most 0.291", round(loss, 3) <= 0.291)
+    yield Finding("lines changed", f"{min(lines)} to {max(lines)}", "at most 10", max(lines) <= 10)
     yield promises
 
 
@@ -180,17 +187,20 @@ def sovereign(scale: float) -> Iterator[Finding]:
         "rating_score"
     )
     folds = GroupKFold(5).split(table, groups=table["iso3"])
-    results, promises = _cross_validated("sovereign", table, folds, "rating_score", group="iso3")
-    actual = np.concatenate([rows["rating_score"] for rows, _, _ in results])
+    results, promises = _cross_validated(
+        "sovereign", table, folds, "rating_score", group="iso3", coverage=0.8
+    )
+    actual = np.concatenate([each[0]["rating_score"] for each in results])
     before, after = (
         np.abs(np.concatenate([each[side].value for each in results]) - actual) for side in (1, 2)
     )
-    lower, upper = np.concatenate([tuned.interval for _, _, tuned in results], axis=1)
+    lower, upper = np.concatenate([each[2].interval for each in results], axis=1)
+    inside, width = np.mean((lower <= actual) & (actual <= upper)), np.mean(upper - lower)
     yield Finding("mean error as written", f"{before.mean():.2f}")
-    yield Finding("mean error tuned", f"{after.mean():.2f}", "at most 7.0", after.mean() <= 7)
-    yield Finding("ratings inside the interval", f"{np.mean((lower <= actual) & (actual <= upper)):.0%}")
-    yield Finding("mean width of the interval", f"{np.mean(upper - lower):.1f}")
-    yield Finding("four errors in five are under", f"{np.quantile(after, 0.8):.1f}")
+    yield Finding("mean error tuned", f"{after.mean():.2f}", "at most 6.76", round(after.mean(), 2) <= 6.76)
+    yield Finding("ratings inside the interval", f"{inside:.1%}", "76 to 86%", 0.76 <= inside <= 0.86)
+    yield Finding("mean width of the interval", f"{width:.1f}", "at most 21.2", width <= 21.2)
+    yield Finding("its correlation with the error", f"{np.corrcoef(upper - lower, after)[0, 1]:.2f}")
     yield promises
 
 

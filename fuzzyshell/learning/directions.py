@@ -8,13 +8,17 @@ import numpy as np
 
 from fuzzyshell.datasets.cases import Cases
 from fuzzyshell.datasets.data import DataError
+from fuzzyshell.engine import Circuit
 from fuzzyshell.evaluation.chances import Link
+from fuzzyshell.fuzzy.averages import middle
+from fuzzyshell.graph.nodes import Node
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.tunable import SAMPLE_ROWS
 from fuzzyshell.model import Output
 from fuzzyshell.rulebase import RuleBase
 
 CLEAR_TREND = 4  # standard errors of a correlation, past which chance does not explain it
+MOST_RULES = 1000  # in the regression on them
 TURNED = -0.3  # the correlation of an output before and after tuning, below which it was turned round
 OPPOSITES = {"": "0", "1": "0", "0": "1", "yes": "no", "no": "yes", "true": "false", "false": "true"}
 
@@ -44,7 +48,7 @@ class DirectionCheck:
                     raise DataError(f"{problem} {_would_turn(output)} {self._advice}")
         if link.odds or (link.probability and self._agreement == 0):
             raise DataError(f"{problem} Tuning would turn its scale upside down. {self._advice}")
-        return [f"As written, {problem} {self._advice}"]
+        return [f"As written, {problem}" + ("" if self._agreement > 0 else f" {self._advice}")]
 
     def check_fit(self, tuned: RuleBase, cases: Cases) -> list[str]:
         """Raises if tuning has turned an output that has a direction. On few rows only the fit shows that.
@@ -81,15 +85,37 @@ class DirectionCheck:
 
     @cached_property
     def _agreement(self) -> int:
-        """How many `require` lines the data clearly bears out, less those that it runs against."""
+        """How many `require` lines the data clearly bears out, less those that it runs against.
+
+        Without a verdict from those, it is 1 if the data bears out most of a scorecard's rules. One heavy
+        rule with the wrong sign can then turn the whole, and the target is not to blame.
+        """
         link, cases = self._link, self._cases
         columns = dict(zip(self._rules.inputs, cases.columns, strict=True))
         signs = {link.output.name: -1 if link.is_reversed else 1, link.fitted_output.name: 1}
-        return sum(
+        agreement = sum(
             _trend(columns[each.variable], cases.target) * signs[each.output] * (1 if each.rises else -1)
             for each in self._rules.model.requirements
             if each.output in signs and each.variable in columns
         )
+        return agreement or int(self._trend <= 0 and self._rules_borne_out() > 0)
+
+    def _rules_borne_out(self) -> int:
+        """How many rules of a scorecard clearly push the right way, less the others, by a regression."""
+        name, cases = self._link.fitted_output.name, self._cases.sample(SAMPLE_ROWS)
+        count = len(self._rules.model.conclusions[name])
+        if self._rules.model.kind(name) != "scorecard" or not 0 < count <= min(MOST_RULES, len(cases) / 4):
+            return 0
+
+        def points(circuit: Circuit) -> list[Node]:
+            return [middle(each.weight) * middle(each.value) for each in circuit.results[name].contributions]
+
+        table = np.array(self._rules.engine.view(points).many(cases.columns, len(cases)), float)
+        table, target = table - table.mean(axis=1, keepdims=True), cases.target - cases.target.mean()
+        inverse = np.linalg.pinv(table @ table.T, hermitian=True)
+        slopes = inverse @ (table @ target)
+        errors = np.std(target - slopes @ table) * inverse.diagonal().clip(0) ** 0.5
+        return int(np.sign(slopes)[np.abs(slopes) > CLEAR_TREND * errors].sum())
 
     @property
     def _advice(self) -> str:

@@ -87,7 +87,7 @@ class _BeamSearch:
         if effects.kind == "scorecard":
             self._rate = PointsRater(effects.now, effects.direction, fit.dispersion / USUAL_POINTS**2)
         else:
-            self._rate = TableRater(fit.problem.loss, fit.cases, fit.raw, effects.table)
+            self._rate = TableRater(fit.problem.loss, fit.cases, effects.raw, effects.table)
 
     def run(self) -> list[_Rated]:
         longest = max((len(parts_of(rule.condition)) for rule in self._effects.rules.values()), default=0)

@@ -60,9 +60,9 @@ def _of_points(effects: RuleEffects, position: int) -> Iterator[ProposedRevision
         yield _proposal(effects, Revision(rule, replace(rule, conclusions=(turned,))), 0, gain - worth)
 
     def gains(degrees: Array) -> Array:
-        """What the rule would gain as it is, with better points, is no merit of an edit."""
+        """An edit must do more than better points would do for the rule as it is."""
         found, multiples = rate(degrees)
-        return np.where(multiples > 0, found, 0) - max(gain if multiple > 0 else 0, worth)
+        return np.where((multiples > 0) & (found > (gain if multiple > 0 else 0)), found - worth, -np.inf)
 
     yield from _other_conditions(effects, rule, gains)
 

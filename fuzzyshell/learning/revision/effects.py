@@ -40,7 +40,9 @@ class RuleEffects:
             if [each.output for each in rule.conclusions] == [output.name]
             and (not rule.table or isinstance(rule.conclusions[0], ConcludesTerm))
         }
-        self.probe, self.now = Probe(draft), self.expansion(draft.fit.raw)
+        self.probe = Probe(draft)
+        self.raw = self.probe.raw()  # the fit's own may differ by the error of its quadrature
+        self.now = self.expansion(self.raw)
         degrees = self.probe.degrees([rule.condition for rule in self.rules.values()], output.operators)
         self.degrees = dict(zip(self.rules, degrees, strict=True))
 
@@ -59,17 +61,17 @@ class RuleEffects:
         errors = {position: self._score(degrees) for position, degrees in self.degrees.items()}
         found = {}
         for position in sorted(errors, key=errors.__getitem__, reverse=True)[:MOST_EXAMINED]:
-            rows, found[position] = np.flatnonzero(self.degrees[position]), self.fit.raw.copy()
+            rows, found[position] = np.flatnonzero(self.degrees[position]), self.raw.copy()
             found[position][rows] = self.probe.raw(rows, without=position)
         return found
 
     def suspicion(self, position: int) -> float:
         """What would be gained if the rule had more of its effect, or less."""
-        return self._score(np.nan_to_num(self.fit.raw - self.without[position]))
+        return self._score(np.nan_to_num(self.raw - self.without[position]))
 
     def changed_by(self, position: int) -> Array:
         """Marks the rows whose result depends on the rule."""
-        return ~(np.abs(self.without[position] - self.fit.raw) <= NO_EFFECT * self.draft.study.unit)
+        return ~(np.abs(self.without[position] - self.raw) <= NO_EFFECT * self.draft.study.unit)
 
     def without_effect(self) -> list[Rule]:
         """The rules that fire, and still change no row."""
@@ -107,7 +109,7 @@ class RuleEffects:
 
     def of_points(self, conclusion: Conclusion) -> Array:
         """The effect of a scorecard's conclusion, where its rule fires in full."""
-        return np.nan_to_num(self._adding.raw(adding={conclusion: SMALL_STEP}) - self.fit.raw) / SMALL_STEP
+        return np.nan_to_num(self._adding.raw(adding={conclusion: SMALL_STEP}) - self.raw) / SMALL_STEP
 
     @cached_property
     def table(self) -> Array:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from fuzzyshell.candidates.wording import rule_label, rule_name
 from fuzzyshell.datasets.identifiers import words_of
+from fuzzyshell.errors import UsageError
 from fuzzyshell.language import phrase, write
 from fuzzyshell.language.printer import cell_conclusion
 from fuzzyshell.language.spelling import cell_case, quote
@@ -95,7 +96,10 @@ class Suggestion:
         if self.kind == "wrong direction" and self.revision and self.revision.new:
             new = self.revision.new
             return any(_direction(rule) == _direction(new) for rule in rules.rules)
-        return self.can_apply and self.apply(rules).model == rules.model
+        try:
+            return self.can_apply and self.apply(rules).model == rules.model
+        except UsageError:  # its rule has been pruned
+            return False
 
     def to_dict(self) -> dict[str, Any]:
         evidence = self.evidence
