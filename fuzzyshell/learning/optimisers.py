@@ -99,16 +99,25 @@ class Newton(Optimiser):
     LINEAR_DAMPING = 1e-4  # relative to the premises'; the quadratic model is nearly exact for conclusions
     CONVERGED = 5e-4  # a step that gains a smaller share of the cost is the last
 
-    def __init__(self, problem: Problem, cases: Cases, offsets: Array) -> None:
+    def __init__(self, problem: Problem, cases: Cases, offsets: Array, damping: float = 1) -> None:
         super().__init__(problem, cases, offsets)
-        self._method = LevenbergMarquardt(attempts=5, growth=6)
+        self._method = LevenbergMarquardt(attempts=5, growth=6, damping=damping)
+        self.surprise = 0.0  # how far the last step's gain was from that of the quadratic model
 
-    def step(self) -> bool:
-        before = self.cost
-        derivatives = self.problem.derivatives(self.offsets, self.cases, self.strength, self.problem.free)
+    def step(self, known: tuple[Array, Array] | None = None) -> bool:
+        """`known` may have the gradient and the Hessian of the bare loss here, for all the parameters."""
+        before, problem, free = self.cost, self.problem, self.problem.free
+        if known is None:
+            derivatives = problem.derivatives(self.offsets, self.cases, self.strength, free)
+        else:
+            derivatives = (
+                known[0][free] + self.strength * problem.prior_gradient(self.offsets)[free],
+                known[1][np.ix_(free, free)] + self.strength * problem.prior_hessian(free),
+            )
         # The prior is already a damping of `strength`, so less than that would change nothing.
         if trial := self._method.step(before, partial(self._trial, *derivatives), self.strength):
             self.offsets, self.cost = trial.point, trial.cost
+            self.surprise = abs(before - trial.cost - (trial.predicted_gain or 0))
         return before - self.cost > self.CONVERGED * before
 
     def _trial(self, gradient: Array, hessian: Array, damping: float) -> Trial[Array]:

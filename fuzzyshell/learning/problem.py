@@ -12,8 +12,9 @@ from scipy.special import logit
 from fuzzyshell.datasets.cases import Cases
 from fuzzyshell.datasets.odds import Odds
 from fuzzyshell.engine import Circuit, Engine, View
+from fuzzyshell.fuzzy.mamdani.quadrature import Quadrature
 from fuzzyshell.graph.gradient import gradient as differentiate
-from fuzzyshell.graph.nodes import NAN, ZERO, Node, any_of, parameter, where
+from fuzzyshell.graph.nodes import NAN, ZERO, Node, any_of, parameter, walk, where
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.losses import SMALLEST_PROBABILITY, Loss
 from fuzzyshell.learning.parameters import Parameters
@@ -58,6 +59,12 @@ class Problem:
     def statements(self) -> list[StatementNumbers]:
         """Where each parameter is first written."""
         return statements_of(self.parameters, self.model)
+
+    @cached_property
+    def is_costly(self) -> bool:
+        """Whether each row needs a quadrature, which takes far longer than a formula."""
+        nodes = walk([self._engine.circuit.results[self.output.name].raw])
+        return any(node.varies and isinstance(node.value, Quadrature) for node in nodes)
 
     # The cost
 
@@ -114,6 +121,9 @@ class Problem:
         self, offsets: Array, cases: Cases, strength: float, chosen: Array
     ) -> tuple[Array, Array]:
         """The gradient and the Gauss-Newton Hessian of the regularised loss."""
+        if self.is_costly and not chosen.all():  # a few derivatives take as long as all, which are compiled
+            gradient, hessian = self.derivatives(offsets, cases, strength, np.ones(len(chosen), bool))
+            return gradient[chosen], hessian[np.ix_(chosen, chosen)]
         gradient = strength * self.prior_gradient(offsets)[chosen]
         hessian = strength * self.prior_hessian(chosen)
         for block_gradient, jacobian, row_hessians in self._blocks(offsets, cases, chosen):

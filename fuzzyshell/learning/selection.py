@@ -21,6 +21,7 @@ MOST_CHANGES = 20  # numbers; a longer list is no easier to review than a fit of
 MOST_PARAMETERS = 1000  # past these, each step of the selection costs as much as a whole fit
 MOST_ROWS = 30_000  # what more rows would show is too slight to matter
 MOST_MAMDANI_ROWS = 13_000  # for the steps of a search, since each row is then a sum over a grid
+FEW_ROWS, AMPLE_SUPPORT = 2500, 50  # that many are enough, if they give this log Bayes factor
 SOME_SUPPORT = 0.25  # a log Bayes factor; with less, the other numbers have nothing to gain
 SUPPORT_FOR_GAIN = 0.1  # a gain in validation comes with at least this share of itself in that factor
 LARGE_SHARE = 1 / 3  # of the numbers: where so many must move, forward selection may have gone astray
@@ -58,6 +59,7 @@ def few_numbers(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -
     sample = balanced_sample(cases, affordable_rows(problem.model, problem.output))
     if len(problem.parameters) > MOST_PARAMETERS or is_blank(problem, sample):
         return all_numbers(problem, cases, schedule, seed)
+    whole, sample = sample, _enough_rows(problem, sample, schedule)
     folds = fold_numbers(sample.target, FOLDS, sample.groups, seed)
     path = _Path(problem, sample, folds, 0, schedule)
     while path.fits[-1].free.sum() < MOST_CHANGES and path.extend(only_if_clear=True):
@@ -66,7 +68,9 @@ def few_numbers(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -
     if clear.free.sum() >= MOST_CHANGES or clear.free.all():
         return all_numbers(problem, sample, schedule, seed)
     if schedule.budget.is_up or not _may_gain_more(clear):
-        return FreeNumbers.of(clear)
+        return FreeNumbers.of(
+            clear if sample is whole else replace(clear, cases=whole).refitted().completed(MOST_CHANGES)
+        )
 
     problem.free = np.ones(len(problem.parameters), bool)
     best = validate(problem, sample, schedule, seed)
@@ -78,6 +82,18 @@ def few_numbers(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -
     while fit.free.sum() < size and (larger := fit.grown(at_least=None)):
         fit = larger
     return FreeNumbers.of(fit)
+
+
+def _enough_rows(problem: Problem, cases: Cases, schedule: Schedule) -> Cases:
+    """Where rows are costly and the numbers far off, a sample shows what must change."""
+    if not problem.is_costly or len(cases) <= 2 * FEW_ROWS:
+        return cases
+    few = balanced_sample(cases, FEW_ROWS)
+    return (
+        few
+        if SparseFit.as_written(problem, few, schedule.budget).support_for_the_rest() > AMPLE_SUPPORT
+        else cases
+    )
 
 
 def _may_gain_more(clear: SparseFit) -> bool:
@@ -105,6 +121,9 @@ def _enough_changes(clear: SparseFit, best: Validated, folds: Array, schedule: S
             share, error = excess(size)
             if share <= allowed and share + error <= SURELY_NEAR:
                 return size
+            # Each change gains less than those before it, so that pace is the best to hope for.
+            if size >= count + 2 and share - (most - size) * (excess(size - 2)[0] - share) / 2 > NEAR:
+                break
     return None
 
 

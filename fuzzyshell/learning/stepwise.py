@@ -29,9 +29,10 @@ WORTH_TRYING = 0.4  # the share of its price that a change must promise in the q
 
 PRIOR_STRENGTH = 0.5  # a number that is known to be wrong may be farther off than the prior says
 SMALLEST_DISPERSION = 1e-7  # in squared units: smaller errors are those of rounding and of quadrature
-SMALLEST_GAIN = 1e-8  # for each row: what one unit of log likelihood must be worth, for the same reason
+SMALLEST_GAIN = 1e-6  # for each row: what one unit of log likelihood must be worth, for the same reason
 MOST_TOGETHER = 4  # numbers of one statement that may be freed in one step
 MOST_STEPS = 10  # of one refit
+SMALL_SURPRISE = 2  # in log likelihood: a step that gains what was predicted, give or take this, is the last
 MOST_REFITS = 4  # on data with little noise the dispersion keeps falling, and the prior with it
 NOISE_SHARES = 0.7 ** np.arange(12)
 BAYES_STRENGTHS = np.logspace(-2, 4, 13)  # of the prior, at which the marginal likelihood is tried
@@ -115,15 +116,25 @@ class SparseFit:
     def refitted(self, free: Array | None = None) -> SparseFit:
         """With these parameters, or its own, fitted again from where they are."""
         fit = self if free is None else replace(self, free=free, offsets=self._within(self.offsets * free))
+        if np.array_equal(fit.offsets, self.offsets):
+            fit.__dict__["raw"] = self.raw
         self.problem.free = fit.free
+        # Where a number is only set free, the first step can use the derivatives that chose it.
+        known = self.__dict__.get("_derivatives") if np.array_equal(fit.offsets, self.offsets) else None
         for _ in range(MOST_REFITS if fit.free.any() else 0):
-            optimiser, strength = Newton(self.problem, self.cases, fit.offsets), fit.strength
+            optimiser, strength, noise = (
+                Newton(self.problem, self.cases, fit.offsets, min(fit.strength, 1)),
+                fit.strength,
+                fit.dispersion,
+            )
             optimiser.set_strength(strength)
             for _ in range(MOST_STEPS):
-                if self.budget.is_up or not optimiser.step():
+                is_unfinished = not self.budget.is_up and optimiser.step(known)
+                known = None
+                if not is_unfinished or optimiser.surprise < SMALL_SURPRISE * noise:
                     break
             fit = replace(fit, offsets=optimiser.offsets)
-            if fit.strength > strength / 4:
+            if fit.dispersion > noise / 2:
                 break
         return fit
 

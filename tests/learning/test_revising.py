@@ -325,7 +325,7 @@ if debt is heavy and savings is ample then {name} is fair
 if debt is heavy and savings is scant then {name} is poor
 """
 LEVELS = "    poor = 20\n    fair = 50\n    good = 80"
-SETS = "    poor peaks at 20 from 0 to 40\n    fair peaks at 50 from 30 to 70\n    good peaks at 80 from 60 to 100"
+SETS = "poor peaks at 20 from 0 to 40\nfair peaks at 50 from 30 to 70\ngood peaks at 80 from 60 to 100"
 GRIDS = {
     "tsk": GRID.format(spread="", name="score", terms=LEVELS),
     "type-2 tsk": GRID.format(spread=" ± 4", name="score", terms=LEVELS),

@@ -54,9 +54,9 @@ class Mamdani:
                 self._searched(method, [replace(aggregate, which=(index,))], [ONE])
                 for index in aggregate.which
             ]
-            areas = [height * area for height, (area, _, _) in zip(heights, whole, strict=True)]
-            return total(areas), average(areas, [center for _, center, _ in whole]).value
-        size, value, _ = self._searched(method, [aggregate], heights)
+            areas = [height * area for height, (area, *_) in zip(heights, whole, strict=True)]
+            return total(areas), average(areas, [center for _, center, *_ in whole]).value
+        size, value, *_ = self._searched(method, [aggregate], heights)
         if method.endswith("maxima") and self.aggregation != "max":
             for limit in self.limits:
                 value = where(abs(value - limit) < SUMMIT * (self.range[1] - self.range[0]), limit, value)
@@ -67,8 +67,10 @@ class Mamdani:
         (lower, lower_heights), (upper, upper_heights) = (
             self._aggregate(rules, side) for side in (LOWER, UPPER)
         )
-        size, left, right = self._searched("karnik_mendel", [lower, upper], [*lower_heights, *upper_heights])
-        return between((left, right), size > 0)
+        size, left, right, *middle = self._searched(
+            "karnik_mendel", [lower, upper], [*lower_heights, *upper_heights]
+        )
+        return Crisp(middle[0], size > 0, (left, right)) if middle else between((left, right), size > 0)
 
     def center_of_sets(self, rules: Sequence[Implication]) -> Crisp:
         """Center-of-sets type reduction: Karnik-Mendel over the centroid of each rule's set."""
@@ -101,7 +103,7 @@ class Mamdani:
                 found = defuzzifier.precisely(np.array([[each.value] for each in heights], float))
             return [constant(part.item()) for part in found]
         if self.is_learning and not method.endswith("maxima"):
-            return kernel(Quadrature(method, tuple(aggregates), parameters), 3, *heights, *parameters)
+            return kernel(Quadrature(method, tuple(aggregates), parameters), 4, *heights, *parameters)
         return kernel(defuzzifier, 3, *heights, *parameters)
 
 

@@ -1,7 +1,7 @@
 """The defuzzifiers that learning uses: the midpoint rule on a fixed grid, with exact derivatives.
 
 Each result is a function of the union's degree μ in the grid's cells, so its derivative along a height or
-a parameter is the sum of ∂result/∂μ times μ's own derivative. The results are within about 1e-4 of the
+a parameter is the sum of ∂result/∂μ times μ's own derivative. The results are within about 3e-4 of the
 range. That serves a fit, whose written file is then measured by the exact defuzzifiers.
 """
 
@@ -21,11 +21,11 @@ from fuzzyshell.graph.grids import GridProgram
 from fuzzyshell.graph.nodes import Node, column
 from fuzzyshell.graph.primitives import Array
 
-CELLS = 56  # over the whole range, about
+CELLS = 40  # over the whole range, about
 MOST_BETWEEN_LANDMARKS = 4  # cells that a narrow stretch gets, if few landmarks leave room for them
 SWITCH_STEP = 4  # cells between the switch points that are tried
 BLOCK_ENTRIES = 40_000  # cells times rows, which stay in the processor's cache
-SIZE, LEFT, RIGHT = 0, 1, 2
+SIZE, LEFT, RIGHT, MIDDLE = range(4)
 
 
 class _SampledUnion:
@@ -72,6 +72,7 @@ class _SampledUnion:
 class Quadrature:
     """A kernel with the operands and the results of `kernels.Defuzzifier`, and with `slopes`.
 
+    A fourth result is the middle of the two places, whose slopes cost half as much as theirs.
     It knows the centroid, the bisector and the Karnik-Mendel interval.
     """
 
@@ -86,7 +87,7 @@ class Quadrature:
     @cached_property
     def slopes(self) -> list[Callable[..., Array]]:
         """For each result, a kernel that gives its derivative along each operand."""
-        return [partial(self._slopes, result) for result in (SIZE, LEFT, RIGHT)]
+        return [partial(self._slopes, result) for result in (SIZE, LEFT, RIGHT, MIDDLE)]
 
     def _slopes(self, result: int, *operands: Array) -> Array:
         set_slopes = [each.set_slopes(self._values(operands)) for each in self._unions]
@@ -124,7 +125,7 @@ class Quadrature:
             left = right = self._bisector(unions[0])[0]
         else:
             left, right = (self._end(side, *unions)[0] for side in (LEFT, RIGHT))
-        return np.array([area, left, right])
+        return np.array([area, left, right, (left + right) / 2])
 
     def _outer_slopes(self, result: int, unions: list[Array]) -> list[Array]:
         """The derivatives of a result along the degree of each union in each cell."""
@@ -139,11 +140,15 @@ class Quadrature:
         if self.method == "centroid":
             area, moment = self._moments @ unions[0]
             return [widths * (places - moment / area) / area]
-        # The switch point is at an optimum, so its own movement changes nothing.
-        end, area = self._end(result, *unions)
-        outer = widths * (places - end) / area
-        on_upper = np.minimum(outer, 0) if result == LEFT else np.maximum(outer, 0)
-        return [outer - on_upper, on_upper]
+        # The switch points are at an optimum, so their own movement changes nothing.
+        sides = (LEFT, RIGHT) if result == MIDDLE else (result,)
+        on_lower = on_upper = np.zeros(())
+        for side in sides:
+            end, area = self._end(side, *unions)
+            outer = (places - end) * (widths / len(sides)) / area
+            beyond = np.minimum(outer, 0) if side == LEFT else np.maximum(outer, 0)
+            on_lower, on_upper = on_lower + (outer - beyond), on_upper + beyond
+        return [on_lower, on_upper]
 
     def _bisector(self, union: Array) -> tuple[Array, Array]:
         """The place that halves the area, and the degree there."""

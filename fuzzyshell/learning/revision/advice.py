@@ -32,6 +32,7 @@ from fuzzyshell.learning.selection import (
     balanced_sample,
     is_blank,
 )
+from fuzzyshell.learning.tunable import target_unit
 from fuzzyshell.model import Rule
 from fuzzyshell.rulebase import RuleBase
 
@@ -87,7 +88,8 @@ class Adviser:
                 found += objections.against_locked_numbers(search.draft)
                 found += objections.against_requirements(search.draft, promises, findings)
                 found += objections.against_policies(search.draft)
-        notes = [*spare.notes, *_on_time(budget)]
+        limit = ["The search stopped at its limit. Apply these, and run learn again."]
+        notes = [*spare.notes, *(limit if search.is_cut_short else []), *_on_time(budget)]
         return Advice(sorted(found, key=lambda each: -each.support), notes)
 
     def _study(self, spare: SpareColumns, budget: Budget) -> Study:
@@ -98,7 +100,8 @@ class Adviser:
         model, output, test = self.rules.model, self.link.fitted_output, self.rows.parts.get("test")
         cases = prepared(self.rows.with_unanswered(), affordable_rows(model, output))
         inputs = (*model.inputs, *spare.inputs)
-        return Study(self.rules, output, inputs, cases, test and prepared(test, len(test)), self.seed, budget)
+        test = test and prepared(test, len(test))
+        return Study(self.rules, output, inputs, cases, test, target_unit(output, cases), self.seed, budget)
 
 
 def _on_time(budget: Budget) -> list[str]:

@@ -16,10 +16,10 @@ from fuzzyshell.language import splice
 from fuzzyshell.learning.premises import measuring
 from fuzzyshell.learning.problem import Problem
 from fuzzyshell.learning.revision.edits import Revision, revised
-from fuzzyshell.learning.selection import MOST_CHANGES, balanced_sample
+from fuzzyshell.learning.selection import MOST_CHANGES
 from fuzzyshell.learning.statements import statements
 from fuzzyshell.learning.stepwise import SparseFit
-from fuzzyshell.learning.tunable import find_parameters, outputs_leading_to, target_unit
+from fuzzyshell.learning.tunable import find_parameters, outputs_leading_to
 from fuzzyshell.model import ConcludesFormula, Input, Model, Number, Output, Requirement, Rule, Variable, find
 from fuzzyshell.rulebase import RuleBase
 
@@ -49,6 +49,7 @@ class Study:
     inputs: tuple[Input, ...]  # the file's own, then the spare columns
     cases: Cases
     test: Cases | None  # these decide nothing, and only measure the suggestions
+    unit: float  # of the target
     seed: int
     budget: Budget
 
@@ -60,10 +61,6 @@ class Study:
         """The rows, with the columns of this model's inputs."""
         columns = dict(zip((each.name for each in self.inputs), cases.columns, strict=True))
         return replace(cases, columns=[columns[name] for name in model.position])
-
-    @cached_property
-    def unit(self) -> float:
-        return target_unit(self.output, self.cases)
 
     def opened(self, model: Model) -> Model:
         """The model without locks, and with a default wherever no rule fires.
@@ -153,14 +150,12 @@ class RevisedDraft:
     def refitted(self) -> RevisedDraft:
         return self.with_fit(self.fit.refitted())
 
-    def on_sample(self, most: int) -> RevisedDraft:
-        """The same draft with at most that many rows, on which nothing is fitted again."""
-        if len(self.study.cases) <= most:
+    def on(self, cases: Cases) -> RevisedDraft:
+        """The same draft with other rows of the study, to which it is not yet fitted."""
+        if cases is self.study.cases:
             return self
-        study = replace(self.study, cases=balanced_sample(self.study.cases, most))
-        return replace(
-            self, study=study, fit=replace(self.fit, cases=study.rows_for(self.model, study.cases))
-        )
+        study = replace(self.study, cases=cases)
+        return replace(self, study=study, fit=replace(self.fit, cases=study.rows_for(self.model, cases)))
 
     @property
     def model(self) -> Model:

@@ -18,12 +18,12 @@ from fuzzyshell.learning.revision.edits import Revision, parts_of
 from fuzzyshell.learning.revision.effects import RuleEffects
 from fuzzyshell.learning.revision.thresholds import threshold_proposals
 from fuzzyshell.learning.revision.vocabulary import rank
-from fuzzyshell.learning.selection import MOST_CHANGES, MOST_ROWS, affordable_rows
+from fuzzyshell.learning.selection import FEW_ROWS, MOST_CHANGES, balanced_sample
 from fuzzyshell.learning.stepwise import FURTHER_PRICE
 from fuzzyshell.learning.tunable import outputs_leading_to
 from fuzzyshell.model import Is, Rule, find, variables_in
 
-MOST_ROUNDS = 16
+MOST_ROUNDS, COSTLY_ROUNDS = 16, 6
 TRIALS = 4  # proposals that are written and fitted in a round
 WORTH_TRYING = 0.4  # the share of its price that a proposal must promise
 CLEARLY_BEHIND = 0.6  # one that promises less than this share of a good trial's support is not tried
@@ -31,7 +31,7 @@ PROMISES_ARE_WORTH = 5  # in log likelihood: a revision that keeps them is prefe
 NUMBERS_INSTEAD = 4  # how many changes of numbers get the chance to replace a revision
 PRUNING_PRICE = 0.5  # of a removal, where the user has asked for fewer rules
 FAR_AHEAD = 20  # in log likelihood: a rule that leads the last moves by this spares rating them again
-MAMDANI_SHARE = 0.3  # of the affordable rows, on which the proposals for Mamdani rules are rated
+COSTLY_ROWS = 4000  # on which proposals are rated, where rows are costly
 
 
 class _Trial(NamedTuple):
@@ -64,12 +64,21 @@ class RevisionSearch:
         self._opening_gaps: set[Revision] = set()
         self._best_move = math.inf  # its rank, when thresholds were last rated
         self._moves_were_rated = False  # in this round
-        self.draft = first.refitted()
+        self.draft, self.is_cut_short = first, False
         self.without_effect: list[Rule] = []
 
     def run(self) -> list[Confirmed]:
-        for _ in range(MOST_ROUNDS):
-            if self._study.budget.is_up or not self._improve():
+        """Where rows are costly, a few of them show the gross faults first."""
+        cases, is_costly = self._study.cases, self.draft.fit.problem.is_costly
+        rounds = COSTLY_ROUNDS if is_costly else MOST_ROUNDS
+        for rows in (
+            (balanced_sample(cases, FEW_ROWS), cases) if is_costly and len(cases) > 2 * FEW_ROWS else (cases,)
+        ):
+            self.draft, self._best_move = self.draft.on(rows).refitted(), math.inf
+            while rounds > 0 and not self._study.budget.is_up and self._improve():
+                rounds -= 1
+            if not rounds:
+                self.is_cut_short = True
                 break
         return self._findings()
 
@@ -89,9 +98,9 @@ class RevisionSearch:
         return self.draft is not start
 
     def _proposals(self) -> Iterator[ProposedRevision]:
-        most = affordable_rows(self.draft.model, self._study.output)
-        draft = self.draft.on_sample(most if most == MOST_ROWS else round(MAMDANI_SHARE * most))
-        slopes, scale = draft.fit.slopes(), len(self._study.cases) / len(draft.study.cases)
+        draft, cases = self.draft, self.draft.study.cases
+        draft = draft.on(balanced_sample(cases, COSTLY_ROWS)) if draft.fit.problem.is_costly else draft
+        slopes, scale = draft.fit.slopes(), len(cases) / len(draft.study.cases)
         found: list[ProposedRevision] = []
         self.without_effect = []
         for output in outputs_leading_to(draft.model, self._study.output):
@@ -169,16 +178,20 @@ class RevisionSearch:
 
     def _findings(self) -> list[Confirmed]:
         """Backward elimination: each revision must still earn its price against the best draft without it."""
-        found: list[Confirmed] = []
-        while len(found) < len(self.draft.steps):
-            step = self.draft.steps[-1 - len(found)]
+        confirmed: dict[ProposedRevision, Confirmed] = {}
+        for step in self.draft.steps:  # the earliest were chosen with the least known
             bare = self.draft.with_steps([each for each in self.draft.steps if each is not step])
             without = self._with_numbers_instead(bare, is_move=step.revision.moved is not None)
             if self.draft.advantage(without) > 0:
-                found.append(Confirmed(step, bare, without, self._broken.get(step.revision)))
+                confirmed[step] = Confirmed(step, bare, without, self._broken.get(step.revision))
             else:
-                self.draft, found = without, []
-        return found
+                self.draft, confirmed = without, {}
+        # The evidence for those that were judged before another went is against the last draft too.
+        for step in self.draft.steps:
+            if step not in confirmed:
+                bare = self.draft.with_steps([each for each in self.draft.steps if each is not step])
+                confirmed[step] = Confirmed(step, bare, bare.refitted(), self._broken.get(step.revision))
+        return [confirmed[step] for step in self.draft.steps]
 
     def _with_numbers_instead(self, bare: RevisedDraft, is_move: bool) -> RevisedDraft:
         """A draft that lacks a revision, refitted; and with a few more new numbers if those beat it."""
