@@ -9,6 +9,7 @@ _PROTECTED = """
     race races racial ethnic ethnicity ethnicities minority hispanic latino caste afam
     sex gender male female marital married marriage divorced widowed
     religion religious faith creed nationality citizen citizenship immigrant birthplace
+    pregnant pregnancy maternity disabled disability
     sexe sexo geschlecht familienstand raza nationalität nacionalidad
 """.split()  # noqa: SIM905
 _PROTECTED_PHRASES = (
@@ -23,9 +24,10 @@ _RUN_TOGETHER = re.compile(
 _FLAGS = re.compile("((is|applicant|borrower) )?(black|white|asian|single|woman|foreign|foreigner)( flag)?")
 _GROUPS = """
     male female married unmarried divorced widowed widow hispanic latino caucasian asian
+    black african mr mrs ms miss
     christian catholic protestant muslim jewish hindu buddhist
 """.split()  # noqa: SIM905
-_AGE = {"age", "aged", "birth", "born", "dob", "birthdate", "birthyear"}
+_AGE = {"age", "aged", "birth", "born", "dob", "birthdate", "birthyear", "alter", "âge", "edad"}
 _THINGS_THAT_AGE = """
     account accounts acct line lines trade loan credit file history car vehicle house home housing property
     building business company firm

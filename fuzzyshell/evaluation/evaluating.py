@@ -33,7 +33,7 @@ TITLES = {
     "mape": "MAPE",
     "same_band": "In the right band",
     "within_one_band": "Within one band",
-    "within_interval": "Inside the type-2 interval",
+    "within_interval": "Inside the interval",
     "auc": "AUC",
     "gini": "Gini",
     "ks": "KS",

@@ -27,6 +27,7 @@ from fuzzyshell.graph.primitives import Array
 from fuzzyshell.language import phrase
 from fuzzyshell.learning.editing import RuleText, edited
 from fuzzyshell.learning.revision.vocabulary import own_conditions, usable_variables
+from fuzzyshell.learning.tunable import target_unit
 from fuzzyshell.learning.validation import FOLDS
 from fuzzyshell.model import Condition, Number, Output, Uncertainty
 from fuzzyshell.rulebase import RuleBase
@@ -40,6 +41,7 @@ SMOOTHING = 0.02  # of the typical error: the corner of the pinball loss is roun
 SPREAD_GAIN = 0.01  # the share of that loss that it must save to scale the type-2 interval
 ROUNDING = 0.02  # the share by which a written amount may differ from the fitted one
 BISECTIONS = 30
+EXACT = 1e-9  # in the target's unit: a smaller error is rounding
 
 
 def check_coverage(coverage: float, output: Output, cases: Cases) -> None:
@@ -54,6 +56,14 @@ def check_coverage(coverage: float, output: Output, cases: Cases) -> None:
     if output.locked:
         raise UsageError(
             f"{output.name} is locked, so its interval cannot change. Unlock it, or leave out --coverage."
+        )
+    if (
+        output.probability
+        and (at_ends := float(np.average(_is_sure(cases.target), weights=cases.weights))) >= 1 - coverage
+    ):
+        raise DataError(
+            f"The target is exactly 0 or 1 in {percent(at_ends, 0)} of the rows, and a probability's "
+            f"interval never reaches those. Ask for less, or declare {output.name} as `from 0 to 1`."
         )
     count, unit = _independent(cases), "rows" if cases.groups is None else "groups"
     if count < (needed := math.ceil(round(coverage / (1 - coverage), 6))):
@@ -78,6 +88,7 @@ def with_coverage(
             unseen = refit(cases[folds != fold], cases[folds == fold])
             raw[folds == fold] = np.where(np.isfinite(unseen), unseen, raw[folds == fold])
     errors, cases = _errors(output, raw, cases.target)[fired], cases[fired]
+    errors[errors < EXACT * target_unit(output, cases)] = 0
     # The rows' own quantile is a little too small for new ones.
     level = min(coverage * (1 + 1 / _independent(cases)), 1)
     regression = _QuantileRegression(errors, cases, coverage)
@@ -90,6 +101,10 @@ def with_coverage(
     tests: list[Condition | None] = [None, *(conditions[at] for at in chosen)]
     lines += [Uncertainty(Number(each), test) for each, test in zip(written, tests, strict=True) if each]
     return _written(rules, output, lines or [Uncertainty(Number(0))])
+
+
+def _is_sure(probabilities: Array) -> Array:
+    return (probabilities <= 0) | (probabilities >= 1)
 
 
 def _independent(cases: Cases) -> int:
@@ -113,7 +128,8 @@ def _measured(rules: RuleBase, output: Output, conditions: list[Condition], case
 def _errors(output: Output, raw: Array, target: Array) -> Array:
     """The half width that each row needs. An interval that passes an end of the range holds that end."""
     if output.probability:
-        return np.abs(logit(target.clip(1e-6, 1 - 1e-6)) - raw)
+        errors = np.abs(logit(np.where(_is_sure(target), 0.5, target)) - raw)
+        return np.where(_is_sure(target), errors.max(), errors)  # they can only be left outside
     if output.range is None or output.outside == "allow":
         return np.abs(target - raw)
     low, high = output.range
@@ -186,7 +202,7 @@ def _calibrated(
             scale += -step if constant_needed(scale * share, scale * amounts[1:]) < 0 else step
             step /= 2
     share, *others = (roundest(scale * each, ROUNDING * scale * each) for each in (share, *amounts[1:]))
-    least = ROUNDING * float(errors.mean())
+    least = ROUNDING * float(errors.mean()) or math.inf
     share, others = share if share > ROUNDING else 0, [each if each > least else 0 for each in others]
     constant = constant_needed(share, np.array(others))
     return share, [roundest(constant, least / 2) if constant > least else 0, *others]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -26,7 +26,7 @@ from fuzzyshell.learning.rounding import rounded_values
 from fuzzyshell.learning.selection import Selection, all_numbers, few_numbers
 from fuzzyshell.learning.tunable import find_parameters, target_unit
 from fuzzyshell.learning.validation import Schedule
-from fuzzyshell.model import Example, Output, Rule
+from fuzzyshell.model import Example, Is, Output, Rule
 from fuzzyshell.rulebase import RuleBase
 
 # The fewest digits in each attempt to keep the promises. Rounding may be what breaks one, so they rise.
@@ -67,11 +67,11 @@ class Fit(NamedTuple):
     refit: Refit | None = None  # of the same numbers
 
 
-def fit(rules: RuleBase, training: Training, idle: Sequence[Rule] = ()) -> Fit:
-    """Tunes the numbers of the rules, except those of the `idle` ones. Only `Newton` picks out a few."""
+def fit(rules: RuleBase, training: Training, idle: Sequence[Rule] = (), held: Collection[Is] = ()) -> Fit:
+    """Tunes the numbers of the rules, except those of the `idle` ones and of the `held` terms."""
     output, cases, promises = training.output, training.cases, training.promises
     parameters = find_parameters(
-        rules, output, cases, idle, promises.requirements, promises.outputs_with_gaps
+        rules, output, cases, idle, promises.requirements, promises.outputs_with_gaps, held=held
     )
     if not len(parameters):
         return Fit(None, f"No number that leads to {output.name} can change, so the file is as it was.")
@@ -100,8 +100,8 @@ def _fit_classes(rules: RuleBase, training: Training, guided_by: Callable[[RuleB
 def _best_fit(rules: RuleBase, training: Training, new_problem: Callable[[], Problem]) -> Fit:
     problem = new_problem()
     found = _fit(rules, training, problem, few_numbers if training.schedule.method is Newton else all_numbers)
-    if problem.penalty_weight and found.strength is None:
-        # A promise stood in the way of the few changes. With every number free there may be a way around it.
+    if any(each.above and each.below for each in problem.penalties) and found.strength is None:
+        # A requirement stood in the way of the few changes. With all numbers free there may be a way.
         other = _fit(rules, training, new_problem(), all_numbers)
         loss = training.losses(found.rulebase or rules).fitted
         if other.rulebase and training.losses(other.rulebase).fitted < (1 - CLEARLY_BETTER) * loss:

@@ -4,15 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fuzzyshell.checking.promises import verify
 from fuzzyshell.datasets.cases import Cases
 from fuzzyshell.evaluation.evaluating import SHARES, TITLES, Evaluation, figure
 from fuzzyshell.evaluation.fitted import headline_metric
 from fuzzyshell.formatting import rounded
+from fuzzyshell.language import phrase
 from fuzzyshell.learning.fitting import Fit
 from fuzzyshell.learning.revision.suggestions import Suggestion
 from fuzzyshell.learning.tunable import SAMPLE_ROWS
-from fuzzyshell.model import Output
-from fuzzyshell.prose import plural
+from fuzzyshell.model import Output, Requirement
+from fuzzyshell.prose import listed, plural
 from fuzzyshell.rulebase import RuleBase
 
 
@@ -38,6 +40,16 @@ def on_revisions(wanted: Sequence[Suggestion], applied: Sequence[Suggestion]) ->
         f"{plural(left, 'suggestion was', 'suggestions were')} left out. "
         "The file would have broken a promise, or done worse."
     ]
+
+
+def on_refuted(requirements: Sequence[Requirement], tuned: RuleBase) -> list[str]:
+    """A note on the requirements that the given file breaks, and the tuned one too."""
+    lines = [f"`{phrase(each)}`" for each in requirements if verify(tuned.model, each).status == "refuted"]
+    return (
+        [f"The file you gave breaks {listed(lines)}, and so does the tuned one. Run check to see where."]
+        if lines
+        else []
+    )
 
 
 def on_the_test(before: Evaluation, after: Evaluation, is_better: bool) -> list[str]:

@@ -35,6 +35,7 @@ class Promises:
         self.examples = [result.example for result in run_examples(rules) if result.passed]
         verdicts = [verify(rules.model, each) for each in rules.model.requirements]
         self.requirements = [verdict.requirement for verdict in verdicts if verdict.status != "refuted"]
+        self.refuted = [verdict.requirement for verdict in verdicts if verdict.status == "refuted"]
         self._verdicts = {rules.model: verdicts}
 
     def verdicts(self, rules: RuleBase) -> list[Verdict]:

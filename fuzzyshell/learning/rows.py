@@ -20,6 +20,8 @@ from fuzzyshell.rulebase import RuleBase
 
 # The least that validation can work with, among the training rows.
 FEWEST_ROWS, FEWEST_GROUPS, FEWEST_OF_EACH_OUTCOME = 15, 3, 2
+# Equal inputs are copies if there are many different ones, many repeat, and their targets hardly differ.
+FEWEST_ORIGINALS, MOST_ORIGINAL, MIXED = 100, 0.8, 0.01
 
 
 class Rows:
@@ -58,7 +60,12 @@ class Rows:
     def spare(self) -> SpareColumns:
         roles = [self._data.header(name) for name in self._roles if isinstance(name, str)]
         return spare_columns(
-            self._rules.model, self._data, self.parts["training"], self._target.headers, roles
+            self._rules.model,
+            self._data,
+            self.parts["training"],
+            self.cases.rows,
+            self._target.headers,
+            roles,
         )
 
     def for_revised(self, revised: RuleBase, cases: Cases) -> Cases:
@@ -99,3 +106,15 @@ def _require_enough(rules: RuleBase, output: Output, cases: Cases, unused: dict[
         rarer = min(int(np.sum(cases.target == end)) for end in outcome_range(output))
         if rarer < FEWEST_OF_EACH_OUTCOME:
             raise DataError(f"The rarer outcome is in {rarer} of the training rows. That is too few.")
+
+
+def with_repeats_grouped(cases: Cases) -> Cases:
+    """The same rows. If they are copies of far fewer, as after a careless join, each original is a group."""
+    if cases.groups is not None or not cases.columns:
+        return cases
+    keys = np.random.default_rng(0).normal(size=len(cases.columns)) @ np.nan_to_num(cases.columns, nan=np.pi)
+    distinct, groups = np.unique(keys, return_inverse=True)
+    if not FEWEST_ORIGINALS <= len(distinct) <= MOST_ORIGINAL * len(cases):
+        return cases
+    with_targets = len(np.unique(groups + 1j * cases.target))
+    return replace(cases, groups=groups) if with_targets - len(distinct) <= MIXED * len(distinct) else cases

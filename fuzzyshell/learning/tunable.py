@@ -111,16 +111,19 @@ def find_parameters(
     *,
     model: Model | None = None,
     loose: Collection[tuple[str, str]] = (),
+    held: Collection[Is] = (),
 ) -> Parameters:
     """The parameters for fitting the output to these rows, with their priors and constraints.
 
     The `idle` rules stay as written. `with_gaps` names the outputs that have gaps, which must not spread.
     `model` is the rules' own unless given. The `loose` terms, each named after its variable, keep no order
-    with other terms.
+    with other terms. The terms of the `held` tests stay.
     """
     model = model or rules.model
     finder = _Finder(rules, model, output, cases.sample(SAMPLE_ROWS))
     parameters, idle_spans = finder.parameters, {rule.span for rule in idle}
+    for test in held:
+        finder.pinned[test.variable].add(test.term)
     for each in outputs_leading_to(model, output):
         pairs = model.conclusions[each.name]
         finder.add_output(each, [(rule, then) for rule, then in pairs if rule.span not in idle_spans])

@@ -31,6 +31,7 @@ from fuzzyshell.learning.losses import mean_losses
 from fuzzyshell.learning.notes import (
     closing_comment,
     on_other_outputs,
+    on_refuted,
     on_revisions,
     on_the_search,
     on_the_test,
@@ -39,7 +40,7 @@ from fuzzyshell.learning.optimisers import METHODS, one_thread
 from fuzzyshell.learning.promises import Promises
 from fuzzyshell.learning.revision.advice import Advice, Adviser
 from fuzzyshell.learning.revision.suggestions import Suggestion
-from fuzzyshell.learning.rows import Rows
+from fuzzyshell.learning.rows import Rows, with_repeats_grouped
 from fuzzyshell.learning.tuner import tune
 from fuzzyshell.learning.validation import Schedule, Stage
 from fuzzyshell.model import Rule
@@ -190,7 +191,10 @@ def learn(
     target_text = target if isinstance(target, str) else None
     rows = Rows(rules, table, target, asked, group, weight, holdout, seed)
     link = link_to_fit(rules, asked, rows.parts["training"], was_named=output is not None)
-    fitted, cases = link.fitted_output, link.cases_to_fit(rows.parts["training"]).reweighted()
+    fitted, cases = (
+        link.fitted_output,
+        link.cases_to_fit(with_repeats_grouped(rows.parts["training"])).reweighted(),
+    )
     if coverage is not None:
         check_coverage(coverage, fitted, cases)
     if linear and fitted.categories:
@@ -227,6 +231,7 @@ def learn(
     notes += on_the_search(result.fit, budget.ran_out, result.rulebase.text != rules.text) + on_revisions(
         wanted, result.applied
     )
+    notes += on_refuted(promises.refuted, tuned)
     learned = Learned(
         rulebase=tuned,
         output=asked.name,

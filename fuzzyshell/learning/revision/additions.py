@@ -71,9 +71,11 @@ def _conclusion(effects: RuleEffects, condition: Condition, choice: float) -> Co
         return ConcludesFormula(
             effects.output.name, "+=" if choice > 0 else "-=", Number(roundest(points, points / 10))
         )
-    relative = max(effects.rules.values(), key=lambda rule: likeness(rule.condition, condition), default=None)
-    if relative and variables_in(relative.conclusions):  # among lines, a new rule gets a line
-        return relative.conclusions[0]
+    relative = max(
+        effects.rules, key=lambda at: likeness(effects.rules[at].condition, condition), default=None
+    )
+    if relative is not None and variables_in(effects.conclusion_of(relative)):  # among lines, it gets a line
+        return effects.conclusion_of(relative)
     return effects.conclusions[int(choice)]
 
 

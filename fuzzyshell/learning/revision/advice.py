@@ -24,7 +24,7 @@ from fuzzyshell.learning.revision.search import Confirmed, RevisionSearch
 from fuzzyshell.learning.revision.spare_columns import SpareColumns
 from fuzzyshell.learning.revision.suggestions import Suggestion, suggestion_for, useless
 from fuzzyshell.learning.rounding import rounded_values
-from fuzzyshell.learning.rows import Rows
+from fuzzyshell.learning.rows import Rows, with_repeats_grouped
 from fuzzyshell.learning.selection import (
     MOST_PARAMETERS,
     MOST_ROWS,
@@ -98,7 +98,7 @@ class Adviser:
             return replace(cases, columns=[*cases.columns, *(column[cases.rows] for column in spare.columns)])
 
         model, output, test = self.rules.model, self.link.fitted_output, self.rows.parts.get("test")
-        cases = prepared(self.rows.with_unanswered(), affordable_rows(model, output))
+        cases = prepared(with_repeats_grouped(self.rows.with_unanswered()), affordable_rows(model, output))
         inputs = (*model.inputs, *spare.inputs)
         test = test and prepared(test, len(test))
         return Study(self.rules, output, inputs, cases, test, target_unit(output, cases), self.seed, budget)

@@ -11,9 +11,18 @@ import numpy as np
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.revision.drafts import MARGIN, ProposedRevision
 from fuzzyshell.learning.revision.edits import Revision, joined, likeness, parts_of
-from fuzzyshell.learning.revision.effects import RuleEffects
+from fuzzyshell.learning.revision.effects import RuleEffects, stands_alone
 from fuzzyshell.learning.revision.rating import PointsRater, TableRater
-from fuzzyshell.model import And, ConcludesFormula, ConcludesTerm, Condition, Or, Rule, variables_in
+from fuzzyshell.model import (
+    And,
+    ConcludesFormula,
+    ConcludesTerm,
+    Conclusion,
+    Condition,
+    Or,
+    Rule,
+    variables_in,
+)
 
 SUSPECTS = {"scorecard": 12, "tsk": 6, "mamdani": 4}  # rules whose edits are rated; some kinds cost more
 RELATIVES = 2  # of each promising new rule, which may be one of those with a slip mended
@@ -26,7 +35,7 @@ def removals(effects: RuleEffects) -> Iterator[ProposedRevision]:
     """Of each examined rule, unless it is the output's only one."""
     if len(effects.draft.model.conclusions[effects.output.name]) > 1:
         for position, raw in effects.without.items():
-            if not effects.rules[position].table:
+            if stands_alone(effects.rules[position]):
                 gain = effects.now.lowest - effects.expansion(raw).lowest
                 yield _proposal(effects, Revision(effects.rules[position]), 0, gain)
 
@@ -48,16 +57,21 @@ def _proposal(effects: RuleEffects, revision: Revision, price: float, gain: floa
     )
 
 
+def _concluding(rule: Rule, new: Conclusion) -> Revision:
+    conclusions = tuple(new if each.output == new.output else each for each in rule.conclusions)
+    return Revision(rule, replace(rule, conclusions=conclusions))
+
+
 def _of_points(effects: RuleEffects, position: int) -> Iterator[ProposedRevision]:
     rule, expansion = effects.rules[position], effects.expansion(effects.without[position])
-    (conclusion,) = rule.conclusions
+    conclusion = effects.conclusion_of(position)
     assert isinstance(conclusion, ConcludesFormula)
     rate = PointsRater(expansion, effects.of_points(conclusion), RIDGE * effects.fit.dispersion)
     (gain,), (multiple,) = rate(effects.degrees[position][None])
     worth = expansion.lowest - effects.now.lowest
     if multiple < 0 and rule.condition:
         turned = replace(conclusion, operator="-=" if conclusion.operator == "+=" else "+=")
-        yield _proposal(effects, Revision(rule, replace(rule, conclusions=(turned,))), 0, gain - worth)
+        yield _proposal(effects, _concluding(rule, turned), 0, gain - worth)
 
     def gains(degrees: Array) -> Array:
         """An edit must do more than better points would do for the rule as it is."""
@@ -69,19 +83,19 @@ def _of_points(effects: RuleEffects, position: int) -> Iterator[ProposedRevision
 
 def _of_average(effects: RuleEffects, position: int) -> Iterator[ProposedRevision]:
     rule, fit = effects.rules[position], effects.fit
-    (conclusion,) = rule.conclusions
+    conclusion = effects.conclusion_of(position)
     others = [each for each in effects.conclusions if isinstance(each, ConcludesTerm) and each != conclusion]
     table = effects.table_without(position, [conclusion, *others])
     rate = TableRater(fit.problem.loss, fit.cases, effects.without[position], table)
     worth, *gains = rate.gains(effects.degrees[position][None])[0]
     if others:
-        changed = replace(rule, conclusions=(others[int(np.argmax(gains))],))
-        yield _proposal(effects, Revision(rule, changed), math.log(len(others)), max(gains) - worth)
+        changed = _concluding(rule, others[int(np.argmax(gains))])
+        yield _proposal(effects, changed, math.log(len(others)), max(gains) - worth)
     yield from _other_conditions(effects, rule, lambda degrees: rate.gains(degrees)[:, 0] - worth)
 
 
 def _other_conditions(effects: RuleEffects, rule: Rule, gains: Gains) -> Iterator[ProposedRevision]:
-    if rule.condition is None or rule.table:
+    if rule.condition is None or not stands_alone(rule):
         return
     parts = list(parts_of(rule.condition))
     shorter = [parts[:at] + parts[at + 1 :] for at in range(len(parts))]

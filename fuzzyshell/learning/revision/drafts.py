@@ -114,7 +114,7 @@ class RevisedDraft:
         terms = [named for each in revisions for named in each.own_terms]
         loose, sample = {(name, term.name) for name, term in terms}, cases.sample(PRIOR_ROWS)
         parameters = find_parameters(rules, output, sample, (), requirements, model=model, loose=loose)
-        for each in find(ConcludesFormula, model.rules):
+        for each in find(ConcludesFormula, tuple(rule for rule in model.rules if not rule.table)):
             if each.operator != "=" and isinstance(each.formula, Number) and each.formula.value:
                 parameters.keep_sign(each.formula, LEAST_SHARE)
         fit = SparseFit.as_written(

@@ -19,6 +19,7 @@ from fuzzyshell.learning.editing import BLANK_LINE, Edit, RuleText, edited
 from fuzzyshell.model import (
     And,
     Compare,
+    Conclusion,
     Condition,
     Input,
     Model,
@@ -26,6 +27,7 @@ from fuzzyshell.model import (
     Or,
     Part,
     Rule,
+    Span,
     Term,
     find,
     variables_in,
@@ -56,6 +58,13 @@ class Revision:
     def own_terms(self) -> tuple[NamedTerm, ...]:
         """The moved term or the new ones."""
         return (self.moved,) if self.moved else self.terms
+
+    @property
+    def conclusions(self) -> list[Conclusion]:
+        """Those that it changes, as they were; or else all those of its rule."""
+        if self.old and self.new and self.old.conclusions != self.new.conclusions:
+            return [each for each in self.old.conclusions if each not in self.new.conclusions]
+        return list(rule.conclusions) if (rule := self.old or self.new) else []
 
     @property
     def is_addition(self) -> bool:
@@ -100,6 +109,10 @@ def revised(rules: RuleBase, revisions: Sequence[Revision]) -> RuleBase:
 class _Text(RuleText):
     """The edits that revisions make to one rule base's text."""
 
+    def __init__(self, rules: RuleBase) -> None:
+        super().__init__(rules)
+        self._edited: set[Span] = set()  # so that two revisions of equal rules get one each
+
     def edits(self, revision: Revision) -> Iterator[Edit]:
         old, new = revision.old, revision.new
         if revision.moved:
@@ -112,7 +125,10 @@ class _Text(RuleText):
         elif old is None:
             if new and not self._found(new):
                 yield self._new_rule(new, revision.comment)
+        elif revision.comment and _comment(revision.comment) in self.text.replace("\r", ""):
+            pass  # it has been made, so a rule that is like the old one is another
         elif found := self._found(old):
+            self._edited.add(found.span)
             yield from self._changing(found, old, new, revision.comment) if new else [self.without(found)]
         elif new and not self._found(new):
             raise UsageError(f"These rules do not have `{phrase(old)}`, so it cannot be changed.")
@@ -136,7 +152,7 @@ class _Text(RuleText):
 
     def _found(self, wanted: Rule) -> Rule | None:
         """The same rule in this file, whose numbers may have been tuned."""
-        alike = self._alike.get(_identity(wanted), [])
+        alike = [rule for rule in self._alike.get(_identity(wanted), ()) if rule.span not in self._edited]
         return min(alike, key=lambda rule: (rule != wanted, rule.span != wanted.span), default=None)
 
     def _new_rule(self, rule: Rule, comment: str) -> Edit:
@@ -172,8 +188,8 @@ class _Text(RuleText):
         edits: list[Edit] = []
         if found.condition and new.condition:
             edits += self._replacing(found.condition, new.condition)
-        if new.conclusions != old.conclusions:
-            edits += self._replacing(found.conclusions[0], new.conclusions[0])
+        for written, before, after in zip(found.conclusions, old.conclusions, new.conclusions, strict=True):
+            edits += self._replacing(written, after) if after != before else ()
         if (new.name, new.label) != (old.name, old.label):
             edits += self._retitling(found, new)
         # Comments that stood among the replaced words move above the rule.
@@ -223,7 +239,7 @@ class _Text(RuleText):
 
 def _identity(rule: Rule) -> Hashable:
     table = rule.table and rule.table.table.name
-    return rule.conclusions[0].output, table, rule.name, rule.label, rule.condition
+    return tuple(each.output for each in rule.conclusions), table, rule.name, rule.label, rule.condition
 
 
 def _comment(words: str) -> str:

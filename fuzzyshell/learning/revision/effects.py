@@ -24,11 +24,15 @@ NO_EFFECT = 1e-9  # in the target's unit
 SUREST = 1e-6  # how near to 0 or 1 a probability may come, for its log odds
 
 
+def stands_alone(rule: Rule) -> bool:
+    """Whether a rule may go or get another condition. A cell shares its tests, and so do two conclusions."""
+    return not rule.table and len(rule.conclusions) == 1
+
+
 class RuleEffects:
     """The effects are on the raw values of the fitted output, which may be this one or a later one.
 
-    `rules` has those that may be edited, by their positions: none has two conclusions. A cell is among them
-    if it holds a term, which is all of it that may change.
+    `rules` has those that may be edited, by their positions. A cell is among them if it holds a term.
     """
 
     def __init__(self, draft: RevisedDraft, output: Output, slopes: Array) -> None:
@@ -37,7 +41,7 @@ class RuleEffects:
         self.rules = {
             position: rule
             for position, rule in enumerate(draft.model.rules)
-            if [each.output for each in rule.conclusions] == [output.name]
+            if [each.output for each in rule.conclusions].count(output.name) == 1
             and (not rule.table or isinstance(rule.conclusions[0], ConcludesTerm))
         }
         self.probe = Probe(draft)
@@ -45,6 +49,10 @@ class RuleEffects:
         self.now = self.expansion(self.raw)
         degrees = self.probe.degrees([rule.condition for rule in self.rules.values()], output.operators)
         self.degrees = dict(zip(self.rules, degrees, strict=True))
+
+    def conclusion_of(self, position: int) -> Conclusion:
+        """What a rule concludes on this output."""
+        return next(each for each in self.rules[position].conclusions if each.output == self.output.name)
 
     def expansion(self, raw: Array) -> Expansion:
         return Expansion(self.fit.problem.loss, self.fit.cases, raw, self._slopes)
@@ -76,7 +84,7 @@ class RuleEffects:
     def without_effect(self) -> list[Rule]:
         """The rules that fire, and still change no row."""
         found = (at for at in self.without if self.degrees[at].any() and not self.changed_by(at).any())
-        return [self.rules[at] for at in found if not self.rules[at].table]
+        return [self.rules[at] for at in found if stands_alone(self.rules[at])]
 
     def _score(self, direction: Array) -> float:
         information = direction**2 @ self.now.hessians
@@ -147,7 +155,7 @@ class RuleEffects:
 
     @cached_property
     def _adding(self) -> Probe:
-        return Probe(self.draft, [*self.conclusions, *(self.rules[at].conclusions[0] for at in self.without)])
+        return Probe(self.draft, [*self.conclusions, *(self.conclusion_of(at) for at in self.without)])
 
     def _table(
         self, conclusions: Sequence[Conclusion], rows: Array | None = None, without: int | None = None

@@ -28,7 +28,7 @@ class RowEvidence:
     rows: (
         Array  # the training rows most concerned, by their places in the data from 0; the most telling first
     )
-    predicted: float  # their mean without it, where the other numbers have been tuned
+    predicted: float  # their mean without it, but with tuned numbers and the other suggestions
     actual: float
     gain: float  # the share of the loss that it saves on the test rows, or without any, in cross-validation
     test_rows: int
@@ -59,7 +59,7 @@ class RowEvidence:
         )
         predicted, actual = padded(self.predicted, digits), padded(self.actual, digits)
         rows = plural(len(self.rows), "row")
-        return f"In {rows} the rules gave {predicted} on average, and the data has {actual}"
+        return f"In {rows} the data has {actual} on average, against {predicted} for tuned rules without this"
 
     @property
     def _effect(self) -> str:
@@ -79,8 +79,9 @@ def evidence_for(draft: RevisedDraft, without: RevisedDraft, effects: Array) -> 
         float(np.average(each, weights=cases.weights[rows]))
         for each in loss.beside_target(without.fit.raw[rows], cases.target[rows])
     )
-    now, before = _held_out_loss(draft), _held_out_loss(without)
-    gain = 1 - now / before if 0 < before < np.inf and now < np.inf else 0
+    now, before = _held_out_losses(draft), _held_out_losses(without)
+    is_known = np.isfinite(now) & np.isfinite(before)
+    gain = 1 - float(now[is_known].sum() / before[is_known].sum()) if before[is_known].any() else 0
     return RowEvidence(cases.rows[rows], predicted, actual, gain, len(test) if test else 0, loss.title)
 
 
@@ -92,7 +93,7 @@ def _most_concerned(effects: Array, gains: Array) -> Array:
     return rows[np.argsort(-gains[rows], kind="stable")]
 
 
-def _held_out_loss(draft: RevisedDraft) -> float:
+def _held_out_losses(draft: RevisedDraft) -> Array:
     study, fit = draft.study, draft.fit
     if study.test:
         parts = [(fit, study.rows_for(draft.model, study.test))]
@@ -102,4 +103,4 @@ def _held_out_loss(draft: RevisedDraft) -> float:
             (replace(fit, cases=fit.cases[folds != fold]).refitted(), fit.cases[folds == fold])
             for fold in np.unique(folds)
         ]
-    return sum(float(fit.problem.losses(each.offsets, rows) @ rows.weights) for each, rows in parts)
+    return np.concatenate([fit.problem.losses(each.offsets, rows) * rows.weights for each, rows in parts])

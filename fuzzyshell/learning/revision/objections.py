@@ -41,8 +41,9 @@ def is_locked(revision: Revision, study: Study) -> bool:
     if revision.moved:
         name, term = revision.moved
         return name in frozen or term.locked or term.name in pinned_terms(model, study.output)[name]
-    rules = [rule for rule in (revision.old, revision.new) if rule]
-    return any(rule.locked or rule.conclusions[0].output in frozen for rule in rules)
+    return bool(revision.old and revision.old.locked) or any(
+        each.output in frozen for each in revision.conclusions
+    )
 
 
 def only_reported(suggestion: Suggestion, broken: BrokenPromises | None) -> Suggestion:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fuzzyshell.evaluation.metrics import Roc
 from fuzzyshell.language import RuleBaseError
 from fuzzyshell.learning.promises import BrokenPromises, Promises
 from fuzzyshell.learning.revision.additions import additions
@@ -21,7 +22,7 @@ from fuzzyshell.learning.revision.vocabulary import rank
 from fuzzyshell.learning.selection import FEW_ROWS, MOST_CHANGES, balanced_sample
 from fuzzyshell.learning.stepwise import FURTHER_PRICE
 from fuzzyshell.learning.tunable import outputs_leading_to
-from fuzzyshell.model import Is, Rule, find, variables_in
+from fuzzyshell.model import ConcludesFormula, Is, Rule, find, variables_in
 
 MOST_ROUNDS, COSTLY_ROUNDS = 16, 6
 TRIALS = 4  # proposals that are written and fitted in a round
@@ -30,6 +31,7 @@ CLEARLY_BEHIND = 0.6  # one that promises less than this share of a good trial's
 PROMISES_ARE_WORTH = 5  # in log likelihood: a revision that keeps them is preferred to one this much better
 NUMBERS_INSTEAD = 4  # how many changes of numbers get the chance to replace a revision
 PRUNING_PRICE = 0.5  # of a removal, where the user has asked for fewer rules
+PERFECT_AUC = 0.999
 FAR_AHEAD = 20  # in log likelihood: a rule that leads the last moves by this spares rating them again
 COSTLY_ROWS = 4000  # on which proposals are rated, where rows are costly
 
@@ -84,6 +86,8 @@ class RevisionSearch:
 
     def _improve(self) -> bool:
         """Makes the best revision, or else the changes of numbers that are better than it."""
+        if _parts_outcomes(self.draft):
+            return False
         start, best = self.draft, self._keeping_promises(self._trials())
         while fit := self.draft.fit.grown(at_least=best.advantage(start) if best else 0):
             if (fit.free & ~fit.settled).sum() >= MOST_CHANGES:
@@ -182,7 +186,7 @@ class RevisionSearch:
         for step in self.draft.steps:  # the earliest were chosen with the least known
             bare = self.draft.with_steps([each for each in self.draft.steps if each is not step])
             without = self._with_numbers_instead(bare, is_move=step.revision.moved is not None)
-            if self.draft.advantage(without) > 0:
+            if self.draft.advantage(without) > 0 and not _parts_outcomes(without):
                 confirmed[step] = Confirmed(step, bare, without, self._broken.get(step.revision))
             else:
                 self.draft, confirmed = without, {}
@@ -207,11 +211,32 @@ class RevisionSearch:
         return draft if self.draft.advantage(draft) <= 0 else plain
 
 
+def _parts_outcomes(draft: RevisedDraft) -> bool:
+    """Whether it ranks every yes above every no. Any further rule would then gain, by making it bolder."""
+    cases = draft.fit.cases
+    is_yes = cases.is_yes(draft.study.output)
+    return cases.is_binary and Roc(draft.fit.raw, is_yes, cases.weights).auc().value >= PERFECT_AUC
+
+
 def _nearly_as_good(trial: _Trial) -> float:
     """The least score of a rival. A joint rule often breaks a promise only by the test that matters least."""
     revision = trial.proposal.revision
     is_joint = revision.new and len(parts_of(revision.new.condition)) > 1 and revision.is_addition
     return trial.score - PROMISES_ARE_WORTH - (trial.score / 3 if is_joint else 0)
+
+
+def _restores(revision: Revision, earlier: Revision) -> bool:
+    """Whether it adds the rule that an earlier revision removed or put to other use, give or take points."""
+
+    def gist(rule: Rule) -> object:
+        conclusions = [
+            each.operator if isinstance(each, ConcludesFormula) else each for each in rule.conclusions
+        ]
+        return frozenset(parts_of(rule.condition)), conclusions
+
+    return bool(
+        revision.is_addition and revision.new and earlier.old and gist(revision.new) == gist(earlier.old)
+    )
 
 
 def _merged(steps: Sequence[ProposedRevision], proposal: ProposedRevision) -> list[ProposedRevision]:
@@ -223,6 +248,11 @@ def _merged(steps: Sequence[ProposedRevision], proposal: ProposedRevision) -> li
         if revision.old == revision.new:
             return others
         proposal = proposal._replace(price=earlier.price + proposal.price / 2)
+    elif earlier := next((step for step in steps if _restores(revision, step.revision)), None):
+        others.remove(earlier)
+        if (other := earlier.revision.new) is None:
+            return others
+        revision = replace(earlier.revision, old=None, new=Rule(other.condition, other.conclusions))
     # It carries the new words that it shares with other steps, so that it can be applied alone.
     condition = revision.new.condition if revision.new else None
     tested = {(test.variable, test.term) for test in find(Is, condition)}

@@ -120,47 +120,34 @@ def suggestion_for(
 ) -> Suggestion:
     """A new rule gets a label, and a name that is added to those `taken`.
 
-    So does a changed one, if its own would no longer say what it tests.
+    So does a changed one, if its own would no longer be true of it.
     """
-    kind, finding = _finding(revision, written)
-    old, new, variables = (
-        revision.old,
-        revision.new,
-        written.variable | {each.name: each for each in revision.inputs},
-    )
+    (kind, finding), old, new = _finding(revision, written), revision.old, revision.new
+    variables = written.variable | {each.name: each for each in revision.inputs}
     comment = f"{'Changed' if old else 'Added'} by fuzzyshell learn. {evidence.summary}"
-    if (
-        new
-        and new.condition
-        and not new.table
-        and not (old and _still_describes(old, new.condition, variables))
-    ):
+    if new and new.condition and not new.table and not (old and _still_describes(old, new, variables)):
         name = new.name
         if not old or (name and set(variables_in(old.condition)).isdisjoint(variables_in(new.condition))):
             taken.append(name := rule_name(new.condition, taken))
         label = rule_label(new.condition, variables) if not old or old.label else None
-        if old and old.label:
+        if old and old.label and old.label != label:
             comment += f" Its label was {quote(old.label)}."
         revision = replace(revision, new=replace(new, name=name, label=label))
-    return Suggestion(
-        kind, finding, _lines(revision, written), evidence, replace(revision, comment=comment), support
-    )
+    revision = replace(revision, comment=comment)
+    return Suggestion(kind, finding, _lines(revision, written), evidence, revision, support)
 
 
-def _still_describes(old: Rule, condition: Condition, variables: Mapping[str, Variable]) -> bool:
-    """Whether a rule's name and label fit a new condition: they tell no less of it than of the old one."""
+def _still_describes(old: Rule, new: Rule, variables: Mapping[str, Variable]) -> bool:
+    """Whether a rule's name and label fit its new form: they share no fewer words with it than before."""
 
     def stems(text: str) -> set[str]:
-        return {word[:STEM] for word in words_of(text) if len(word) >= SHORTEST_WORD}
+        return {word[:STEM] for word in words_of(text) if len(word) >= SHORTEST_WORD or word.isdigit()}
 
-    def told(condition: Condition | None) -> int:
-        titles = " ".join(variables[name].title for name in variables_in(condition))
-        return len(
-            stems(f"{phrase(condition) if condition else ''} {titles}")
-            & stems(f"{old.name or ''} {old.label or ''}")
-        )
+    def told(rule: Rule) -> int:
+        words = [phrase(rule), *(variables[name].title for name in variables_in(rule.condition))]
+        return len(stems(" ".join(words)) & stems(f"{old.name or ''} {old.label or ''}"))
 
-    return told(condition) >= told(old.condition)
+    return told(new) >= told(old)
 
 
 def described(revision: Revision, written: Model, effect: str, support: float) -> Suggestion:
@@ -205,11 +192,12 @@ def _finding(revision: Revision, written: Model) -> tuple[Kind, str]:
     if not new:
         return "harmful rule", f"{title} makes the results worse. Remove it:"
     if old.conclusions != new.conclusions:
-        if isinstance(old.conclusions[0], ConcludesFormula) and old.conclusions[0].operator != "=":
+        wrong = revision.conclusions[0]
+        if isinstance(wrong, ConcludesFormula) and wrong.operator != "=":
             return "wrong direction", f"{title} points the wrong way. It should read:"
         return (
             "wrong conclusion",
-            f"{title} should not conclude `{phrase(old.conclusions[0])}`. It should read:",
+            f"{title} should not conclude `{phrase(wrong)}`. It should read:",
         )
     ours, theirs = parts_of(old.condition), parts_of(new.condition)
     gone, added = [each for each in ours if each not in theirs], [each for each in theirs if each not in ours]

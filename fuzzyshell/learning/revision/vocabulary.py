@@ -15,6 +15,7 @@ from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.revision.drafts import ProposedRevision, RevisedDraft
 from fuzzyshell.learning.revision.edits import NamedTerm
 from fuzzyshell.learning.revision.probes import Probe
+from fuzzyshell.learning.revision.spare_columns import is_sensitive
 from fuzzyshell.model import (
     Condition,
     Input,
@@ -156,7 +157,7 @@ def usable_variables(model: Model, output: Output) -> list[Variable]:
     """
     unusable = model.output.keys() - model.sources(output.name)
     for name in model.order:
-        if model.variable[name].protected or unusable.intersection(model.reads[name]):
+        if is_sensitive(model.variable[name]) or unusable.intersection(model.reads[name]):
             unusable.add(name)
     return [each for each in model.variable.values() if each.name not in unusable]
 
