@@ -24,6 +24,7 @@ from fuzzyshell.differences.changes import differences
 from fuzzyshell.errors import FuzzyshellError
 
 ROWS = 20_000
+FIRST_SEED = 10  # the defaults were chosen on lower ones
 ATTEMPTS = 10  # to find a spoiling that loads, and that the rows can show
 # In log likelihood over all the rows. With less, one number's sampling error is over a tenth of the loss.
 LEAST_LOSS = 20
@@ -67,7 +68,7 @@ def run(family: str, spoil, seed: int) -> Run | None:
 
 
 def spoiled(family: str, scale: float) -> Iterator[Finding]:
-    seeds = range(max(1, round(3 * scale)))
+    seeds = range(FIRST_SEED, FIRST_SEED + max(1, round(3 * scale)))
     runs = [found for spoil in SPOILINGS for seed in seeds if (found := run(family, spoil, seed))]
     mended, seconds = sum(each.is_mended for each in runs), [each.seconds for each in runs]
     yield Finding("mended", f"{mended} of {len(runs)}", "nine in ten", mended >= 0.9 * len(runs))
@@ -85,7 +86,8 @@ def sound_run(family: str, seed: int) -> fuzzyshell.Learned:
 
 
 def sound(scale: float) -> Iterator[Finding]:
-    runs = [sound_run(family, seed) for family in FAMILIES for seed in range(max(1, round(10 * scale)))]
+    seeds = range(FIRST_SEED, FIRST_SEED + max(1, round(10 * scale)))
+    runs = [sound_run(family, seed) for family in FAMILIES for seed in seeds]
     quiet = sum(not each.suggestions for each in runs)
     yield Finding("no suggestion", f"{quiet} of {len(runs)}", "19 in 20", quiet >= 0.95 * len(runs))
     yield Finding("no number changed", f"{sum(not each.improved for each in runs)} of {len(runs)}")

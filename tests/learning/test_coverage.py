@@ -153,3 +153,13 @@ def test_sovereign_ratings_of_unseen_countries(shared):
     from benchmarks.learning import sovereign
 
     assert [str(finding) for finding in sovereign(1) if not finding.met] == []
+
+
+def test_a_probability_never_holds_a_target_of_exactly_zero():
+    text, random = "input x\noutput p probability\nalways p = 0 + 1 * x\n", np.random.default_rng(0)
+    x = random.normal(size=3000)
+    table = {"x": x, "t": np.where(x < -1.3, 0, 1 / (1 + np.exp(random.normal(0, 0.5, 3000) - x)))}
+    learned = fuzzyshell.learn(fuzzyshell.loads(text), table, "t", coverage=0.7)
+    assert learned.test.figures["within_interval"] == pytest.approx(0.7, abs=0.05)
+    with pytest.raises(FuzzyshellError, match="exactly 0 or 1 in 1[01]%"):
+        fuzzyshell.learn(fuzzyshell.loads(text), table, "t", coverage=0.95)

@@ -2,6 +2,7 @@
 
 import difflib
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -394,3 +395,72 @@ def test_spoiled_rule_bases_of_every_family_are_mended(shared):
     spoilings = zip(FAMILIES, (*SPOILINGS, *SPOILINGS), strict=False)
     runs = [found for family, spoil in spoilings if (found := run(family, spoil, seed=100))]
     assert len(runs) >= 9 and sum(each.is_mended for each in runs) >= len(runs) - 2
+
+
+def test_one_of_a_rules_two_conclusions_is_turned_round():
+    text = spoiled(
+        "score -= 30", "fee += 1, score += 30", spoiled("output score", "output fee\noutput score")
+    )
+    learned = learned_from(text, revise=True)
+    assert changed_lines(text, learned.rulebase.text)[1:] == [
+        "+    if debt is heavy then fee += 1, score -= 30"
+    ]
+
+
+def test_a_label_with_the_old_limit_does_not_stay():
+    sound = SOUND + '\nrule rich "Savings above 25"\n    if savings > 73 then score += 12\n'
+    revised = learned_from(spoiled("> 73", "> 25", sound), drawn(sound), revise=True).rulebase
+    assert "73" in revised.rules[-1].label and 'Its label was "Savings above 25"' in revised.text.replace(
+        "\n#", ""
+    )
+
+
+def test_a_locked_rule_is_not_silenced_by_moving_its_term_away():
+    learned = learned_from(REPORTED["locked rule"][0].replace("score += 30", "score += 10"))
+    assert "heavy rises from 50 to 70" in learned.rulebase.text
+
+
+def test_a_copy_of_a_protected_input_is_not_brought_in():
+    age = np.where(FLAG, 60, 25) + np.arange(1500) % 7
+    text = spoiled("output score", "input age\n    old rises from 40 to 50\noutput score")
+    assert not learned_from(text, with_column("age", age, 8 * FLAG) | {"years": 12 * age}).suggestions
+
+
+def chances(rows, seed=0):
+    random = np.random.default_rng(seed)
+    table = {name: random.uniform(0, 100, rows) for name in ("debt", "savings")} | {
+        "late": random.random(rows) < 0.3
+    }
+    text = (
+        spoiled("from 0 to 200", "probability", SOUND)
+        .replace("starts at 100", "starts at 1")
+        .replace("below 80", "below 0.5")
+    )
+    text = re.sub(r"([-+]= \d)(\d)", r"\1.\2", text)
+    chance = fuzzyshell.loads(text).infer_many(table)["score"].value
+    return text, table | {"t": random.random(rows) < chance}, chance
+
+
+def test_an_amount_that_only_bad_loans_have_is_not_brought_in():
+    text, table, _ = chances(1500)
+    recovered = np.where(~table["t"] & FLAG, np.random.default_rng(1).uniform(1, 900, 1500), 0)
+    learned = learned_from(text, table | {"recovered": recovered})
+    assert not learned.suggestions and "recovered" in learned.advice.notes[0]
+
+
+def test_copies_of_rows_are_no_further_evidence():
+    text, table, _ = chances(400)
+    learned = learned_from(text, {name: np.tile(column, 8) for name, column in table.items()}, holdout=0)
+    assert not learned.suggestions and len(learned.changes) <= 1
+
+
+def test_rules_that_part_the_outcomes_need_no_more_rules():
+    text, table, chance = chances(800)
+    assert not learned_from(text, table | {"t": chance > 0.6}).suggestions
+
+
+def test_a_requirement_that_the_given_file_breaks_is_mentioned():
+    assert (
+        "breaks `require score rises with late`"
+        in learned_from(SOUND + "require score rises with late\n").notes[-1]
+    )
