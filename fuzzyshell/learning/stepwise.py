@@ -32,7 +32,8 @@ SMALLEST_DISPERSION = 1e-7  # in squared units: smaller errors are those of roun
 SMALLEST_GAIN = 1e-6  # for each row: what one unit of log likelihood must be worth, for the same reason
 MOST_TOGETHER = 4  # numbers of one statement that may be freed in one step
 MOST_STEPS = 10  # of one refit
-SMALL_SURPRISE = 2  # in log likelihood: a step that gains what was predicted, give or take this, is the last
+SMALL_SURPRISE = 2  # in log likelihood: a costly step that gains what was predicted, within this, is the last
+AT_BOUND = 1e-6  # in prior deviations
 MOST_REFITS = 4  # on data with little noise the dispersion keeps falling, and the prior with it
 NOISE_SHARES = 0.7 ** np.arange(12)
 BAYES_STRENGTHS = np.logspace(-2, 4, 13)  # of the prior, at which the marginal likelihood is tried
@@ -131,7 +132,9 @@ class SparseFit:
             for _ in range(MOST_STEPS):
                 is_unfinished = not self.budget.is_up and optimiser.step(known)
                 known = None
-                if not is_unfinished or optimiser.surprise < SMALL_SURPRISE * noise:
+                if not is_unfinished or (
+                    self.problem.is_costly and optimiser.surprise < SMALL_SURPRISE * noise
+                ):
                     break
             fit = replace(fit, offsets=optimiser.offsets)
             if fit.dispersion > noise / 2:
@@ -191,11 +194,13 @@ class SparseFit:
         return np.linalg.inv(hessian + self.strength * np.eye(len(hessian))) * self.dispersion
 
     def slopes(self) -> Array:
-        """Of the raw values: a row for each free parameter."""
-        problem, cases = self.problem, self.cases
-        if not self.free.any():
+        """Of the raw values: a row for each free parameter that no constraint holds."""
+        problem, cases, constraints = self.problem, self.cases, self.problem.parameters.constraints
+        is_held = (constraints.slack(self.offsets) < AT_BOUND)[:, None] & (constraints.factors != 0)
+        chosen = self.free & ~np.isin(np.arange(len(self.free)), constraints.indices[is_held])
+        if not chosen.any():
             return np.zeros((0, len(cases)))
-        found = problem.slopes(self.offsets, cases, self.free)
+        found = problem.jacobian(problem.output.name, cases.columns, len(cases), self.offsets, chosen)
         return np.nan_to_num(found, posinf=0, neginf=0)
 
     def support_for_the_rest(self) -> float:

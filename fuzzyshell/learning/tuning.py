@@ -203,7 +203,9 @@ def learn(
     notes = [*link.fitting_notes, *directions.check_target()]
 
     promises, schedule = Promises(rules), Schedule(METHODS[method], budget, epochs, on_stage)
-    adviser = Adviser(rules, rows, link, seed, _seconds_left(budget, SEARCH_SHARE), prune and bool(revise))
+    adviser = Adviser(
+        rules, rows, link, promises, seed, _seconds_left(budget, SEARCH_SHARE), prune and bool(revise)
+    )
     wanted = _wanted(adviser, revise, prune, budget)
     with one_thread():
         result = tune(rules, Training(fitted, cases, promises, schedule, seed), rows, wanted, linear)

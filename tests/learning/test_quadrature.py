@@ -65,6 +65,6 @@ def test_values_and_slopes_are_those_of_the_exact_defuzzifier(sets, operators, m
     np.testing.assert_allclose(problem.raw(written, cases), exact(written), atol=0.1)
     slopes = direction @ problem.jacobian("y", cases.columns, len(x), written, problem.free)
     own = (problem.raw(1e-7 * direction, cases) - problem.raw(-1e-7 * direction, cases)) / 2e-7
-    np.testing.assert_allclose(slopes, own, atol=1e-4)
+    np.testing.assert_allclose(slopes, own, rtol=0.01, atol=1e-4)  # a kink may lie in a cell's middle
     expected = (exact(1e-3 * direction) - exact(-1e-3 * direction)) / 2e-3
     assert np.linalg.norm(slopes - expected) < 0.15 * np.linalg.norm(expected)

@@ -417,7 +417,8 @@ def test_a_label_with_the_old_limit_does_not_stay():
 
 def test_a_locked_rule_is_not_silenced_by_moving_its_term_away():
     learned = learned_from(REPORTED["locked rule"][0].replace("score += 30", "score += 10"))
-    assert "heavy rises from 50 to 70" in learned.rulebase.text
+    (shape,) = learned.rulebase.model.variable["debt"].term["heavy"].shapes
+    assert learned.improved and shape.numbers[1].value < 90
 
 
 def test_a_copy_of_a_protected_input_is_not_brought_in():

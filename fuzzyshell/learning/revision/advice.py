@@ -54,6 +54,7 @@ class Adviser:
     rules: RuleBase
     rows: Rows
     link: Link
+    promises: Promises
     seed: int
     seconds: float | None
     prune: bool = False
@@ -67,7 +68,7 @@ class Adviser:
         return self._search(only_removals=True).suggestions
 
     def _search(self, only_removals: bool) -> Advice:
-        budget, promises = Budget(self.seconds), Promises(self.rules)
+        budget, promises = Budget(self.seconds), self.promises
         if budget.is_up:
             return Advice([], ["Time ran out before any suggestions were sought."])
         if (output := self.link.fitted_output).categories:

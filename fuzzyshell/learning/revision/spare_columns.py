@@ -26,7 +26,8 @@ from fuzzyshell.records import find_columns
 TELLING_ODDS_RATIO = 10
 FEWEST_TELLING_ROWS = 20
 MOST_LEVELS = 20  # a column with more values is judged by its blanks, and by its two ends
-ALMOST_ALL = 0.97  # the same is said of an end where this share of the rows has the rarer outcome
+ALMOST_ALL = 0.97  # the same is said of an end where this share of the rows has one outcome,
+NOT_USUAL = 0.6  # unless that outcome has a greater share than this anyway
 PROXY = 0.8  # the share of a protected attribute's variance that makes a column its stand-in
 DISTINCT = 0.95  # the share of different whole numbers that, with such a name or order, makes an identifier
 
@@ -129,7 +130,10 @@ def _restates_target(column: Array, cases: Cases) -> bool:
     is_rare = cases.target == min(np.unique(cases.target), key=lambda value: np.sum(cases.target == value))
     if len(np.unique(column)) <= MOST_LEVELS:
         return _has_telling_level(column, is_rare)
-    return _has_telling_level(is_known, is_rare) or _has_sure_end(column[is_known], is_rare[is_known])
+    outcomes = [each[is_known] for each in (is_rare, ~is_rare) if each.mean() < NOT_USUAL]
+    return _has_telling_level(is_known, is_rare) or any(
+        _has_sure_end(column[is_known], each) for each in outcomes
+    )
 
 
 def _has_telling_level(column: Array, is_rare: Array) -> bool:
@@ -140,7 +144,7 @@ def _has_telling_level(column: Array, is_rare: Array) -> bool:
 
 
 def _has_sure_end(column: Array, is_rare: Array) -> bool:
-    """As with recoveries, which only bad loans have. The end must hold a tenth of the rarer outcomes."""
+    """As with recoveries, which only bad loans have. The end must hold a tenth of those."""
     _, levels = np.unique(column, return_inverse=True)
     rare, rows = np.bincount(levels, is_rare), np.bincount(levels)
     fewest = max(FEWEST_TELLING_ROWS, is_rare.sum() / 10)
