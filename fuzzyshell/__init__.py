@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from fuzzyshell.induction.inducing import induce as induce
     from fuzzyshell.language import Diagnostic as Diagnostic
     from fuzzyshell.language import RuleBaseError as RuleBaseError
+    from fuzzyshell.learning.revision.suggestions import Suggestion as Suggestion
     from fuzzyshell.learning.tuning import Learned as Learned
     from fuzzyshell.learning.tuning import learn as learn
     from fuzzyshell.records import RecordError as RecordError
@@ -74,6 +75,7 @@ _NAMES = {
     "explaining.remedies": ["Remedy"],
     "induction.inducing": ["Induced", "induce"],
     "language": ["Diagnostic", "RuleBaseError"],
+    "learning.revision.suggestions": ["Suggestion"],
     "learning.tuning": ["Learned", "learn"],
     "records": ["RecordError"],
     "reporting.report": ["Report", "report"],

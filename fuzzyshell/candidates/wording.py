@@ -141,6 +141,8 @@ def _said(condition: Condition, variables: Mapping[str, Variable]) -> str:
             return f"; {joiner} ".join(said) if has_lists else listing(said, joiner, most=None)
         case Is(name, term, hedges):
             variable = variables[name]
+            if variable.yes_no and term == "yes" and not hedges and " " in _subject(variable):
+                return _subject(variable)  # "bankruptcy on record" says it all
             if isinstance(variable, Input) and term in variable.categories:
                 return _naming(variable, [term], negated="not" in hedges)
             return _stating(variable, " ".join([*hedges, _plain(term)]))

@@ -97,6 +97,7 @@ class Newton(Optimiser):
 
     STEPS = 5
     LINEAR_DAMPING = 1e-4  # relative to the premises'; the quadratic model is nearly exact for conclusions
+    HALVINGS = 6
     CONVERGED = 5e-4  # a step that gains a smaller share of the cost is the last
 
     def __init__(self, problem: Problem, cases: Cases, offsets: Array, damping: float = 1) -> None:
@@ -125,6 +126,12 @@ class Newton(Optimiser):
         scaling = np.where(self.problem.parameters.is_linear[free], self.LINEAR_DAMPING, 1)
         offsets = self._quadratic_minimum(self.offsets, free, gradient, hessian + np.diag(damping * scaling))
         step, cost = (offsets - self.offsets)[free], self.cost_at(offsets)
+        # Far from its minimum the log loss is nearly straight, and a Newton step goes much too far.
+        for _ in range(self.HALVINGS if self.problem.loss.odds else 0):
+            if cost < self.cost:
+                break
+            offsets = (self.offsets + offsets) / 2
+            step, cost = step / 2, self.cost_at(offsets)
         predicted_gain = -(gradient @ step + 0.5 * step @ hessian @ step)
         if self.cost - cost < GOOD_GAIN_RATIO * predicted_gain:
             offsets, cost = self.refit_conclusions(offsets, cost)

@@ -193,15 +193,15 @@ class SparseFit:
         hessian = self._derivatives[1][np.ix_(self.free, self.free)]
         return np.linalg.inv(hessian + self.strength * np.eye(len(hessian))) * self.dispersion
 
-    def slopes(self) -> Array:
-        """Of the raw values: a row for each free parameter that no constraint holds."""
+    def slopes(self) -> tuple[Array, Array]:
+        """Of the raw values: a row for each free parameter that no constraint holds, and which those are."""
         problem, cases, constraints = self.problem, self.cases, self.problem.parameters.constraints
         is_held = (constraints.slack(self.offsets) < AT_BOUND)[:, None] & (constraints.factors != 0)
         chosen = self.free & ~np.isin(np.arange(len(self.free)), constraints.indices[is_held])
         if not chosen.any():
-            return np.zeros((0, len(cases)))
+            return np.zeros((0, len(cases))), np.flatnonzero(chosen)
         found = problem.jacobian(problem.output.name, cases.columns, len(cases), self.offsets, chosen)
-        return np.nan_to_num(found, posinf=0, neginf=0)
+        return np.nan_to_num(found, posinf=0, neginf=0), np.flatnonzero(chosen)
 
     def support_for_the_rest(self) -> float:
         """For letting all the other numbers move a little: the Laplace approximation to a log Bayes factor.

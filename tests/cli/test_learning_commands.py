@@ -1,3 +1,4 @@
+import io
 import json
 from pathlib import Path
 
@@ -64,3 +65,31 @@ def test_an_interruption_loses_no_file(capsys, monkeypatch):
     assert run(capsys, *LEARN, "-o", "r.frules")[0] == 130
     assert fuzzyshell.load("r.frules").text == before
     assert sorted(path.name for path in Path().iterdir()) == ["d.csv", "r.frules"]
+
+
+@pytest.fixture
+def draft():
+    from tests.learning.test_revising import ARREARS, CUSHION, TABLE, spoiled
+
+    Path("r.frules").write_text(spoiled(ARREARS, "", spoiled(CUSHION, "")))
+    pl.DataFrame(TABLE).write_csv("d.csv")
+
+
+def test_suggestions_are_printed_and_applied_only_when_asked(capsys, draft):
+    _, out, _ = run(capsys, *LEARN, "-o", "t.frules")
+    assert "Suggestions" in out and "if late is yes then score -= 2" in out and "add --revise" in out
+    assert len(fuzzyshell.load("t.frules").rules) == 2
+    found = json.loads(run(capsys, *LEARN, "-o", "t.frules", "--revise", "--format", "json")[1])
+    assert [each["kind"] for each in found["applied"]] == ["missing rule"] * 2
+    assert len(fuzzyshell.load("t.frules").rules) == 4
+
+
+def test_ask_takes_an_answer_for_each_suggestion_and_needs_a_terminal(capsys, draft, monkeypatch):
+    status, _, err = run(capsys, *LEARN, "-o", "t.frules", "--ask")
+    assert status == 2 and "needs a terminal" in err and not Path("t.frules").exists()
+    answers = io.StringIO("y\nn\n")
+    answers.isatty = lambda: True
+    monkeypatch.setattr("sys.stdin", answers)
+    _, out, err = run(capsys, *LEARN, "-o", "t.frules", "--ask")
+    assert err.count("Apply it?") == 2 and "Revisions" in out and "Suggestions" in out
+    assert len(fuzzyshell.load("t.frules").rules) == 3

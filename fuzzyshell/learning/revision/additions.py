@@ -25,6 +25,7 @@ SHORTLIST, MOST_STEMS = 60, 100  # further pairs from the screen; parts of the r
 LEAST_CONDITIONS, MOST_CONDITIONS = 3, 6  # between these, a new rule may be as long as the longest
 BEST = 2  # proposals in the file's own words, and as many with new ones
 USUAL_POINTS = 0.7  # of a new rule, in deviations of the output; far more are likely to be luck
+MOST_POINTS = 1.5  # of a first guess, since the quadratic model exaggerates large effects
 STRANGER_PRICE = 2  # a variable that no rule reads should get a rule of its own before it joins another
 SCREEN_RIDGE = 1e-3  # of a row's Hessian
 
@@ -44,10 +45,6 @@ class _Rated(NamedTuple):
 def additions(effects: RuleEffects) -> list[ProposedRevision]:
     """None has the condition of a rule that the output has already."""
     words, found = effects.vocabulary, []
-    taken = {
-        frozenset(parts_of(rule.condition))
-        for rule, _ in effects.draft.model.conclusions[effects.output.name]
-    }
     counts = Counter[bool]()
     order = {name: place for place, name in enumerate(effects.draft.model.variable)}
     for rated in sorted(_BeamSearch(effects).run(), reverse=True):
@@ -55,7 +52,7 @@ def additions(effects: RuleEffects) -> list[ProposedRevision]:
         if counts[is_own] == BEST:
             continue
         tests, terms, inputs = words.written(rated.premise)
-        if frozenset(tests) not in taken:
+        if not effects.has_condition(tests):
             counts[is_own] += 1
             condition = joined(sorted(tests, key=lambda each: order.get(variables_in(each)[0], len(order))))
             conclusion = _conclusion(effects, condition, rated.choice)
@@ -67,7 +64,7 @@ def additions(effects: RuleEffects) -> list[ProposedRevision]:
 
 def _conclusion(effects: RuleEffects, condition: Condition, choice: float) -> Conclusion:
     if effects.kind == "scorecard":
-        points = abs(choice) * effects.deviation
+        points = min(abs(choice), MOST_POINTS) * effects.deviation
         return ConcludesFormula(
             effects.output.name, "+=" if choice > 0 else "-=", Number(roundest(points, points / 10))
         )

@@ -34,9 +34,9 @@ Gains = Callable[[Array], Array]  # for each row of degrees: what a rule gains w
 def removals(effects: RuleEffects) -> Iterator[ProposedRevision]:
     """Of each examined rule, unless it is the output's only one."""
     if len(effects.draft.model.conclusions[effects.output.name]) > 1:
-        for position, raw in effects.without.items():
+        for position in effects.without:
             if stands_alone(effects.rules[position]):
-                gain = effects.now.lowest - effects.expansion(raw).lowest
+                gain = effects.now.lowest - effects.expansion_without(position).lowest
                 yield _proposal(effects, Revision(effects.rules[position]), 0, gain)
 
 
@@ -47,7 +47,14 @@ def alterations(effects: RuleEffects, additions: Sequence[ProposedRevision]) -> 
         likenesses = {at: likeness(new.condition, effects.rules[at].condition) for at in effects.without}
         suspects += sorted(likenesses, key=likenesses.__getitem__, reverse=True)[:RELATIVES]
     for position in dict.fromkeys(suspects):
-        yield from (_of_points if effects.kind == "scorecard" else _of_average)(effects, position)
+        for proposal in (_of_points if effects.kind == "scorecard" else _of_average)(effects, position):
+            old, new = proposal.revision.old, proposal.revision.new
+            if (
+                old
+                and new
+                and (old.condition == new.condition or not effects.has_condition(parts_of(new.condition)))
+            ):
+                yield proposal
 
 
 def _proposal(effects: RuleEffects, revision: Revision, price: float, gain: float) -> ProposedRevision:
@@ -63,7 +70,7 @@ def _concluding(rule: Rule, new: Conclusion) -> Revision:
 
 
 def _of_points(effects: RuleEffects, position: int) -> Iterator[ProposedRevision]:
-    rule, expansion = effects.rules[position], effects.expansion(effects.without[position])
+    rule, expansion = effects.rules[position], effects.expansion_without(position)
     conclusion = effects.conclusion_of(position)
     assert isinstance(conclusion, ConcludesFormula)
     rate = PointsRater(expansion, effects.of_points(conclusion), RIDGE * effects.fit.dispersion)

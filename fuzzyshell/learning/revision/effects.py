@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -11,11 +11,12 @@ from scipy.special import logit
 from fuzzyshell.datasets.naming import roundest
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.revision.drafts import RevisedDraft
+from fuzzyshell.learning.revision.edits import parts_of
 from fuzzyshell.learning.revision.probes import Probe
 from fuzzyshell.learning.revision.rating import STRENGTHS, Expansion
 from fuzzyshell.learning.revision.vocabulary import RuleVocabulary
 from fuzzyshell.learning.tunable import LOG_ODDS_UNIT
-from fuzzyshell.model import ConcludesFormula, ConcludesTerm, Conclusion, Number, Output, Rule
+from fuzzyshell.model import ConcludesFormula, ConcludesTerm, Conclusion, Condition, Number, Output, Rule
 
 MOST_EXAMINED = 60  # rules that are switched off in turn: those whose rows have the largest errors
 LEVELS = 7  # the constants that a new TSK rule is rated with
@@ -35,7 +36,7 @@ class RuleEffects:
     `rules` has those that may be edited, by their positions. A cell is among them if it holds a term.
     """
 
-    def __init__(self, draft: RevisedDraft, output: Output, slopes: Array) -> None:
+    def __init__(self, draft: RevisedDraft, output: Output, slopes: tuple[Array, Array]) -> None:
         self.draft, self.output, self.fit, self._slopes = draft, output, draft.fit, slopes
         self.kind = draft.model.kind(output.name)
         self.rules = {
@@ -44,9 +45,12 @@ class RuleEffects:
             if [each.output for each in rule.conclusions].count(output.name) == 1
             and (not rule.table or isinstance(rule.conclusions[0], ConcludesTerm))
         }
+        self._conditions = {
+            frozenset(parts_of(rule.condition)) for rule, _ in draft.model.conclusions[output.name]
+        }
         self.probe = Probe(draft)
         self.raw = self.probe.raw()  # the fit's own may differ by the error of its quadrature
-        self.now = self.expansion(self.raw)
+        self.now = Expansion(self.fit.problem.loss, self.fit.cases, self.raw, slopes[0])
         degrees = self.probe.degrees([rule.condition for rule in self.rules.values()], output.operators)
         self.degrees = dict(zip(self.rules, degrees, strict=True))
 
@@ -54,8 +58,15 @@ class RuleEffects:
         """What a rule concludes on this output."""
         return next(each for each in self.rules[position].conclusions if each.output == self.output.name)
 
-    def expansion(self, raw: Array) -> Expansion:
-        return Expansion(self.fit.problem.loss, self.fit.cases, raw, self._slopes)
+    def has_condition(self, tests: Iterable[Condition]) -> bool:
+        """Whether a rule for this output has just these tests. A second one would only fight with it."""
+        return frozenset(tests) in self._conditions
+
+    def expansion_without(self, position: int) -> Expansion:
+        """Of the loss without a rule, whose own numbers can then make up for nothing."""
+        (slopes, indices), statements = self._slopes, self.fit.problem.statements
+        others = np.array([statements[index].part is not self.rules[position] for index in indices], bool)
+        return Expansion(self.fit.problem.loss, self.fit.cases, self.without[position], slopes[others])
 
     def conjoined(self, first: Array, second: Array) -> Array:
         """The product stands for every conjunction but `min`."""

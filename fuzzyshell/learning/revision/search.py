@@ -120,7 +120,7 @@ class RevisionSearch:
                 found += alterations(effects, new)
         self._moves_were_rated = max(map(rank, found), default=0) < max(self._best_move, 0) + FAR_AHEAD
         if self._moves_were_rated and not self._only_removals:
-            found += (moves := list(threshold_proposals(draft, slopes)))
+            found += (moves := list(threshold_proposals(draft, slopes[0])))
             self._best_move = max(map(rank, moves), default=0)
         for each in found:
             if each.promised * scale > WORTH_TRYING * each.price and each.revision not in self._opening_gaps:
@@ -129,13 +129,14 @@ class RevisionSearch:
     def _trials(self) -> list[_Trial]:
         """Of the proposals that promise most, the best first."""
         proposals, trials = sorted(self._proposals(), key=rank, reverse=True), list[_Trial]()
-        # A new rule's numbers are only guessed so far, so the best one may well do more than it promises.
-        plain = (each for each in proposals if each.revision.is_addition and not each.revision.has_new_words)
-        addition = next(plain, None)
+        # The promises are rough, so the best of each plain kind is always tried.
+        plain = (each for each in reversed(proposals) if not each.revision.has_new_words)
+        favorites = {_plain_kind(each.revision): each for each in plain}
+        favorites.pop(None, None)
         for place, proposal in enumerate(proposals):
             support = max((each.score + each.proposal.price for each in trials), default=0)
             is_behind = place >= TRIALS or rank(proposal) < CLEARLY_BEHIND * support - proposal.price
-            if self._study.budget.is_up or (is_behind and proposal is not addition):
+            if self._study.budget.is_up or (is_behind and proposal not in favorites.values()):
                 continue
             if (draft := self._tried(proposal)) and (advantage := draft.advantage(self.draft)) > 0:
                 trials.append(_Trial(draft, proposal, rank(proposal, advantage + proposal.price)))
@@ -209,6 +210,12 @@ class RevisionSearch:
                 break
             draft = draft.with_fit(fit)
         return draft if self.draft.advantage(draft) <= 0 else plain
+
+
+def _plain_kind(revision: Revision) -> str | None:
+    if revision.old and revision.new:
+        return "conclusion" if revision.old.condition == revision.new.condition else None
+    return "addition" if revision.new else "removal" if revision.old else None
 
 
 def _parts_outcomes(draft: RevisedDraft) -> bool:
