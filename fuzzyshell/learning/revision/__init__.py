@@ -11,6 +11,7 @@ Read it in this order:
     rating        the gain of many premises at once
     effects       all of those for one output
     additions     the new rules that promise most; `alterations` and `thresholds` have the other proposals
+    labels        how well a rule's label describes it
     search        the loop over the proposals
     objections    locks, promises and policies that the data speaks against
     suggestions   a finding in words, with its `evidence`

@@ -12,7 +12,9 @@ from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.revision.drafts import MARGIN, ProposedRevision
 from fuzzyshell.learning.revision.edits import Revision, joined, likeness, parts_of
 from fuzzyshell.learning.revision.effects import RuleEffects, stands_alone
+from fuzzyshell.learning.revision.labels import change_of_fit
 from fuzzyshell.learning.revision.rating import PointsRater, TableRater
+from fuzzyshell.learning.revision.vocabulary import rank
 from fuzzyshell.model import (
     And,
     ConcludesFormula,
@@ -26,6 +28,8 @@ from fuzzyshell.model import (
 
 SUSPECTS = {"scorecard": 12, "tsk": 6, "mamdani": 4}  # rules whose edits are rated; some kinds cost more
 RELATIVES = 2  # of each promising new rule, which may be one of those with a slip mended
+BEST_TESTS = 4  # for each place in a condition, that are compared with the rule's label
+LABEL_IS_WORTH = 3  # in log likelihood: an edit is this much likelier if the label then fits better
 RIDGE = 0.05  # of the dispersion: an edited rule's points may differ greatly from the written ones
 
 Gains = Callable[[Array], Array]  # for each row of degrees: what a rule gains with them in place of its own
@@ -43,8 +47,8 @@ def removals(effects: RuleEffects) -> Iterator[ProposedRevision]:
 def alterations(effects: RuleEffects, additions: Sequence[ProposedRevision]) -> Iterator[ProposedRevision]:
     """For each suspect rule: its best other conclusion, and conditions with a test more, less or other."""
     suspects = sorted(effects.without, key=effects.suspicion, reverse=True)[: SUSPECTS[effects.kind]]
-    for new in filter(None, (each.revision.new for each in additions)):
-        likenesses = {at: likeness(new.condition, effects.rules[at].condition) for at in effects.without}
+    for added in filter(None, (each.revision.new for each in additions)):
+        likenesses = {at: likeness(added.condition, effects.rules[at].condition) for at in effects.without}
         suspects += sorted(likenesses, key=likenesses.__getitem__, reverse=True)[:RELATIVES]
     for position in dict.fromkeys(suspects):
         for proposal in (_of_points if effects.kind == "scorecard" else _of_average)(effects, position):
@@ -113,9 +117,7 @@ def _other_conditions(effects: RuleEffects, rule: Rule, gains: Gains) -> Iterato
     conditions = [*(joined(each) if each else None for each in stems), *simpler]
     degrees = effects.probe.degrees(conditions, effects.output.operators)
     for condition, gain in zip(simpler, gains(degrees[len(stems) :]), strict=True):
-        yield _proposal(
-            effects, Revision(rule, replace(rule, condition=condition)), math.log(len(simpler)), gain
-        )
+        yield _with_condition(effects, rule, condition, math.log(len(simpler)), gain)
 
     words = effects.vocabulary
     own, tests = slice(words.own), words.tests[: words.own]
@@ -125,13 +127,20 @@ def _other_conditions(effects: RuleEffects, rule: Rule, gains: Gains) -> Iterato
         ranks = np.where(
             is_open, found / effects.fit.dispersion * words.discounts[own] - words.prices[own], -np.inf
         )
-        if np.isfinite(ranks).any() and (test := tests[best := int(ranks.argmax())]).condition:
-            new = replace(rule, condition=joined([*stem[:place], test.condition, *stem[place:]]))
-            # A rule that keeps nothing of its condition is as much as a removal and a new rule.
-            is_unrelated = not stem and test.variable not in variables_in(rule.condition)
-            yield _proposal(
-                effects,
-                Revision(rule, new),
-                words.prices[best] + (MARGIN if is_unrelated else 0),
-                found[best],
-            )
+        proposals = []
+        for at in np.argsort(-ranks)[:BEST_TESTS]:
+            if np.isfinite(ranks[at]) and (test := tests[at].condition):
+                # A rule that keeps nothing of its condition is as much as a removal and a new rule.
+                is_unrelated = not stem and tests[at].variable not in variables_in(rule.condition)
+                price = words.prices[at] + (MARGIN if is_unrelated else 0)
+                condition = joined([*stem[:place], test, *stem[place:]])
+                proposals.append(_with_condition(effects, rule, condition, price, found[at]))
+        yield from sorted(proposals, key=rank)[-1:]
+
+
+def _with_condition(
+    effects: RuleEffects, rule: Rule, condition: Condition, price: float, gain: float
+) -> ProposedRevision:
+    new = replace(rule, condition=condition)
+    price -= LABEL_IS_WORTH * change_of_fit(rule, new, effects.draft.model.variable)
+    return _proposal(effects, Revision(rule, new), max(price, 0), gain)

@@ -170,8 +170,9 @@ class _Text(RuleText):
         )
         if likeness(relative.condition, rule.condition) < 1 and (heading := self._heading_for(rule)):
             return self.after(heading, f"\n{block}")
-        is_spaced = BLANK_LINE.match(self.text, self.line_end(relative.span.end)) or relative.name
-        return self.after(relative.span.end, f"\n{block}" if is_spaced else block)
+        end = self.line_end(relative.span.end)
+        is_followed_closely = end < len(self.text) and not BLANK_LINE.match(self.text, end)
+        return self.after(relative.span.end, f"\n{block}\n" if is_followed_closely else f"\n{block}")
 
     def _heading_for(self, rule: Rule) -> int | None:
         """The place of a later heading that starts as the one above the rule's only variable does."""

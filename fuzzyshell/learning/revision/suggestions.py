@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from fuzzyshell.candidates.wording import rule_label, rule_name
-from fuzzyshell.datasets.identifiers import words_of
 from fuzzyshell.errors import UsageError
 from fuzzyshell.language import phrase, write
 from fuzzyshell.language.printer import cell_conclusion
 from fuzzyshell.language.spelling import cell_case, quote
 from fuzzyshell.learning.revision.edits import Revision, parts_of, revised
 from fuzzyshell.learning.revision.evidence import RowEvidence
+from fuzzyshell.learning.revision.labels import change_of_fit
 from fuzzyshell.model import (
     Compare,
     ConcludesFormula,
@@ -22,7 +22,6 @@ from fuzzyshell.model import (
     Model,
     Or,
     Rule,
-    Variable,
     find,
     variables_in,
 )
@@ -46,7 +45,6 @@ Kind = Literal[
     "locked",
 ]
 INDENT = " " * 4
-SHORTEST_WORD, STEM = 3, 5  # letters: words that start alike count as the same
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +123,7 @@ def suggestion_for(
     (kind, finding), old, new = _finding(revision, written), revision.old, revision.new
     variables = written.variable | {each.name: each for each in revision.inputs}
     comment = f"{'Changed' if old else 'Added'} by fuzzyshell learn. {evidence.summary}"
-    if new and new.condition and not new.table and not (old and _still_describes(old, new, variables)):
+    if new and new.condition and not new.table and (not old or change_of_fit(old, new, variables) < 0):
         name = new.name
         if not old or (name and set(variables_in(old.condition)).isdisjoint(variables_in(new.condition))):
             taken.append(name := rule_name(new.condition, taken))
@@ -135,19 +133,6 @@ def suggestion_for(
         revision = replace(revision, new=replace(new, name=name, label=label))
     revision = replace(revision, comment=comment)
     return Suggestion(kind, finding, _lines(revision, written), evidence, revision, support)
-
-
-def _still_describes(old: Rule, new: Rule, variables: Mapping[str, Variable]) -> bool:
-    """Whether a rule's name and label fit its new form: they share no fewer words with it than before."""
-
-    def stems(text: str) -> set[str]:
-        return {word[:STEM] for word in words_of(text) if len(word) >= SHORTEST_WORD or word.isdigit()}
-
-    def told(rule: Rule) -> int:
-        words = [phrase(rule), *(variables[name].title for name in variables_in(rule.condition))]
-        return len(stems(" ".join(words)) & stems(f"{old.name or ''} {old.label or ''}"))
-
-    return told(new) >= told(old)
 
 
 def described(revision: Revision, written: Model, effect: str, support: float) -> Suggestion:
