@@ -116,30 +116,29 @@ class SparseFit:
 
     def refitted(self, free: Array | None = None) -> SparseFit:
         """With these parameters, or its own, fitted again from where they are."""
-        fit = self if free is None else replace(self, free=free, offsets=self._within(self.offsets * free))
-        if np.array_equal(fit.offsets, self.offsets):
-            fit.__dict__["raw"] = self.raw
-        self.problem.free = fit.free
-        # Where a number is only set free, the first step can use the derivatives that chose it.
-        known = self.__dict__.get("_derivatives") if np.array_equal(fit.offsets, self.offsets) else None
+        fit, known = self, None
+        if free is not None:
+            fit = replace(self, free=free, offsets=self._within(self.offsets * free))
+            if free[self.free].all():  # the first step can use the derivatives that chose the new ones
+                known = self._derivatives
+        noise = self.dispersion if known else fit.dispersion
         for _ in range(MOST_REFITS if fit.free.any() else 0):
-            optimiser, strength, noise = (
-                Newton(self.problem, self.cases, fit.offsets, min(fit.strength, 1)),
-                fit.strength,
-                fit.dispersion,
-            )
-            optimiser.set_strength(strength)
-            for _ in range(MOST_STEPS):
-                is_unfinished = not self.budget.is_up and optimiser.step(known)
-                known = None
-                if not is_unfinished or (
-                    self.problem.is_costly and optimiser.surprise < SMALL_SURPRISE * noise
-                ):
-                    break
-            fit = replace(fit, offsets=optimiser.offsets)
+            fit, known = fit._converged(noise, known), None
             if fit.dispersion > noise / 2:
                 break
+            noise = fit.dispersion
         return fit
+
+    def _converged(self, noise: float, known: tuple[Array, Array] | None) -> SparseFit:
+        self.problem.free, strength = self.free, max(PRIOR_STRENGTH * noise, self.least_strength)
+        optimiser = Newton(self.problem, self.cases, self.offsets, damping=min(strength, 1))
+        optimiser.set_strength(strength)
+        for step in range(MOST_STEPS):
+            if self.budget.is_up or not optimiser.step(None if step else known):
+                break
+            if self.problem.is_costly and optimiser.surprise < SMALL_SURPRISE * noise:
+                break
+        return replace(self, offsets=optimiser.offsets)
 
     def grown(self, at_least: float | None = 0) -> SparseFit | None:
         """With the change that promises most, if it earns `at_least` this beyond its price.
@@ -164,19 +163,23 @@ class SparseFit:
 
     def pruned(self) -> SparseFit:
         """Without the changes that no longer earn their price, by Wald's test and then a refit."""
-        while len(optional := np.flatnonzero(self.free & ~self.settled)) and not self.budget.is_up:
-            variances = np.zeros(len(self.free))
-            variances[self.free] = self.covariance.diagonal()
-            without = [self.free & (np.arange(len(self.free)) != index) for index in optional]
-            savings = self.price - np.array([self._price(each) for each in without])
-            worths = self.offsets[optional] ** 2 / variances[optional] / 2 / savings
-            if worths.min() > 1 / WORTH_TRYING:
+        fit = self
+        while not fit.budget.is_up and (free := fit._without_weakest()) is not None:
+            if (smaller := fit.refitted(free)).advantage(fit) < 0:
                 break
-            fit = self.refitted(without[int(worths.argmin())])
-            if fit.advantage(self) < 0:
-                break
-            self = fit
-        return self
+            fit = smaller
+        return fit
+
+    def _without_weakest(self) -> Array | None:
+        """The free parameters but the one that earns least of its price, unless that is clearly safe."""
+        if not len(optional := np.flatnonzero(self.free & ~self.settled)):
+            return None
+        variances = np.zeros(len(self.free))
+        variances[self.free] = self.covariance.diagonal()
+        without = [self.free & (np.arange(len(self.free)) != index) for index in optional]
+        savings = self.price - np.array([self._price(each) for each in without])
+        worths = self.offsets[optional] ** 2 / variances[optional] / 2 / savings
+        return without[int(worths.argmin())] if worths.min() <= 1 / WORTH_TRYING else None
 
     def completed(self, most: int) -> SparseFit:
         """With every change that earns its price, or with `most` of them."""

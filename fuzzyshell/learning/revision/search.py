@@ -24,14 +24,14 @@ from fuzzyshell.learning.stepwise import FURTHER_PRICE
 from fuzzyshell.learning.tunable import outputs_leading_to
 from fuzzyshell.model import ConcludesFormula, Is, Rule, find, variables_in
 
-MOST_ROUNDS, COSTLY_ROUNDS = 16, 6
+MOST_ROUNDS, COSTLY_ROUNDS = 16, 6  # they bound the time on rules that do not suit the data at all
 TRIALS = 4  # proposals that are written and fitted in a round
 WORTH_TRYING = 0.4  # the share of its price that a proposal must promise
 CLEARLY_BEHIND = 0.6  # one that promises less than this share of a good trial's support is not tried
 PROMISES_ARE_WORTH = 5  # in log likelihood: a revision that keeps them is preferred to one this much better
 NUMBERS_INSTEAD = 4  # how many changes of numbers get the chance to replace a revision
 PRUNING_PRICE = 0.5  # of a removal, where the user has asked for fewer rules
-PERFECT_AUC = 0.999
+PERFECT_AUC = 0.999  # the few pairs that it leaves out of order are mended by numbers
 FAR_AHEAD = 20  # in log likelihood: a rule that leads the last moves by this spares rating them again
 COSTLY_ROWS = 4000  # on which proposals are rated, where rows are costly
 
@@ -73,9 +73,8 @@ class RevisionSearch:
         """Where rows are costly, a few of them show the gross faults first."""
         cases, is_costly = self._study.cases, self.draft.fit.problem.is_costly
         rounds = COSTLY_ROUNDS if is_costly else MOST_ROUNDS
-        for rows in (
-            (balanced_sample(cases, FEW_ROWS), cases) if is_costly and len(cases) > 2 * FEW_ROWS else (cases,)
-        ):
+        few = [balanced_sample(cases, FEW_ROWS)] if is_costly and len(cases) > 2 * FEW_ROWS else []
+        for rows in (*few, cases):
             self.draft, self._best_move = self.draft.on(rows).refitted(), math.inf
             while rounds > 0 and not self._study.budget.is_up and self._improve():
                 rounds -= 1
@@ -89,7 +88,9 @@ class RevisionSearch:
         if _parts_outcomes(self.draft):
             return False
         start, best = self.draft, self._keeping_promises(self._trials())
-        while fit := self.draft.fit.grown(at_least=best.advantage(start) if best else 0):
+        for _ in range(2 * MOST_CHANGES):
+            if not (fit := self.draft.fit.grown(at_least=best.advantage(start) if best else 0)):
+                break
             if (fit.free & ~fit.settled).sum() >= MOST_CHANGES:
                 every = np.ones(len(fit.free), bool)
                 fit = replace(fit, settled=every).refitted(every)
