@@ -62,9 +62,12 @@ class Problem:
 
     @cached_property
     def is_costly(self) -> bool:
-        """Whether each row needs a quadrature, which takes far longer than a formula."""
+        """Whether each row needs a quadrature or a search for switch points, and not just a formula."""
         nodes = walk([self._engine.circuit.results[self.output.name].raw])
-        return any(node.varies and isinstance(node.value, Quadrature) for node in nodes)
+        return any(
+            node.varies and (isinstance(node.value, Quadrature) or node.op == "least_average")
+            for node in nodes
+        )
 
     # The cost
 
