@@ -1,9 +1,10 @@
 """Numbers as people read them, in messages, tables and pages. `language.spell` writes them for rule files."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from fuzzyshell.model import ROUNDINGS, Call, Input, Let, Output, Variable, find
+from fuzzyshell.model import ROUNDINGS, Band, Call, Input, Let, Output, Variable, find
+from fuzzyshell.model import points as points_scale
 
 MORE_PLACES = 2  # that a result may have, if it then ends: eighths of a point need three in all
 ON_EDGE = 1e-12  # a result this near to a band's edge is shown on it, where it would be on paper
@@ -51,7 +52,8 @@ def signed(value: float, places: int) -> str:
 
 def result(value: float, output: Output) -> str:
     """An output's value: about four digits of its range, and more where rounding would change its band."""
-    for band in output.bands[1:]:
+    bands = () if output.has_bands_in_points else output.bands
+    for band in bands[1:]:
         if math.isclose(value, band.start, rel_tol=ON_EDGE, abs_tol=ON_EDGE):
             value = band.start
     scale = output.range[1] - output.range[0] if output.range else abs(value)
@@ -60,9 +62,23 @@ def result(value: float, output: Output) -> str:
         return rounded(value)
     # A price of 1.125 is not 1.12: a value that ends within a few more places is given in full.
     ends = (places for places in range(fewest, fewest + MORE_PLACES + 1) if _ends_at(value, places))
-    fewest = next(ends, fewest)
+    return _in_its_band(value, next(ends, fewest), bands)
+
+
+def points(value: float, output: Output) -> str:
+    """An output's points: a whole number, unless rounding would change the band or the scale is fine."""
+    assert output.scale is not None
+    bands = output.written_bands if output.has_bands_in_points else ()
+    if abs(value) >= 1e15:
+        return rounded(value)
+    near = points_scale.ON_EDGE * abs(output.scale.per_log_odds)
+    value = next((band.start for band in bands if abs(value - band.start) <= near), value)
+    return _in_its_band(value, max(0, 1 - math.floor(math.log10(output.scale.doubling))), bands)
+
+
+def _in_its_band(value: float, fewest: int, bands: Sequence[Band]) -> str:
     for places in range(fewest, fewest + 12):
-        if all((round(value, places) < band.start) == (value < band.start) for band in output.bands):
+        if all((round(value, places) < band.start) == (value < band.start) for band in bands):
             break
     return f"{value:,.{places}f}"
 

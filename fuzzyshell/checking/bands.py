@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fuzzyshell import formatting
 from fuzzyshell.budget import Budget
 from fuzzyshell.checking.findings import Finding, figures, unfinished
 from fuzzyshell.graph.nodes import FALSE, any_of, equal
@@ -133,7 +134,10 @@ class _BandSearch:
         if is_inside and any(policy.limits(name) for policy in model.policies):
             message += f" {name} can be {figures(value)[0]}, but a policy then caps the band."
         else:
-            message += f" The nearest value of {name} that was found is {figures(value, band.start)[0]}."
+            nearest = figures(value, band.start)[0]
+            if (scale := self.output.scale) and self.output.has_bands_in_points and 0 < value < 1:
+                nearest += f", or {formatting.points(scale.of_probability(value), self.output)} points"
+            message += f" The nearest value of {name} that was found is {nearest}."
             if model.kind(name) == "mamdani" and self.output.operators.defuzzification == "centroid":
                 message += " A centroid stays well inside the range. Move the band's edge or the outer terms."
         return Finding("unreachable-band", message, band.span, "warning", (self.space.record(point),))

@@ -37,6 +37,7 @@ class Outcomes:
     _has_interval: bool
     _scorer: Scorer
     _encoded: Encoded
+    points: Array | None = None  # on the scale of the output's `points` line, if it has one
 
     def __repr__(self) -> str:
         shown = f"band={self.band!r}" if self.output.categories else f"value={self.value!r}"
@@ -94,6 +95,7 @@ class Batch(Mapping[str, Outcomes]):
                 results[name].interval is not None,
                 scorer,
                 encoded,
+                arrays[scorer.points_at[name]] if name in scorer.points_at else None,
             )
             for name, at in scorer.offsets.items()
         }
@@ -121,6 +123,8 @@ class Batch(Mapping[str, Outcomes]):
         if column.part == "shown":
             return self.shown[column.output]
         outcomes = self[column.output]
+        if column.part == "points" and outcomes.points is not None:
+            return outcomes.points
         lower, upper = outcomes.interval or (outcomes.value, outcomes.value)
         return {"value": outcomes.value, "lower": lower, "upper": upper}[column.part]
 

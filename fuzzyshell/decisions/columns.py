@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from fuzzyshell.model import Model, Output
 
-OutputPart = Literal["value", "band", "lower", "upper", "shown"]
+OutputPart = Literal["value", "points", "band", "lower", "upper", "shown"]
 
 ERROR_COLUMN = "error"
 
@@ -29,14 +29,16 @@ def output_columns(model: Model) -> list[OutputColumn]:
 
 
 def _columns_of(model: Model, output: Output) -> list[OutputColumn]:
-    """Its value, its band if it has bands, and the ends of its interval if it has one.
+    """Its value, and those that it has of points, a band and the ends of an interval.
 
     Where the result is a category, that is what the column of the output's own name holds.
     """
     name = output.name
     if output.categories:
         return [OutputColumn(name, "band"), OutputColumn(name, "value", "_support")]
-    parts: list[OutputPart] = ["band"] if output.bands else []
+    parts: list[OutputPart] = ["points"] if output.scale else []
+    if output.bands:
+        parts += ["band"]
     if _has_interval(model, output):
         parts += ["lower", "upper"]
     return [OutputColumn(name, "value"), *(OutputColumn(name, part, f"_{part}") for part in parts)]

@@ -38,7 +38,14 @@ class Outcome:
         self.value: float | None = value if value == value else None
 
     def __repr__(self) -> str:
-        return f"Outcome(value={self.value!r}, band={self.band!r}, interval={self.interval!r})"
+        points = "" if self.points is None else f", points={self.points!r}"
+        return f"Outcome(value={self.value!r}{points}, band={self.band!r}, interval={self.interval!r})"
+
+    @property
+    def points(self) -> float | None:
+        """The value on the scale of the output's `points` line. None without that line, or without a value."""
+        at = self._decision.scorer.points_at.get(self.name)
+        return None if at is None or self.value is None else self._decision._results[at]
 
     @property
     def band(self) -> str | None:
@@ -86,6 +93,7 @@ class Outcome:
         is_category = bool(self._decision.scorer.model.output[self.name].categories)
         return {
             "value": self.value,
+            **({"points": self.points} if self.name in self._decision.scorer.points_at else {}),
             "band": self.band,
             **({"degrees": self.degrees} if is_category else {}),
             "interval": interval and list(interval),

@@ -67,6 +67,8 @@ def _outcome_row(output: Output, outcome: OutcomeFacts) -> list[str]:
         notes += [f"Support: {support}"] if support else []
         return [output.title, outcome["band"] or "no value", "", "; ".join(notes)]
     value = "no value" if outcome["value"] is None else formatting.result(outcome["value"], output)
+    if outcome.get("points") is not None:
+        value += f" ({formatting.points(outcome['points'], output)} points)"
     return [output.title, value, outcome["band"] or "", "; ".join(notes)]
 
 

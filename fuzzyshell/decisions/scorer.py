@@ -40,6 +40,8 @@ class Scorer:
         self.supports = self.engine.view(_supports)
         self.shown = self.engine.view(_shown)
         self.offsets = {name: 1 + 5 * index for index, name in enumerate(self.model.output)}
+        scaled = [each.name for each in self.model.outputs if each.scale]
+        self.points_at = {name: at for at, name in enumerate(scaled, 1 + 5 * len(self.offsets))}
         supports = sum(len(each.categories) for each in self.model.outputs)
         self._detail_cuts = list(accumulate([2 * len(self.offsets), supports, len(self.model.shown)]))
 
@@ -70,14 +72,25 @@ def _unpickled(text: str) -> Scorer:
 
 
 def _results(circuit: Circuit) -> list[Node]:
-    """Whether the record has an error, then five nodes for each output."""
+    """Whether the record has an error, then five nodes for each output, then the points of each scale."""
     nodes = [circuit.faulty]
     for name in circuit.model.output:
         result = circuit.results[name]
         ends = [circuit.shown(name, end) for end in result.interval] if result.interval else [NAN, NAN]
         nodes += [circuit.shown(name, result.reported), circuit.band(name, result.value)]
         nodes += [result.defaulted & ~circuit.refused, *ends]
-    return nodes
+    scaled = (output.name for output in circuit.model.outputs if output.scale)
+    return nodes + [circuit.shown(name, points_of(circuit, name)) for name in scaled]
+
+
+def points_of(circuit: Circuit, name: str) -> Node:
+    """An output's points. They come from the log odds, which keep their digits where the value is near 1."""
+    output, result = circuit.model.output[name], circuit.results[name]
+    assert output.scale is not None
+    points = output.scale.of_log_odds(result.raw)
+    if output.default is None:
+        return points
+    return where(result.fired, points, float(output.scale.of_probability(output.default.value)))
 
 
 def _details(circuit: Circuit) -> list[Node]:

@@ -227,10 +227,12 @@ def _variable_facts(variable: Variable) -> Facts:
         facts["says that higher is"] = _HIGHER_IS[variable.higher_is_better]
         facts["starts at"] = _said(variable.start or 0)
         facts["has the default"] = _said(variable.default_value)
-        bands = () if variable.categories else variable.bands
+        bands = () if variable.categories else variable.written_bands
+        unit = " points" if variable.has_bands_in_points else ""
+        facts["has the scale"] = f"`{phrase(variable.scale)}`" if variable.scale else ABSENT
         facts["has the interval"] = _listed(sorted(f"`{phrase(each)}`" for each in variable.uncertainties))
         facts["has the bands"] = _listed(_said(band.name) for band in bands)
-        facts |= {f'starts "{band.name}" at': spell(band.start) for band in bands[1:]}
+        facts |= {f'starts "{band.name}" at': spell(band.start) + unit for band in bands[1:]}
     return facts
 
 

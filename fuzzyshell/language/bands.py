@@ -9,7 +9,9 @@ from typing import NamedTuple
 from fuzzyshell.language.scope import Declared, FileScope
 from fuzzyshell.language.spelling import spell
 from fuzzyshell.language.tokens import Syntax, leaves, said, span_of
-from fuzzyshell.model import Band
+from fuzzyshell.model import Band, PointsScale, bands_in_points
+
+MOST_LOG_ODDS = 20  # of an edge: odds of 500 million. Further out, a probability has too few digits left.
 
 
 class _Listed(NamedTuple):
@@ -19,7 +21,9 @@ class _Listed(NamedTuple):
     end: float | None
 
 
-def build_bands(scope: FileScope, output: Declared, reach: tuple[float, float] | None) -> tuple[Band, ...]:
+def build_bands(
+    scope: FileScope, output: Declared, reach: tuple[float, float] | None, scale: PointsScale | None
+) -> tuple[Band, ...]:
     """`reach` is the range that the output cannot leave, if there is one."""
     listed = []
     for line in output.block.all("band"):
@@ -28,6 +32,14 @@ def build_bands(scope: FileScope, output: Declared, reach: tuple[float, float] |
         listed.append(_Listed(line, said(line.children[1]), start, end))
     if not listed or output.block.damaged:
         return ()
+    in_points = any(leaves(each.line, "POINTS") for each in listed)
+    if in_points and not scale and output.block.all("points_scale"):  # that line has an error of its own
+        return ()
+    for each in listed:
+        if message := _wrong_unit(each, in_points, scale):
+            scope.error("bands", message, each.line)
+            return ()
+    reach = None if in_points else reach
     orders = [listed, listed[::-1]] if listed[0].start is None else [listed[::-1], listed]
     errors = [_error(order, *(reach or (-math.inf, math.inf))) for order in orders]
     if errors[0] and errors[1]:
@@ -35,7 +47,30 @@ def build_bands(scope: FileScope, output: Declared, reach: tuple[float, float] |
         return ()
     order = orders[errors.index(None)]
     starts = [-math.inf, *(_edge(lower, upper) for lower, upper in pairwise(order))]
-    return tuple(Band(b.name, start, span=span_of(b.line)) for b, start in zip(order, starts, strict=True))
+    bands = tuple(Band(b.name, start, span=span_of(b.line)) for b, start in zip(order, starts, strict=True))
+    return bands_in_points(scale, bands) if scale and in_points else bands
+
+
+def _wrong_unit(band: _Listed, in_points: bool, scale: PointsScale | None) -> str | None:
+    """What is wrong with an edge, in a list that is or is not in points."""
+    if (edge := band.end if band.start is None else band.start) is None:
+        return None
+    if not leaves(band.line, "POINTS"):
+        if scale and in_points:
+            return "Another band is in points, so this one must be too. Write 'points' after its number."
+        if scale and not 0 <= edge <= 1:
+            return f"A probability is never {spell(edge)}. Did you mean '{spell(edge)} points'?"
+    elif scale is None:
+        return (
+            "This output has no scale of points. Remove the word 'points', or under a 'probability' "
+            "add a line like: points 600 at odds 50, doubling every 20."
+        )
+    elif abs(scale.log_odds(edge)) > MOST_LOG_ODDS:
+        low, high = sorted(round(scale.of_log_odds(side * (MOST_LOG_ODDS - 0.5))) for side in (-1.0, 1.0))
+        return (
+            f"{spell(edge)} points is as good as certain on this scale. Keep the edges from {low} to {high}."
+        )
+    return None
 
 
 def _edge(lower: _Listed, upper: _Listed) -> float:

@@ -43,6 +43,7 @@ _HOMES = {
     **dict.fromkeys(["sets", "adds_to", "row"], ("table",)),
     "outside": ("input", "output"),
     **dict.fromkeys(["higher", "band", "starts_at", "default", "give_or_take"], ("output",)),
+    "points_scale": ("output",),
     **dict.fromkeys(["given", "expect"], ("example",)),
 }
 

@@ -108,9 +108,10 @@ def _variable(variable: Variable, model: Model) -> Iterator[str]:
         yield from _output_settings(variable, model)
     yield from map(phrase, variable.terms)
     if isinstance(variable, Output) and variable.bands and not variable.categories:
-        for band, above in zip(variable.bands, variable.bands[1:], strict=False):
-            yield f"band {quote(band.name)} below {spell(above.start)}"
-        yield f"band {quote(variable.bands[-1].name)} otherwise"
+        bands, unit = variable.written_bands, " points" if variable.has_bands_in_points else ""
+        for band, above in zip(bands, bands[1:], strict=False):
+            yield f"band {quote(band.name)} below {spell(above.start)}{unit}"
+        yield f"band {quote(bands[-1].name)} otherwise"
 
 
 def marks(variable: Variable) -> list[str]:
@@ -148,6 +149,8 @@ def _heading(variable: Variable) -> Iterator[str]:
 def _output_settings(output: Output, model: Model) -> Iterator[str]:
     if output.higher_is_better is not None:
         yield f"higher is {'better' if output.higher_is_better else 'worse'}"
+    if output.scale:
+        yield phrase(output.scale)
     yield from _uses(output.operators, model.operators)
     if output.start:
         yield f"starts at {phrase(output.start)}"

@@ -37,6 +37,7 @@ from fuzzyshell.model import (
     OneOf,
     Or,
     Part,
+    PointsScale,
     Policy,
     Power,
     Product,
@@ -158,6 +159,8 @@ def _factor(part: Part) -> str:
 
 def _statement(part: Part) -> str:
     match part:
+        case PointsScale(points, odds, doubling):
+            return f"points {spell(points)} at odds {spell(odds)}, doubling every {spell(doubling)}"
         case Uncertainty(amount, condition, is_share):
             ending = " times the spread" if is_share else f" if {phrase(condition)}" if condition else ""
             return f"give or take {phrase(amount)}{ending}"

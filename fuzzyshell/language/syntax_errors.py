@@ -31,6 +31,7 @@ _PATTERNS = {
     "higher": "higher is better",
     "band": 'band "Decline" below 0.4',
     "starts": "starts at 600",
+    "points": "points 600 at odds 50, doubling every 20",
     "give": "give or take 5",
     "default": "default 0.5",
     "rule": 'rule thin_file "Short credit history"',

@@ -16,9 +16,10 @@ from fuzzyshell.language.scope import NUMERAL, Declared, FileScope, label_of, su
 from fuzzyshell.language.spelling import ROLE_FIELDS, quote, spell
 from fuzzyshell.language.terms import Range, build_term, labelled_numbers
 from fuzzyshell.language.tokens import Syntax, branches, key, keyword, leaves, said, span_of
-from fuzzyshell.model import Band, Input, Let, Number, Operators, Output, ReasonCode, Uncertainty
+from fuzzyshell.model import Band, Input, Let, Number, Operators, Output, PointsScale, ReasonCode, Uncertainty
 from fuzzyshell.prose import quoted
 
+MOST_POINTS = 1_000_000
 MOST_WORDS_IN_A_CODE = 2  # more, with no text after them, are the words of a notice
 
 
@@ -101,16 +102,46 @@ def build_output(scope: FileScope, variable: Declared, operators: Operators) -> 
         scope.report.error(
             "out-of-range", f"The default must be {_from_to(reach)}, like the output.", default.span
         )
+    higher_is_better = keyword(higher, 2) == "better" if higher else None
+    scale = _scale(scope, variable, higher_is_better)
+    if scale and default and not 0 < default.value < 1:
+        message = "A certain outcome has no points, so the default must be above 0 and below 1."
+        scope.report.error("out-of-range", message, default.span)
     return Output(
         **common,
         probability=bool(block.all("probability")),
-        higher_is_better=keyword(higher, 2) == "better" if higher else None,
-        bands=_category_bands(scope, variable) or build_bands(scope, variable, reach),
+        higher_is_better=higher_is_better,
+        bands=_category_bands(scope, variable) or build_bands(scope, variable, reach, scale),
         start=_setting(scope, block, "starts_at", "The start"),
         default=default,
         uncertainties=_uncertainties(scope, variable),
         operators=build_operators(scope, block, operators),
+        scale=scale,
     )
+
+
+def _scale(scope: FileScope, output: Declared, higher_is_better: bool | None) -> PointsScale | None:
+    if (line := scope.single(output.block.all("points_scale"), "The scale of points")) is None:
+        return None
+    points, odds, doubling = scope.numbers(line)
+    if not output.block.all("probability"):
+        message = f"Points stand for odds, so {output.name} must be a 'probability'."
+        scope.error("wrong-kind", f"{message} Declare it as one, or remove this line.", line)
+    elif higher_is_better is None:
+        message = f"To give points, say whether {output.name} is the chance of the good outcome."
+        if not output.block.damaged:
+            scope.error("direction", f"{message} Add 'higher is better' or 'higher is worse'.", line)
+    elif odds.value <= 0:
+        message = "The odds must be above 0: they are the good outcomes for each bad one."
+        scope.report.error("out-of-range", message, odds.span)
+    elif doubling.value <= 0:
+        message = "More points are always better, so the points that double the odds must be above 0."
+        scope.report.error("out-of-range", message, doubling.span)
+    elif large := [each for each in (points, doubling) if abs(each.value) > MOST_POINTS]:
+        scope.report.error("out-of-range", f"A scale may have {MOST_POINTS:,} points at most.", large[0].span)
+    else:
+        return PointsScale(points.value, odds.value, doubling.value, higher_is_better, span=span_of(line))
+    return None
 
 
 def _uncertainties(scope: FileScope, output: Declared) -> tuple[Uncertainty, ...]:

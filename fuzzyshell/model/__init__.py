@@ -28,6 +28,7 @@ from fuzzyshell.model.expressions import (
     find,
     variables_in,
 )
+from fuzzyshell.model.points import PointsScale
 from fuzzyshell.model.rules import (
     Assumption,
     Cap,
@@ -59,6 +60,7 @@ from fuzzyshell.model.variables import (
     Term,
     Uncertainty,
     Variable,
+    bands_in_points,
 )
 
 __all__ = [
@@ -68,5 +70,5 @@ __all__ = [
     "Output", "Part", "Policy", "Power", "Product", "Requirement", "Rule", "Shape", "Span", "Sum",
     "CategoryDegrees", "Term", "Variable", "YES_NO", "find", "variables_in",
     "Assumption", "AtLeast", "CellTest", "Day", "Named", "PERIODS", "ROUNDINGS", "ReasonCode", "RuleTable",
-    "TableCell", "Uncertainty",
+    "TableCell", "Uncertainty", "PointsScale", "bands_in_points",
 ]  # fmt: skip

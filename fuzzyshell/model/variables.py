@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -9,6 +11,7 @@ from typing import Literal, NamedTuple
 from fuzzyshell.fuzzy.operators import ROLES
 from fuzzyshell.graph.dates import DATE_RANGE
 from fuzzyshell.model.expressions import Condition, Formula, Number, Part
+from fuzzyshell.model.points import PointsScale
 
 
 @dataclass(frozen=True)
@@ -161,6 +164,17 @@ class Band(Part):
 
     name: str
     start: float
+    points: float | None = None  # the same edge, if the file gives it in points
+
+
+def bands_in_points(scale: PointsScale, bands: Sequence[Band]) -> tuple[Band, ...]:
+    """An output's bands, from bands whose starts are points. Where higher is worse, their order turns."""
+    edges = [band.start for band in bands[1:]]
+    order = 1 if scale.higher_is_better else -1
+    starts = [(-math.inf, None), *((scale.edge(points), points) for points in edges[::order])]
+    return tuple(
+        Band(band.name, *start, span=band.span) for band, start in zip(bands[::order], starts, strict=True)
+    )
 
 
 @dataclass(frozen=True)
@@ -187,6 +201,20 @@ class Output(Variable):
     uncertainties: tuple[Uncertainty, ...] = ()
     default: Number | None = None
     operators: Operators = Operators()  # the file's, overlaid with the output's own
+    scale: PointsScale | None = None
+
+    @property
+    def written_bands(self) -> tuple[Band, ...]:
+        """The bands on the scale that the file gives them in, points or values, from low to high."""
+        if not self.has_bands_in_points:
+            return self.bands
+        order = 1 if self.higher_is_better else -1
+        starts = [-math.inf, *[band.points or 0.0 for band in self.bands[1:]][::order]]
+        return tuple(Band(b.name, x, span=b.span) for b, x in zip(self.bands[::order], starts, strict=True))
+
+    @property
+    def has_bands_in_points(self) -> bool:
+        return bool(self.bands) and self.bands[-1].points is not None
 
     @property
     def default_value(self) -> float | str | None:

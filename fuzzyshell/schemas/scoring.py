@@ -13,6 +13,8 @@ class RowOutcomeJson(Json):
     """One output of a row of a table."""
 
     value: float | None
+    points: float | None = None
+    """Only for an output with a `points` line: the value on that scale."""
     band: str | None
     """After the policies. For an output that is one of several categories, the category."""
     degrees: dict[str, float] | None = None

@@ -106,7 +106,9 @@ class Scored:
         if degrees := self.batch[output].degrees:
             supports = pl.when(pl.col("value").is_not_null()).then(self._struct(degrees))
             return parts.select("value", "band", degrees=supports, interval=None).to_struct()
-        return parts.select("value", band=band, interval=interval).to_struct()
+        return parts.select(
+            "value", *(["points"] if "points" in parts else []), band=band, interval=interval
+        ).to_struct()
 
     def _struct(self, columns: Mapping[str, np.ndarray]) -> pl.Series:
         return pl.DataFrame({name: self._numbers(values) for name, values in columns.items()}).to_struct()

@@ -6,7 +6,7 @@ from fuzzyshell.language import format_text, parse, write
 from fuzzyshell.model import Follows
 
 WORDS = """table condition means assume sets adds date whole fixed shown reason order never withheld used on
-purpose any at least round floor ceil days months years""".split()  # noqa: SIM905
+purpose any at least round floor ceil days months years points odds doubling every""".split()  # noqa: SIM905
 
 TEXT = """
 input {0} from 0 to 10

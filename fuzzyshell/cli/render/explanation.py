@@ -59,6 +59,8 @@ def result(output: Output, value: float | None, band: str | None) -> Text:
     if output.categories and band:
         return Text(band, band_style(output, band))
     text = Text("no value" if value is None else formatting.result(value, output))
+    if output.scale and value is not None and 0 < value < 1:
+        text.append(f"  {formatting.points(output.scale.of_probability(value), output)} points")
     return text.append(f"  {band}", band_style(output, band)) if band else text
 
 
@@ -209,7 +211,7 @@ def rules_of(explanation: Explanation, name: str, every_rule: bool = False) -> R
     model = explanation.explainer.rulebase.model
     output, fired = model.output[name], trace.fired(name)
     shown = sorted(trace.steps[name], key=lambda step: -step.share) if every_rule else fired[:MOST_RULES]
-    parts: list[RenderableType] = [steps(shown)] if shown else []
+    parts: list[RenderableType] = [steps(shown, output.scale is not None)] if shown else []
     if len(fired) > len(shown):
         rest = fired[len(shown) :]
         share = formatting.percent(sum(step.share for step in rest), 0)
@@ -233,7 +235,8 @@ def _arithmetic(trace: Trace, output: Output, kind: str) -> str:
         added = sum(step.points or 0 for step in trace.steps[output.name])
         change = formatting.rounded(added) if added < 0 else f"+{formatting.rounded(added)}"
         total = formatting.rounded(start + added)
-        return f"It starts at {formatting.rounded(start, 6)} and the rules add {change}, for {total} points: "
+        unit = "in log odds" if output.scale else "points"
+        return f"It starts at {formatting.rounded(start, 6)} and the rules add {change}, for {total} {unit}: "
     if not trace.fired(output.name):
         return "With no rule: "
     if kind == "tsk" and len(trace.fired(output.name)) == 1:
@@ -242,12 +245,14 @@ def _arithmetic(trace: Trace, output: Output, kind: str) -> str:
     return f"Their {how} gives "
 
 
-def steps(shown: list[RuleStep]) -> RenderableType:
+def steps(shown: list[RuleStep], in_log_odds: bool = False) -> RenderableType:
     """A table of rules with their firing. It has points or values only if some rule has them."""
     columns = {
         "Firing": [formatting.degree(step.firing) for step in shown],
         "Share": [formatting.percent(step.share, 0) for step in shown],
-        "Points": ["" if step.points is None else formatting.signed(step.points, 3) for step in shown],
+        "Log odds" if in_log_odds else "Points": [
+            "" if step.points is None else formatting.signed(step.points, 3) for step in shown
+        ],
         "Value": ["" if step.level is None else formatting.rounded(step.level) for step in shown],
     }
     numbers = {header: cells for header, cells in columns.items() if any(cells)}

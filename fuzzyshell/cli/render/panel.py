@@ -59,6 +59,8 @@ def outcome_lines(output: Output, outcome: Outcome) -> RenderableType:
     if outcome.value is not None and not output.categories:
         unit = f" {output.unit}" if output.unit else ""
         headline.append("  ").append(formatting.result(outcome.value, output) + unit, "bold")
+        if outcome.points is not None:
+            headline.append("  ").append(f"{formatting.points(outcome.points, output)} points", "bold")
     elif not (output.categories and outcome.band):
         headline.append("  ").append("no value", "bold red")
     if outcome.band:

@@ -162,6 +162,8 @@ def _result_cells(rules: RuleBase, results: pl.DataFrame) -> dict[str, list[Text
             cells[column.name] = [Text("" if x is None else formatting.computed(x, output)) for x in column]
         elif kind.part == "band":
             cells[column.name] = [Text(band or "", band_style(output, band)) for band in column]
+        elif kind.part == "points":
+            cells[column.name] = [Text("" if x is None else formatting.points(x, output)) for x in column]
         elif not output.categories:  # on a screen, the category says it all
             cells[column.name] = [
                 Text("" if value is None else formatting.result(value, output)) for value in column

@@ -201,6 +201,11 @@ class _Export:
         port.aggregation = None if port.method in WEIGHTED else output.operators.aggregation
         port.default = output.default.value if output.default else None
         port.clamped = output.outside == "clamp" and output.range is not None
+        if output.scale:
+            raise FormatError(
+                "The format has no 'probability' and no 'points' line. Export the log odds behind them, "
+                "as an output without a range, or export to sql or python."
+            )
         if output.probability:
             raise FormatError(
                 "The format has no 'probability'. Export the score behind it, as an output without a range."

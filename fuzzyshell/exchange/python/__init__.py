@@ -12,6 +12,7 @@ from pprint import pformat
 from typing import Any
 
 from fuzzyshell.decisions.faults import Cause, cause
+from fuzzyshell.decisions.scorer import points_of
 from fuzzyshell.engine import Circuit
 from fuzzyshell.exchange.python.bundling import Bundle
 from fuzzyshell.exchange.sizes import may_fade, of_inputs, sizes
@@ -250,6 +251,8 @@ def _outcome(circuit: Circuit, name: str) -> dict[str, Node | Sequence[Node]]:
         "value": circuit.shown(name, result.reported),
         "band": circuit.band(name, result.value),
     }
+    if circuit.model.output[name].scale:
+        outcome["points"] = points_of(circuit, name)
     if result.vote:
         outcome["degrees"] = result.vote.supports
     if result.interval:

@@ -82,6 +82,7 @@ class ModuleScorer:
         name: str,
         value: float,
         band: float,
+        points: float | None = None,
         degrees: Sequence[float] = (),
         interval: Sequence[float] = (),
         interval_bands: Sequence[float] = (),
@@ -92,6 +93,7 @@ class ModuleScorer:
         supports = dict(zip(bands, degrees, strict=False)) if has_value else None
         return {
             "value": value if has_value else None,
+            **({} if points is None else {"points": points if has_value else None}),
             "band": bands[int(band)],
             **({"degrees": supports} if degrees else {}),
             "interval": list(interval) if interval and has_value else None,

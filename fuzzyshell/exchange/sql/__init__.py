@@ -4,6 +4,7 @@ import csv
 from collections.abc import Sequence
 
 from fuzzyshell.decisions.columns import output_columns
+from fuzzyshell.decisions.scorer import points_of
 from fuzzyshell.engine import Circuit
 from fuzzyshell.errors import FuzzyshellError, UsageError, did_you_mean
 from fuzzyshell.exchange.sizes import SMALLEST_INPUT, Size, may_fade, size_of_input
@@ -88,6 +89,8 @@ def _results(circuit: Circuit, cells: list[Node], dialect: Dialect) -> list[Node
     bands = {name: circuit.band(name, result.value) for name, result in circuit.results.items()}
     for name, result in circuit.results.items():
         wanted += [result.reported, result.void, bands[name], *(result.interval or ())]
+    points = {each.name: points_of(circuit, each.name) for each in model.outputs if each.scale}
+    wanted += points.values()
     lets = {let.name: (circuit.scope.values[let.name].number, circuit.lacks(let.name)) for let in model.shown}
     wanted += [node for pair in lets.values() for node in pair]
     replacements, given = _inputs(circuit, values, dialect)
@@ -106,7 +109,8 @@ def _results(circuit: Circuit, cells: list[Node], dialect: Dialect) -> list[Node
         else:
             result = circuit.results[name]
             lower, upper = result.interval or (result.value, result.value)
-            number = {"value": result.reported, "lower": lower, "upper": upper}[part]
+            numbers = {"value": result.reported, "lower": lower, "upper": upper}
+            number = points[name] if part == "points" else numbers[part]
             has_value = ~(final[circuit.refused] | final[result.void])
             results.append(sql("CASE WHEN {0} THEN {1} END", has_value, final[number]))
     results.append(Messages(circuit, cells, values, dialect).error(final))
