@@ -43,7 +43,7 @@ class Outcome:
 
     @property
     def points(self) -> float | None:
-        """The value on the scale of the output's `points` line. None without that line, or without a value."""
+        """The value on the scale of the output's `points` line. None without that line or a value."""
         at = self._decision.scorer.points_at.get(self.name)
         return None if at is None or self.value is None else self._decision._results[at]
 
