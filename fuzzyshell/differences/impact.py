@@ -9,10 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fuzzyshell.datasets.data import Data
 from fuzzyshell.differences.changes import Difference, differences
+from fuzzyshell.differences.swaps import Swaps, swap_sets
+from fuzzyshell.errors import UsageError
+from fuzzyshell.evaluation.loans import Amount
+from fuzzyshell.evaluation.strategy import Goal, Rate
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.prose import plural
-from fuzzyshell.records.types import DataLike
+from fuzzyshell.records.types import ColumnLike, DataLike
 from fuzzyshell.rulebase import RulesLike, as_rulebase
 from fuzzyshell.tables.batches import ScoredRows, scored
 
@@ -86,6 +91,7 @@ class Diff:
 
     differences: list[Difference]
     impacts: list[Impact]  # none without data
+    swaps: Swaps | None = None  # with a target
 
     def __repr__(self) -> str:
         parts = [plural(len(self.differences), "difference"), *(each.headline for each in self.impacts)]
@@ -101,14 +107,24 @@ class Diff:
             return ImpactJson.of(each, migration=migration)
 
         differences = [each.to_dict() for each in self.differences]
-        return DiffJson.of(differences=differences, impacts=list(map(impact, self.impacts)))
+        swaps = {"swaps": self.swaps.to_dict()} if self.swaps else {}
+        return DiffJson.of(differences=differences, impacts=list(map(impact, self.impacts)), **swaps)
 
 
 def diff(
     old: RulesLike,
     new: RulesLike,
     data: DataLike | None = None,
+    target: ColumnLike | None = None,
     *,
+    output: str | None = None,
+    group: ColumnLike | None = None,
+    weight: ColumnLike | None = None,
+    cutoff: str | float | None = None,
+    approval_rate: Rate | None = None,
+    bad_rate: Rate | None = None,
+    gain: Amount | None = None,
+    loss: Amount | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> Diff:
@@ -116,13 +132,27 @@ def diff(
 
     `old` and `new` are rule bases or paths. `data` is a table or a path, with the columns that both need;
     `sheet` and `encoding` say how to read that file.
+
+    With a `target` that is a yes or no, it also gives the swap sets. The other options are for those, and
+    mean what they do in `evaluate`. With a rate, each rule base gets the cut-off at which it meets that rate.
     """
-    before, after = as_rulebase(old), as_rulebase(new)
-    impacts = []
-    if data is not None:
-        kept = set(map(str.casefold, before.outputs))
-        impacts = [Impact(name) for name in after.outputs if name.casefold() in kept]
-        for rows in scored([before, after], data, sheet, encoding):
-            for impact in impacts:
-                impact.add(rows)
-    return Diff(differences(before.model, after.model), impacts)
+    before, after, goal = as_rulebase(old), as_rulebase(new), Goal.of(approval_rate, bad_rate, gain, loss)
+    if target is None and (goal.is_set or any(each is not None for each in (output, group, weight, cutoff))):
+        raise UsageError("That option is for the swap sets, which need an outcome. Add --target.")
+    changes = differences(before.model, after.model)
+    if data is None:
+        if target is not None:
+            raise UsageError("A target needs data. Add --data.")
+        return Diff(changes, [])
+    swaps, blocks = None, scored([before, after], data, sheet, encoding)
+    if target is not None:  # then the table is read whole, and only once
+        table = Data(data, after.model.inputs, sheet, encoding)
+        swaps = swap_sets(before, after, table, target, output, group, weight, cutoff, goal)
+        batches = [rules.score(table.encode(rules.model.inputs)) for rules in (before, after)]
+        blocks = iter([ScoredRows(1, batches, {})])
+    kept = set(map(str.casefold, before.outputs))
+    impacts = [Impact(name) for name in after.outputs if name.casefold() in kept]
+    for rows in blocks:
+        for impact in impacts:
+            impact.add(rows)
+    return Diff(changes, impacts, swaps)

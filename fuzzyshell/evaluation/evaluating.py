@@ -10,6 +10,7 @@ import numpy as np
 from fuzzyshell import formatting
 from fuzzyshell.datasets import provenance
 from fuzzyshell.datasets.cases import Cases, outcome_range, read_cases
+from fuzzyshell.datasets.classes import target_for
 from fuzzyshell.datasets.data import Data
 from fuzzyshell.datasets.identifiers import repeated_identifier
 from fuzzyshell.datasets.sketches import Status
@@ -20,7 +21,10 @@ from fuzzyshell.evaluation import intervals, metrics
 from fuzzyshell.evaluation.chances import chances_of
 from fuzzyshell.evaluation.cutoffs import bands_by_value, read_cutoff
 from fuzzyshell.evaluation.intervals import Estimate, Sampling
+from fuzzyshell.evaluation.loans import Amount, read_loans
 from fuzzyshell.evaluation.metrics import Metric, Roc
+from fuzzyshell.evaluation.portfolio import Portfolio
+from fuzzyshell.evaluation.strategy import Goal, Rate, Strategy, strategy_for
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Output
 from fuzzyshell.prose import plural
@@ -85,6 +89,7 @@ class Evaluation:
 
     `evaluate` also sets `seen`: whether the file was "fitted" on some of the rows, or they are "fresh", or
     that is "unknown". Unless they are fresh, `test` measures those that no fit used, if it can find any.
+    For a yes or no and an output with a direction, it sets `strategy`: what each cut-off would do.
     """
 
     def __init__(
@@ -102,7 +107,8 @@ class Evaluation:
         self.output, self.unused, self.is_binary = output, unused, cases.is_binary
         self.actual, self.weights, self._groups = cases.target, cases.weights, cases.groups
         self.predicted, self._bands, self._interval = outcomes.measure, outcomes.band_index, outcomes.interval
-        self.rows, self.is_yes = len(cases), cases.is_yes(output)
+        self.rows, self.positions, self.is_yes = len(cases), cases.rows, cases.is_yes(output)
+        self.strategy: Strategy | None = None
         self.seen: Status | None = None
         self.test: Evaluation | None = None
         self.notes: list[str] = []
@@ -148,6 +154,23 @@ class Evaluation:
     def roc(self) -> Roc:
         """For yes or no: the ROC curve of the output's values."""
         return Roc(self.predicted, self.is_yes, self.weights)
+
+    def agreement(self, rows: Array) -> Estimate | None:
+        """The main metric on the chosen rows. None for the AUC of rows that all have one outcome."""
+        predicted, actual, weights = self.predicted[rows], self.actual[rows], self.weights[rows]
+        if self.is_binary:
+            metric = Roc(predicted, self.is_yes[rows], weights).auc()
+        elif self.output.categories:
+            metric = metrics.share(predicted == actual, weights)
+        else:
+            metric = metrics.number_figures(predicted, actual, weights)["rmse"]
+        groups = None if self._groups is None else self._groups[rows]
+        return Sampling(len(weights), groups).estimate(metric) if np.isfinite(metric.value) else None
+
+    @property
+    def main_metric(self) -> str:
+        """The name of the one metric that sums up the agreement."""
+        return "auc" if self.is_binary else "accuracy" if self.output.categories else "rmse"
 
     @property
     def has_groups(self) -> bool:
@@ -203,7 +226,10 @@ class Evaluation:
         from fuzzyshell.schemas import EvaluationJson
 
         test = self.test and self.test.to_dict()
-        return EvaluationJson.of(self, output=self.output.name, metrics=self.estimates, test=test)
+        strategy = self.strategy and self.strategy.to_dict()
+        return EvaluationJson.of(
+            self, output=self.output.name, metrics=self.estimates, test=test, strategy=strategy
+        )
 
     def _measured(self) -> dict[str, Metric]:
         """The metrics that these rows allow: there is no AUC without both outcomes."""
@@ -233,6 +259,10 @@ def evaluate(
     group: ColumnLike | None = None,
     weight: ColumnLike | None = None,
     cutoff: str | float | None = None,
+    approval_rate: Rate | None = None,
+    bad_rate: Rate | None = None,
+    gain: Amount | None = None,
+    loss: Amount | None = None,
 ) -> Evaluation:
     """Measures how well a rule base, as it is, agrees with a target.
 
@@ -245,7 +275,12 @@ def evaluate(
         group: The column whose equal values mark rows that belong together. The intervals allow for them.
         weight: The column of sample weights.
         cutoff: For a yes or no, the line for accuracy and the confusion matrix: a number, or the name of
-            the worst band that passes. By default it is at even odds.
+            the worst band that passes. By default it is at even odds. A band is also the one whose edge
+            the strategy table moves, which by default is the best.
+        approval_rate: Find the strictest cut-off that approves this share, such as 0.8 or "80%".
+        bad_rate: Find the cut-off that approves most, with at most this share of bad loans among them.
+        gain: What a good loan earns, for the profit: a number, or a column.
+        loss: What a bad loan loses.
     """
     rules = as_rulebase(rules)
     data, chosen = Data.of(data, rules.model.inputs), rules.model.chosen_output(output)
@@ -254,8 +289,17 @@ def evaluate(
     value = None if cutoff is None else read_cutoff(chosen, cutoff).value
     if value is not None and not np.isfinite(value):
         raise UsageError(f"Every row is in the band '{cutoff}' or a better one. Choose another cut-off.")
-    cases, unused = read_cases(rules, data, target, chosen, group, weight)
-    return evaluate_cases(rules, chosen, data, cases, unused, value)
+    goal = Goal.of(approval_rate, bad_rate, gain, loss)
+    wanted = target_for(chosen, data, target)
+    cases, unused = read_cases(rules, data, wanted, chosen, group, weight)
+    evaluation = evaluate_cases(rules, chosen, data, cases, unused, value)
+    if goal.is_set or (cases.is_binary and chosen.higher_is_better is not None):
+        portfolio = Portfolio(rules, chosen, data)
+        loans = read_loans(portfolio, wanted, group, weight, goal.gain, goal.loss)
+        evaluation.strategy = strategy_for(portfolio, loans, cutoff, goal)
+    if evaluation.strategy and evaluation.test:
+        evaluation.test.strategy = evaluation.strategy.tried_on(evaluation.test.positions)
+    return evaluation
 
 
 def evaluate_cases(

@@ -9,6 +9,7 @@ import numpy as np
 from fuzzyshell.datasets.cases import account, refusals
 from fuzzyshell.datasets.data import Data, DataError
 from fuzzyshell.formatting import significant
+from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Output
 from fuzzyshell.rulebase import RuleBase
 from fuzzyshell.search.points import Given, decoded, median_point
@@ -31,10 +32,17 @@ class Portfolio:
         self.has_value = ~np.isnan(self.values)
         self.has_result = self.has_value | (self.bands >= 0)  # a policy can give a band without a value
         self.refusals = dict(refusals(batch, np.flatnonzero(~self.has_result)).most_common())
+        # As `check --data` counts them: also the rows in which only another output fails.
+        self.faults = dict(refusals(batch, np.flatnonzero(batch.is_faulty)).most_common())
         self.defaulted = int(batch[output.name].defaulted.sum())
         if not self.has_value.any():
-            rows = f"the {self.size:,} rows of {data.name or 'the data'}"
-            raise DataError(f"None of {rows} can be scored. {account(self.refusals)}".strip())
+            source = data.name or "the data"
+            raise DataError(f"No row of {source} can be scored. {account(self.refusals)}".strip())
+
+    def missing_rates(self, rows: Array | slice = slice(None)) -> dict[str, float]:
+        """For each input, the share of those rows in which it has no value."""
+        columns = zip(self.rules.model.inputs, self.encoded.columns, strict=True)
+        return {variable.name: float(np.isnan(column[rows]).mean()) for variable, column in columns}
 
     @cached_property
     def band_counts(self) -> list[int]:

@@ -10,8 +10,10 @@ from fuzzyshell.evaluation.cutoffs import Approval
 from fuzzyshell.evaluation.evaluating import Evaluation
 from fuzzyshell.evaluation.groups import GroupRate
 from fuzzyshell.evaluation.importance import Importance
+from fuzzyshell.evaluation.monitoring import Period
 from fuzzyshell.evaluation.portfolio import Portfolio
 from fuzzyshell.evaluation.stability import Shift
+from fuzzyshell.evaluation.strategy import Strategy
 from fuzzyshell.learning.tuning import Learned
 from fuzzyshell.model import Output
 from fuzzyshell.rulebase import RuleBase
@@ -24,11 +26,13 @@ class Contents:
     rules: RuleBase
     output: Output  # that the sections on data measure
     learned: Learned | None = None
-    findings: list[Finding] = field(default_factory=list)  # of `check`
+    findings: list[Finding] = field(default_factory=list)  # of `check`, and on the data
     portfolio: Portfolio | None = None
     reference: Portfolio | None = None
     evaluation: Evaluation | None = None
     approval: Approval | None = None
+    strategy: Strategy | None = None
+    periods: list[Period] = field(default_factory=list)
     importances: list[Importance] = field(default_factory=list)
     shifts: list[Shift] = field(default_factory=list)  # from the reference
     groups: list[GroupRate] = field(default_factory=list)
@@ -36,4 +40,5 @@ class Contents:
     # What the page calls these columns.
     target: str = "the target"
     by: str = ""
+    period: str = ""
     weight: str = ""

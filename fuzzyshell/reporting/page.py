@@ -16,7 +16,7 @@ from markupsafe import Markup
 from fuzzyshell import formatting
 from fuzzyshell.checking.examples import run_examples
 from fuzzyshell.checking.findings import Finding
-from fuzzyshell.evaluation import groups, intervals, stability
+from fuzzyshell.evaluation import groups, intervals, listings, segments, stability
 from fuzzyshell.evaluation.evaluating import TITLES, figure
 from fuzzyshell.explaining.reasons import worded
 from fuzzyshell.language import phrase
@@ -24,9 +24,9 @@ from fuzzyshell.language.describing import domain
 from fuzzyshell.language.printer import table_cells
 from fuzzyshell.language.spelling import definition, written
 from fuzzyshell.prose import plural
-from fuzzyshell.reporting import gallery, words
+from fuzzyshell.reporting import card, gallery, words
 from fuzzyshell.reporting.contents import Contents
-from fuzzyshell.reporting.figures import CONFIG, Figure, learning_curve, performance, style
+from fuzzyshell.reporting.figures import CONFIG, Figure, learning_curve, lending, performance, style
 
 MOST_OF_A_KIND = 10  # findings; more would bury the other kinds
 SEVERITIES = ("error", "warning", "note")
@@ -78,7 +78,8 @@ def render(report: Contents) -> str:
         use_of={id(use.rule): use for use in report.uses},
         limits={
             "small": intervals.FEW_ROWS,
-            "named": groups.FEWEST_NAMED,
+            "named": segments.FEWEST_SHOWN,
+            "groups": groups.MOST_GROUPS,
             "moved": stability.MOVED,
             "shifted": stability.SHIFTED,
         },
@@ -90,6 +91,9 @@ def render(report: Contents) -> str:
         words=words,
         table_cells=table_cells,
         draw=performance,
+        lending=lending,
+        listings=listings,
+        card=card,
         band_colors=style.band_colors,
         plot=plot,
         learning_curve=learning_curve,

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import re
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -11,29 +13,39 @@ from fuzzyshell.budget import Budget, Progress
 from fuzzyshell.checking.checking import check
 from fuzzyshell.checking.usage import usage
 from fuzzyshell.datasets.cases import Cases, read_cases
+from fuzzyshell.datasets.classes import target_for
 from fuzzyshell.datasets.data import Data
 from fuzzyshell.datasets.identifiers import FEWEST_GROUPS
+from fuzzyshell.datasets.targets import Target
 from fuzzyshell.errors import UsageError
 from fuzzyshell.evaluation.cutoffs import approval, read_cutoff
 from fuzzyshell.evaluation.evaluating import evaluate_cases
 from fuzzyshell.evaluation.groups import approval_rates
 from fuzzyshell.evaluation.importance import importances
+from fuzzyshell.evaluation.loans import Amount, Loans, read_loans
+from fuzzyshell.evaluation.monitoring import by_period
+from fuzzyshell.evaluation.periods import read_periods
 from fuzzyshell.evaluation.portfolio import Portfolio
+from fuzzyshell.evaluation.segments import Measurer
 from fuzzyshell.evaluation.stability import shifts
+from fuzzyshell.evaluation.strategy import Goal, Rate, strategy_for
 from fuzzyshell.files import PathLike, write_text
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.tuning import Learned
 from fuzzyshell.prose import plural
 from fuzzyshell.records.types import ColumnLike, DataLike
 from fuzzyshell.reporting.contents import Contents
+from fuzzyshell.reporting.data_findings import data_findings
 from fuzzyshell.reporting.page import render
 from fuzzyshell.rulebase import RulesLike, as_rulebase
+
+OTHER_KINDS = re.compile(r"\.(pdf|docx?|od[ts]|rtf|txt|md|xlsx?|csv|json|pptx?|png|jpe?g|svg|frules)")
 
 
 class Report(Contents):
     """A report on a rule base. `save` writes it as a page, and its attributes hold the figures.
 
-    Those are `findings`, `evaluation`, `importances`, `shifts`, `groups` and `uses`.
+    Those are `findings`, `evaluation`, `strategy`, `importances`, `shifts`, `periods`, `groups` and `uses`.
     """
 
     def __repr__(self) -> str:
@@ -48,11 +60,13 @@ class Report(Contents):
 
     def save(self, path: PathLike) -> None:
         """Writes the page to a file."""
+        require_html(path)
         write_text(path, self.html())
 
     def to_dict(self) -> dict[str, Any]:
         """What `fuzzyshell report --format json` prints."""
         from fuzzyshell.schemas import GroupJson, ReportJson
+        from fuzzyshell.schemas.fitting import PeriodJson
 
         portfolio, bands = self.portfolio, [band.name for band in self.output.bands]
         return ReportJson.of(
@@ -67,7 +81,21 @@ class Report(Contents):
             usage=[use.to_dict() for use in self.uses],
             stability=self.shifts,
             groups=[GroupJson.of(each, small=each.is_small) for each in self.groups],
+            periods=[
+                PeriodJson.of(each, baseline=each.is_baseline, stability=each.shifts) for each in self.periods
+            ],
+            strategy=self.strategy and self.strategy.to_dict(),
+            missing=portfolio and portfolio.missing_rates(),
+            reference_refused=self.reference and self.reference.refusals,
         )
+
+
+def require_html(path: PathLike) -> None:
+    """Raises UsageError for a name that promises another kind of file."""
+    name = PurePath(path)
+    if OTHER_KINDS.fullmatch(kind := name.suffix.lower()):
+        way = " For a PDF, open the page in a browser and print it." if kind == ".pdf" else ""
+        raise UsageError(f"A report is a web page, so name it {name.with_suffix('.html')}.{way}")
 
 
 def report(
@@ -80,7 +108,13 @@ def report(
     weight: ColumnLike | None = None,
     reference: DataLike | Data | None = None,
     by: str | None = None,
+    period: str | None = None,
+    every: str | None = None,
     cutoff: str | float | None = None,
+    approval_rate: Rate | None = None,
+    bad_rate: Rate | None = None,
+    gain: Amount | None = None,
+    loss: Amount | None = None,
     seconds: float | None = None,
     progress: Progress | None = None,
 ) -> Report:
@@ -92,18 +126,28 @@ def report(
         target: What to measure against, as for `evaluate`.
         output: The output that the sections on data measure. By default the last.
         group: The column whose equal values mark rows that belong together. The intervals allow for them.
-        weight: The column of sample weights, for the measures against the target.
+        weight: The column of sample weights, for the approval rates and the measures against the target.
         reference: The applicants to compare with, such as last year's, for the stability index.
-        by: The column by whose groups the approval rates are given.
+        by: The column by whose groups the approval rates and the performance are given.
+        period: The column of dates or periods, for the figures over time.
+        every: The length of a period: "day", "week", "month", "quarter" or "year".
         cutoff: The worst band that passes, or a number. By default the best band passes.
+        approval_rate: Find a cut-off, as `evaluate` does. The rates by group and period are then for it.
+        bad_rate: The same, for a bad rate.
+        gain: What a good loan earns, as for `evaluate`.
+        loss: What a bad loan loses.
         seconds: The time for the searches of `check`. The default grows with the rule base.
         progress: Is called with the share of the work that is done, from 0 to 1.
     """
     budget = Budget(seconds, progress)
+    goal = Goal.of(approval_rate, bad_rate, gain, loss)
     options = {"A target": target, "A reference": reference, "A group column": group, "A cut-off": cutoff}
-    for what, given in (options | {"A column for rates by group": by}).items():
+    options |= {"A column for rates by group": by, "A period": period, "A strategy": goal.is_set or None}
+    for what, given in options.items():
         if given is not None and data is None:
             raise UsageError(f"{what} needs data. Give a data file after the rule base.")
+    if every is not None and period is None:
+        raise UsageError("--every gives the length of a period. Name the column of dates with --period.")
     if weight is not None and target is None:
         raise UsageError("Weights count only in the measures against a target. Add --target.")
     if isinstance(rules, Learned):
@@ -115,19 +159,27 @@ def report(
     if data is not None:
         inputs = found.rules.model.inputs
         portfolio = found.portfolio = Portfolio(found.rules, found.output, Data.of(data, inputs))
-        clusters = portfolio.data.groups(group)
-        if clusters is not None and not found.learned:
-            _require_use_for_group(group, clusters, has_intervals=target is not None or by is not None)
-        _add_approval(found, portfolio, by, cutoff, clusters)
+        wanted = None if target is None else target_for(found.output, portfolio.data, target)
+        calendar = None if period is None else read_periods(portfolio.data, period, every)
+        loans = read_loans(portfolio, wanted, group, weight, goal.gain, goal.loss)
+        if loans.groups is not None and not found.learned:
+            has_intervals = any(each is not None for each in (target, by, period))
+            _require_use_for_group(group, loans.groups, has_intervals)
         if reference is not None:
             found.reference = Portfolio(found.rules, found.output, Data.of(reference, inputs))
             found.shifts = shifts(portfolio, found.reference)
         cases = (
-            None if target is None else _add_evaluation(found, portfolio.data, target, group, weight, cutoff)
+            None if wanted is None else _add_evaluation(found, portfolio.data, wanted, group, weight, cutoff)
         )
+        _add_cutoffs(found, portfolio, loans, cutoff, goal, needs_approval=by is not None)
+        measurer = Measurer(loans, found.approval and found.approval.passed, found.evaluation)
+        if by is not None:
+            found.by, found.groups = by, approval_rates(portfolio, by, measurer)
+        if period is not None and calendar:
+            found.period, found.periods = period, by_period(portfolio, calendar, measurer, found.reference)
         _add_importance_and_usage(found, portfolio, cases)
         budget.report(0.5)
-    found.findings = check(found.rules, seconds=seconds)
+    found.findings = [*check(found.rules, seconds=seconds), *found.findings]
     budget.report(1)
     return found
 
@@ -147,30 +199,39 @@ def _require_use_for_group(group: ColumnLike | None, clusters: Array, has_interv
     )
 
 
-def _add_approval(
-    found: Report, portfolio: Portfolio, by: str | None, cutoff: str | float | None, clusters: Array | None
+def _add_cutoffs(
+    found: Report,
+    portfolio: Portfolio,
+    loans: Loans,
+    cutoff: str | float | None,
+    goal: Goal,
+    needs_approval: bool,
 ) -> None:
+    """The strategy table, and who counts as approved in the rest of the page."""
     output = found.output
-    has_best_band = len(output.bands) > 1 and output.higher_is_better is not None
-    if by is not None or has_best_band or (cutoff is not None and output.higher_is_better is not None):
-        found.approval = approval(output, portfolio.values, portfolio.bands, cutoff)
+    has_cutoff = output.higher_is_better is not None and (len(output.bands) > 1 or cutoff is not None)
+    if goal.is_set or loans.bad:
+        found.strategy = strategy_for(portfolio, loans, cutoff, goal)
+    if found.strategy and found.strategy.wanted:
+        found.approval = found.strategy.approval(found.strategy.wanted)
+    elif needs_approval or has_cutoff:
+        found.approval = approval(portfolio, cutoff)
     elif cutoff is not None:
         read_cutoff(output, cutoff)  # a wrong one is an error even where nothing uses it
-    if found.approval and by is not None:
-        found.by, found.groups = by, approval_rates(portfolio, by, found.approval.passed, clusters)
+    if found.strategy and found.learned and found.evaluation:  # as in Performance, only the test rows
+        found.strategy = found.strategy.tried_on(found.evaluation.positions)
 
 
 def _add_evaluation(
     found: Report,
     data: Data,
-    target: ColumnLike,
+    target: Target,
     group: ColumnLike | None,
     weight: ColumnLike | None,
     cutoff: str | float | None,
 ) -> Cases:
     """Measures the rules against the target. Returns the rows measured: after tuning, the test rows."""
-    if isinstance(target, str):
-        found.target = target
+    found.target = target.name
     if weight is not None:
         found.weight = weight if isinstance(weight, str) else "the weights given"
     cases, unused = read_cases(found.rules, data, target, found.output, group, weight)
@@ -188,5 +249,9 @@ def _add_evaluation(
 def _add_importance_and_usage(found: Report, portfolio: Portfolio, cases: Cases | None) -> None:
     columns = cases.columns if cases else [each[portfolio.has_value] for each in portfolio.encoded.columns]
     found.importances = importances(found.rules, found.output, columns, cases)
-    # Its findings are left out, since they quote the cells of rows that are refused.
-    found.uses = usage(found.rules, portfolio.encoded).uses
+    used = usage(found.rules, portfolio.encoded)
+    found.uses, found.findings = used.uses, list(data_findings(portfolio))
+    if found.reference:
+        found.findings += data_findings(found.reference, is_reference=True)
+    # Its other findings quote the cells of rows that are refused.
+    found.findings += [each for each in used.findings if each.code == "idle-rule"]

@@ -193,6 +193,13 @@ def in_column(value: float, greatest: float) -> str:
     return formatting.fixed(value, max(2 - math.floor(math.log10(greatest)), 0))
 
 
+def share(value: float) -> str:
+    """A percentage that is 0 or 100 only if the share is."""
+    if 0 < value < 0.001:
+        return "<0.1%"
+    return ">99.9%" if 0.999 < value < 1 else formatting.percent(value)
+
+
 def purpose(text: str) -> list[str]:
     """The paragraphs of the comments at the head of the file, before or just after its `rulebase` line."""
     lines = (line.strip() for line in text.splitlines())
@@ -235,10 +242,12 @@ def reason_code(reason: ReasonCode | None) -> list[str]:
 
 
 def band_limits(output: Output) -> list[str]:
-    """The values of each band, in a few words."""
-    starts = [formatting.exact(band.start) for band in output.bands[1:]]
+    """The values of each band in a few words, in points if the file has them so."""
+    unit = " points" if output.has_bands_in_points else ""
+    starts = [formatting.exact(band.start) + unit for band in output.written_bands[1:]]
     if output.categories:
         return ["" for _ in output.bands]
     if not starts:
         return ["any value" for _ in output.bands]
-    return [f"below {starts[0]}", *(f"from {start}" for start in starts)]
+    limits = [f"below {starts[0]}", *(f"from {start}" for start in starts)]
+    return limits[::-1] if unit and not output.higher_is_better else limits

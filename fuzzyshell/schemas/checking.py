@@ -3,6 +3,7 @@
 from typing import Literal
 
 from fuzzyshell.schemas.base import Cell, Json
+from fuzzyshell.schemas.lending import SwapsJson
 from fuzzyshell.schemas.scoring import OutcomeJson
 
 
@@ -129,6 +130,8 @@ class DiffJson(Json):
 
     differences: list[ChangeJson]
     impacts: list[ImpactJson]
+    swaps: SwapsJson | None = None
+    """Only with a target."""
     error: None = None
 
 

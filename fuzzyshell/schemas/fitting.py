@@ -6,17 +6,10 @@ from typing import Literal
 
 from fuzzyshell.schemas.base import Json
 from fuzzyshell.schemas.checking import DiagnosticJson, RuleUseJson
+from fuzzyshell.schemas.lending import EstimateJson, StrategyJson
 
 Figures = dict[str, float | None]  # by the metric's name, such as "auc"
 Counts = dict[str, int]
-
-
-class EstimateJson(Json):
-    """A figure with its 95% confidence interval."""
-
-    value: float | None
-    low: float | None
-    high: float | None
 
 
 class CalibrationJson(Json):
@@ -50,6 +43,8 @@ class EvaluationJson(Json):
     confusion: ConfusionJson | None
     classes: dict[str, Counts] | None
     """For a category: the rows by the category that was given, and then by the actual one."""
+    strategy: StrategyJson | None
+    """For a yes or no, and an output with a direction: what each cut-off would do."""
     seen: Literal["fresh", "unknown", "fitted"] | None
     """Whether the rule base was fitted on some of these rows."""
     test: EvaluationJson | None
@@ -220,6 +215,36 @@ class StabilityJson(Json):
     """The index that chance alone could give."""
 
 
+class PerformanceJson(Json):
+    """The agreement with the target in one group or period."""
+
+    rows: int
+    metric: EstimateJson | None
+    """The AUC; or the RMSE of a number, or the accuracy of a category."""
+    predicted: float | None
+    """The mean chance of a yes."""
+    actual: EstimateJson | None
+    bad_rate: EstimateJson | None
+    """Among the approved."""
+    good_approved: EstimateJson | None
+    """The approval rate of those who turned out well."""
+
+
+class PeriodJson(Json):
+    """The figures of one period."""
+
+    name: str
+    rows: int
+    refused: int
+    approval_rate: EstimateJson | None
+    baseline: bool
+    """Whether the later periods are compared with it."""
+    stability: list[StabilityJson]
+    """The output's, and then the inputs' from the greatest down."""
+    missing: dict[str, float]
+    performance: PerformanceJson | None
+
+
 class GroupJson(Json):
     """The approval rate of one group."""
 
@@ -229,6 +254,7 @@ class GroupJson(Json):
     rate: EstimateJson | None
     ratio: float | None
     small: bool
+    performance: PerformanceJson | None
 
 
 class ReportJson(Json):
@@ -245,5 +271,10 @@ class ReportJson(Json):
     usage: list[RuleUseJson]
     stability: list[StabilityJson]
     groups: list[GroupJson]
+    periods: list[PeriodJson]
+    strategy: StrategyJson | None
+    missing: dict[str, float] | None
+    """The share of the rows without a value, by input."""
+    reference_refused: Counts | None
     file: str | None = None
     """From the command, the page that was written."""

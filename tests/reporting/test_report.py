@@ -101,7 +101,8 @@ def test_the_command_writes_every_section(folder, capsys):
     options = ["--target", "good", "--by", "sex", "--reference", "d.csv", "--format", "json"]
     assert run("report", "r.frules", "d.csv", *options, "-o", "r.html") == 0
     page, printed = Page(Path("r.html").read_text(encoding="utf-8")), json.loads(capsys.readouterr().out)
-    sections = "purpose findings results performance importance stability groups inputs terms rules responses"
+    sections = "purpose findings results performance cutoffs importance stability groups"
+    sections += " inputs terms rules responses"
     assert [each["id"] for tag, each in page.tags if tag == "section"] == sections.split()
     assert "For the test desk." in page.text and "If Income is high, then add 0.95 to Score." in page.text
     assert f"{printed['evaluation']['metrics']['auc']['value']:.3f}AUC on 600 rows" in page.text
@@ -176,10 +177,10 @@ def test_groups_count_bands_after_policies_and_hide_tiny_ones():
 def test_a_number_as_the_cut_off_still_obeys_the_policies():
     data = table() | {"all": ["all"] * 600}
     value = 0.95 * data["x"] / 100 + 0.05 * data["noise"]
-    for cutoff, passed in ((0.5, value >= 0.5), ("0.7", (value >= 0.7) & (data["x"] <= 90))):
-        assert report(RULES, data, by="all", cutoff=cutoff).groups[0].rate.value == pytest.approx(
-            passed.mean()
-        )
+    for cutoff in (0.1, 0.5, "0.7"):  # also where the number lies in the band that the policy allows
+        passed = (value >= float(cutoff)) & (data["x"] <= 90)
+        rate = report(RULES, data, by="all", cutoff=cutoff).groups[0].rate
+        assert rate.value == pytest.approx(passed.mean())
 
 
 def test_a_cut_off_means_the_same_as_in_evaluate():

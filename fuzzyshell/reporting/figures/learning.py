@@ -40,7 +40,7 @@ def learning_curve(history: Sequence[Stage], loss: str = "Error", chosen: float 
     losses = [each for stage in history for each in (stage.training, stage.validation)]
     is_steep = bool(losses) and 0 < min(losses) < max(losses) / STEEP
     across = style.axis("Stage (each lets the numbers change more)", tickformat="d", dtick=1)
-    up = style.axis(loss, type="log" if is_steep else "linear", hoverformat=".4~g")
+    up = style.axis(loss, type="log" if is_steep else "linear", hoverformat=",.4~r")
     return style.figure(traces, across, up, 280, shapes=shapes, hovermode="x")
 
 

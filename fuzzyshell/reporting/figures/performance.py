@@ -93,7 +93,7 @@ def agreement(evaluation: Evaluation) -> Figure:
         "colorscale": [[0, "#dce9f6"], [0.3, style.LOW_TO_HIGH[2]], [1, style.LOW_TO_HIGH[4]]],
         "showscale": False,
         "hoverongaps": False,
-        "hovertemplate": "%{z:,} rows<extra></extra>",
+        "hovertemplate": "Rows: %{z:,}<extra></extra>",
     }
     parts = _parts(evaluation)
     predicted, actual = (

@@ -118,7 +118,10 @@ class Responses:
         return drawn
 
     def surface(self, across: str, up: str, record: Record = None, solid: bool = False) -> Figure:
-        """The figure of the output against two inputs: a heat map, or with `solid`, in three dimensions."""
+        """The figure of the output against two inputs: a heat map, or with `solid`, in three dimensions.
+
+        It is grey where a policy caps the band.
+        """
         point, places = self._point(record), [self._position(across), self._position(up)]
         variables = [self.rules.model.inputs[at] for at in places]
         x, y = (self._grid(at, point, SURFACE_POINTS) for at in places)
@@ -138,14 +141,19 @@ class Responses:
         if self.output.categories:
             look["colorbar"] |= {key: style.axis_of(self.output)[key] for key in ("tickvals", "ticktext")}
         axes = [style.axis_of(variable, showgrid=False) for variable in variables]
+        # The colour of the value would say that these pass.
+        is_capped = self._is_capped(outcomes).reshape(z.shape)
+        grey = look | {"colorscale": [[0, style.CAPPED], [1, style.CAPPED]], "showscale": False}
+        grey |= values | {"z": style.numbers(np.where(is_capped, z, np.nan))}
         if solid:
-            return _solid(
-                {"type": "surface", "cmin": low, "cmax": high, **values, **look},
-                *axes,
-                style.axis_of(self.output),
-            )
+            coloured = values | {"z": style.numbers(np.where(is_capped, np.nan, z))}
+            traces = [{"type": "surface", "cmin": low, "cmax": high, **coloured, **look}]
+            traces += [{"type": "surface", **grey}] if is_capped.any() else []
+            return _solid(traces, *axes, style.axis_of(self.output))
         is_smooth = not any(variable.categories for variable in (*variables, self.output))
         traces = [{"type": "heatmap", "zmin": low, "zmax": high, "hoverongaps": False, **values, **look}]
+        if is_capped.any():
+            traces.append({"type": "heatmap", "hoverongaps": False, **grey})
         if is_smooth:
             traces[0]["zsmooth"] = False if np.isnan(z).any() else "best"
             traces += self._edges(values, z)
@@ -220,7 +228,7 @@ class Responses:
         return [float(x[first]), float(x[last + 1])]
 
     def _hover(self, place: str, letter: str) -> str:
-        result = "<b>%{text}</b>" if self.output.categories else f"<b>%{{{letter}:.4~g}}</b> %{{text}}"
+        result = "<b>%{text}</b>" if self.output.categories else f"<b>%{{{letter}:,.4~r}}</b> %{{text}}"
         return f"{place}<br>{result}<extra></extra>"
 
     def _band_names(self, outcomes: Outcomes) -> Array:
@@ -247,11 +255,11 @@ class Responses:
         ]
 
 
-def _solid(trace: Spec, *axes: Spec) -> Figure:
+def _solid(traces: list[Spec], *axes: Spec) -> Figure:
     """The camera stays where the user turned it when the figure is drawn again."""
     scene = {
         f"{name}axis": {key: each[key] for key in ("title", "type", "tickvals", "ticktext") if key in each}
         for name, each in zip("xyz", axes, strict=True)
     }
     margin = dict.fromkeys("lrtb", 0)
-    return style.figure([trace], {}, {}, 420, scene=scene, dragmode="turntable", margin=margin, uirevision=1)
+    return style.figure(traces, {}, {}, 420, scene=scene, dragmode="turntable", margin=margin, uirevision=1)

@@ -18,6 +18,7 @@ Spec = dict[str, Any]  # a trace, an axis, a shape or an annotation
 CONFIG = {"displayModeBar": False, "responsive": True, "showTips": False}
 INK, MUTED, GRID = "#1c2733", "#5f6c7a", "#e8ecf0"
 COLORS = ("#1f5fa8", "#d9730d", "#2a8c6a", "#b8376b", "#6f52b5", "#8a6d1f", "#1f97b5", "#5f6c7a")
+CAPPED = "#8d949c"  # where a policy overrules the value
 BLUE, ORANGE, RED = COLORS[0], COLORS[1], "#b3261e"
 WORST_TO_BEST = ("#c8553d", "#eda65c", "#f5ecc6", "#8cc4ae", "#237a70")
 LOW_TO_HIGH = ("#f1f6fb", "#c2d9ee", "#84b1d9", "#4a85bf", "#1d4f8c")
@@ -42,7 +43,7 @@ def numbers(values: Array | Sequence[float]) -> list[Any]:
     spread = float(np.ptp(values[is_known])) if is_known.any() else 0
     if 1e-200 < spread < math.inf:
         values = values.round(VISIBLE_DIGITS - math.floor(math.log10(spread)))
-    return np.where(is_known, values.astype(object), np.array(None)).tolist()
+    return np.where(is_known, (values + 0.0).astype(object), np.array(None)).tolist()
 
 
 def color(index: int) -> str:
@@ -78,15 +79,16 @@ def axis(title: str = "", **more: Any) -> Spec:
         "type": "linear",
         "title": label,
         "separatethousands": True,
+        "exponentformat": "none",
         "ticklabelstandoff": 3,
         **look,
         **more,
     }
 
 
-def labelled(names: Sequence[str], title: str = "", **more: Any) -> Spec:
+def labelled(names: Sequence[str], title: str = "", most: int = MOST_TICKS, **more: Any) -> Spec:
     """An axis of names. They stand at 0, 1, 2 and so on, so that plotly takes none for a number or date."""
-    places = list(range(0, len(names), math.ceil(len(names) / MOST_TICKS) or 1))
+    places = list(range(0, len(names), math.ceil(len(names) / most) or 1))
     ticks = {"tickvals": places, "ticktext": [inert(names[at], 36) for at in places]}
     return axis(title, **{"showgrid": False, "range": [-0.5, len(names) - 0.5], **ticks, **more})
 
