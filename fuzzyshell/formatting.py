@@ -17,17 +17,17 @@ def significant(value: float, digits: int) -> float:
 
 def exact(value: float) -> str:
     """A number that someone wrote or gave, in full but without a float's noise: 64,000.5."""
-    return f"{value:,.12g}"
+    return f"{value:z,.12g}"
 
 
 def rounded(value: float, digits: int = 4) -> str:
     """A computed number, to that many significant digits but with all of its whole part: 0.1235, 12,346."""
-    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:,.{digits}g}"
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:z,.{digits}g}"
 
 
 def padded(value: float, digits: int = 3) -> str:
     """A figure in a table, to that many significant digits with their trailing zeros: 0.800, 12.0, 1,234."""
-    return f"{value:#.{digits}g}" if abs(value) < 10 ** (digits - 1) else f"{value:,.0f}"
+    return f"{value:z#.{digits}g}" if abs(value) < 10 ** (digits - 1) else f"{value:,.0f}"
 
 
 def fixed(value: float, places: int) -> str:
@@ -36,7 +36,7 @@ def fixed(value: float, places: int) -> str:
 
 
 def percent(share: float, places: int = 1) -> str:
-    return f"{share:.{places}%}"
+    return f"{share:z.{places}%}"
 
 
 def p_value(value: float) -> str:
@@ -80,7 +80,7 @@ def _in_its_band(value: float, fewest: int, bands: Sequence[Band]) -> str:
     for places in range(fewest, fewest + 12):
         if all((round(value, places) < band.start) == (value < band.start) for band in bands):
             break
-    return f"{value:,.{places}f}"
+    return fixed(value, places)
 
 
 def _ends_at(value: float, places: int) -> bool:
