@@ -26,6 +26,13 @@ class Performance(NamedTuple):
     bad_rate: Estimate | None = None  # among the approved
     good_approved: Estimate | None = None  # the approval rate of those who turned out well
 
+    def of_no(self) -> Performance:
+        """The same, with the predicted and the actual share of no in place of those of yes."""
+        if self.predicted is None or self.actual is None:
+            return self
+        value, low, high = self.actual
+        return self._replace(predicted=1 - self.predicted, actual=Estimate(1 - value, 1 - high, 1 - low))
+
     @property
     def is_miscalibrated(self) -> bool:
         """Whether the predicted share of yes lies outside the interval of the actual one."""

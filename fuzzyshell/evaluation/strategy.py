@@ -106,17 +106,11 @@ class Strategy:
     A row that a policy keeps out of the band is never approved, and a refused row is no applicant.
     """
 
-    def __init__(
-        self,
-        output: Output,
-        band: int,
-        values: Array,
-        loans: Loans,
-        marked: dict[Mark, Threshold] | None = None,
-    ) -> None:
-        """`values` is NaN for the rows that no cut-off approves. `marked` are cut-offs chosen elsewhere."""
+    def __init__(self, output: Output, band: int, values: Array, loans: Loans) -> None:
+        """`values` is NaN for the rows that no cut-off approves."""
         self.output, self.band, self.loans, self._values = output, band, loans, values
-        self._marked = dict(marked or {})
+        self._marked: dict[Mark, Threshold] = {}
+        self.other_outputs: list[str] = []  # that have policies, which the table cannot count
         is_counted = loans.weights > 0
         self._candidates = np.flatnonzero(is_counted & ~np.isnan(values))
         self.rows, self.known = int(is_counted.sum()), int((is_counted & loans.is_known).sum())
@@ -197,7 +191,9 @@ class Strategy:
     def tried_on(self, positions: Array) -> Strategy:
         """The same marked cut-offs on some of the rows, such as those of a test."""
         loans = self.loans.among(np.bincount(positions, minlength=len(self._values)) > 0)
-        return Strategy(self.output, self.band, self._values, loans, self._marked)
+        tried = Strategy(self.output, self.band, self._values, loans)
+        tried._marked, tried.other_outputs = dict(self._marked), self.other_outputs
+        return tried
 
     @cached_property
     def table(self) -> list[Choice]:
@@ -208,7 +204,8 @@ class Strategy:
         lines = [self._choice(edge)._replace(marks=tuple(own)) for edge, own in marks.items()]
         for step, others in self._steps():
             choice = self._choice(self._edge_after(step, others))
-            if all(choice.rows != each.rows for each in lines):
+            apart = 2 * LEEWAY if others else 0  # a step beside a marked line says nothing new
+            if all(abs(choice.approval_rate - each.approval_rate) > apart for each in lines):
                 lines.append(choice)
         return sorted(lines, key=lambda each: each.rows)
 
@@ -243,7 +240,7 @@ class Strategy:
     @property
     def notes(self) -> list[str]:
         """Warnings about the figures."""
-        notes = []
+        notes = [f"The policies on {name} are not counted here." for name in self.other_outputs]
         if self.loans.bad and self.known < self.rows:
             notes.append(
                 f"The outcome is not known for {plural(self.rows - self.known, 'row')}. They count in the "
@@ -368,6 +365,10 @@ def strategy_for(
         band = given.band
     values = np.where(cutoffs.held_back(portfolio, band), np.nan, portfolio.values)
     strategy = Strategy(output, band, values, loans)
+    policies = [[cap.output for cap in policy.caps] for policy in portfolio.rules.model.policies]
+    strategy.other_outputs = sorted(
+        {name for names in policies if output.name not in names for name in names}
+    )
     if len(output.bands) > 1:
         strategy.mark("now", strategy.at(output.bands[band].name))
     if cutoff is not None and given and given.band is None:

@@ -7,7 +7,18 @@ from typing import NamedTuple
 
 from fuzzyshell.formatting import exact, fixed, rounded
 from fuzzyshell.language import phrase
-from fuzzyshell.model import ConcludesTerm, Model, Number, Output, PointsScale, Rule, variables_in
+from fuzzyshell.model import (
+    ConcludesTerm,
+    Is,
+    Model,
+    Number,
+    Output,
+    PointsScale,
+    Rule,
+    Term,
+    find,
+    variables_in,
+)
 
 
 class Line(NamedTuple):
@@ -24,10 +35,10 @@ def start(output: Output) -> str:
     return fixed(output.scale.of_log_odds(output.start.value if output.start else 0.0), _places(output.scale))
 
 
-def characteristics(model: Model, output: Output) -> dict[tuple[str, ...], list[Line]]:
-    """The lines of an output that rules add to, by the variables that they test, in the order of the file."""
+def characteristics(model: Model, output: Output) -> dict[str | None, list[Line]]:
+    """The lines of a scorecard, by the one variable that they test. The others come last, under None."""
     assert output.scale is not None
-    found: dict[tuple[str, ...], list[Line]] = {}
+    found: dict[str | None, list[Line]] = {}
     for rule, conclusion in model.conclusions[output.name]:
         assert not isinstance(conclusion, ConcludesTerm)
         factor = output.scale.per_log_odds * (rule.weight.value if rule.weight else 1)
@@ -39,8 +50,14 @@ def characteristics(model: Model, output: Output) -> dict[tuple[str, ...], list[
         else:
             line = Line(rule, None, f"{factor:+,.{places + 1}f} × ({phrase(formula)})")
         tested = {*variables_in(rule.condition), *variables_in(formula)}
-        found.setdefault(tuple(name for name in model.variable if name in tested), []).append(line)
-    return found
+        found.setdefault(tested.pop() if len(tested) == 1 else None, []).append(line)
+    return dict(sorted(found.items(), key=lambda item: item[0] is None))
+
+
+def terms_in(model: Model, rule: Rule) -> list[Term]:
+    """The terms that the rule tests."""
+    terms = (model.variable[test.variable].term.get(test.term) for test in find(Is, rule.condition))
+    return [term for term in terms if term]
 
 
 def ladder(output: Output) -> list[tuple[str, str, float]]:

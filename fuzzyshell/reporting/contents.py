@@ -42,3 +42,13 @@ class Contents:
     by: str = ""
     period: str = ""
     weight: str = ""
+
+    @property
+    def counts_no(self) -> bool:
+        """Whether a no is the bad outcome, so that calibration by period and group is shown for it."""
+        return bool(self.strategy and self.strategy.loans.bad and self.output.higher_is_better)
+
+    @property
+    def outcome(self) -> str:
+        """What that calibration calls the outcome that it counts."""
+        return "bad" if self.strategy and self.strategy.loans.bad else "yes"

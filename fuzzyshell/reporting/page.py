@@ -66,6 +66,8 @@ def render(report: Contents) -> str:
     rules, behaviours = report.rules, gallery.behaviours(report)
     return environment.get_template("report.html").render(
         vars(report),
+        counts_no=report.counts_no,
+        outcome=report.outcome,
         model=rules.model,
         file=os.path.basename(rules.name),
         today=date.today().isoformat(),

@@ -179,6 +179,12 @@ def test_policies_that_decline_everyone_leave_one_line():
     assert not len(strategy.curve.cutoff)
 
 
+def test_policies_on_another_output_are_said_not_to_count():
+    other = 'output z\nband "Out" below 0\nband "In" otherwise\nalways z = 1\npolicy if x > 0 then z is "Out"'
+    rules = fuzzyshell.loads(rules_of().text + other)
+    assert "policies on z are not counted" in strategy_of(rules, table_of(), output="y").notes[0]
+
+
 def test_a_strategy_pickles_and_shows_in_a_notebook():
     strategy = strategy_of(rules_of(), table_of())
     assert pickle.loads(pickle.dumps(strategy)).table == strategy.table

@@ -107,6 +107,15 @@ def test_periods_and_groups_agree_with_direct_calculations():
     assert found.to_dict()["periods"][-1]["stability"][0]["psi"] > 0.25
 
 
+def test_calibration_is_shown_for_the_bad_outcome_whichever_way_the_output_runs():
+    data, texts = book(300) | {"all": ["all"] * 300}, []
+    for direction, sign, target in (("worse", "-", "bad=1"), ("better", "+", "bad=0")):
+        text = f"input x\noutput y probability\nhigher is {direction}\nalways y {sign}= x / 20 - 1"
+        page = Page(report(data, target, by="all", cutoff=0.5, rules=fuzzyshell.loads(text)).html())
+        texts.append(page.text.partition("Performance by group")[2].partition("Inputs")[0])
+    assert texts[0] == texts[1] and f"{np.nanmean(data['bad']):.1%}" in texts[0]
+
+
 def test_with_a_reference_each_period_is_compared_with_it():
     data = book(600)
     found = report(data | {"all": ["2024"] * 600}, period="all", reference=book(300))

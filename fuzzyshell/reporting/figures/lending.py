@@ -18,7 +18,7 @@ from fuzzyshell.reporting.figures import style
 from fuzzyshell.reporting.figures.style import Figure, Spec
 
 HEIGHT, LOW_HEIGHT = 280, 210
-MOST_TICKS = 6  # names of periods along half the page
+MOST_TICKS = 4  # names of periods along a third of the page
 MOST_WRITTEN = 16  # periods; with more, the cells of the map have no room for numbers
 MARKS = {
     "now": ("Now", style.INK, "circle"),
@@ -108,13 +108,14 @@ def agreement(periods: Sequence[Period], title: str) -> Figure:
     return _over_time(periods, traces, style.axis(title, hoverformat=",.3~r"))
 
 
-def calibration(periods: Sequence[Period]) -> Figure:
-    """The actual share of yes in each period, in its interval, and the predicted one."""
+def calibration(periods: Sequence[Period], outcome: str = "yes", counts_no: bool = False) -> Figure:
+    """The actual share of an outcome in each period, in its interval, and the predicted one."""
     measured = [each.performance for each in periods]
+    measured = [each.of_no() if each and counts_no else each for each in measured]
     predicted = [each and each.predicted for each in measured]
     traces = _estimates([each and each.actual for each in measured], "Actual")
     traces.append(style.line(range(len(periods)), predicted, "Predicted", style.ORANGE, mode="lines+markers"))
-    return _over_time(periods, traces, style.axis("Yes", **_RATE))
+    return _over_time(periods, traces, style.axis(outcome.capitalize(), **_RATE))
 
 
 def missing(periods: Sequence[Period], names: Sequence[str], title: Callable[[str], str]) -> Figure:
