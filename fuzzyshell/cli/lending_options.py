@@ -6,13 +6,13 @@ import typer
 
 CutoffOption = Annotated[
     str | None,
-    typer.Option(
-        "--cutoff", metavar="CUTOFF", help='The worst band that passes, a number, or "560 points".'
-    ),
+    typer.Option("--cutoff", metavar="CUTOFF", help='The worst band that passes, a number, or "560 points".'),
 ]
 ApprovalRateOption = Annotated[
     str | None,
-    typer.Option("--approval-rate", metavar="RATE", help="Find the cut-off that approves this share, as 80%."),
+    typer.Option(
+        "--approval-rate", metavar="RATE", help="Find the cut-off that approves this share, as 80%."
+    ),
 ]
 BadRateOption = Annotated[
     str | None,

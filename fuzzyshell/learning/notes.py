@@ -15,6 +15,7 @@ from fuzzyshell.learning.revision.suggestions import Suggestion
 from fuzzyshell.learning.tunable import SAMPLE_ROWS
 from fuzzyshell.model import Output, Requirement
 from fuzzyshell.prose import listed, plural
+from fuzzyshell.records.types import ColumnLike
 from fuzzyshell.rulebase import RuleBase
 
 
@@ -77,7 +78,12 @@ def on_other_outputs(rules: RuleBase, tuned: RuleBase, output: Output, cases: Ca
 
 
 def closing_comment(
-    source: str | None, target: str | None, before: dict[str, Evaluation], after: dict[str, Evaluation]
+    source: str | None,
+    target: str | None,
+    before: dict[str, Evaluation],
+    after: dict[str, Evaluation],
+    group: ColumnLike | None = None,
+    weight: ColumnLike | None = None,
 ) -> str:
     """The end of the tuned file's last comment: what it was tuned on, and its main figure."""
     comment = f"on {after['training'].rows:,} rows"
@@ -85,6 +91,9 @@ def closing_comment(
         comment += f" of {source}"
     if target:
         comment += f" for {target}"
+    for verb, column in (("grouped", group), ("weighted", weight)):
+        if column is not None:
+            comment += f", {verb} by {column}" if isinstance(column, str) else f", {verb}"
     part = "test" if "test" in after else "training"
     metric = headline_metric(after[part])
     if metric is None or metric not in before[part].figures:

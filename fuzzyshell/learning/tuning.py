@@ -227,7 +227,7 @@ def learn(
         notes += on_other_outputs(rules, tuned, fitted, cases)
         if is_better is not None and result.rulebase is not rules:
             notes += on_the_test(before["test"], after["test"], is_better)
-        comment = closing_comment(table.name, target_text, before, after)
+        comment = closing_comment(table.name, target_text, before, after, group, weight)
         records = [*provenance.records(rules.text), rows.record()]
         tuned = tuned.with_text(provenance.with_records(tuned.text, records, comment))
     notes += on_the_search(result.fit, budget.ran_out, result.rulebase.text != rules.text) + on_revisions(

@@ -333,3 +333,10 @@ def test_chromium_shows_labels_as_they_were_typed(page, tmp_path):
     box = page.locator("#responses .plot:has(.hm) .nsewdrag").first.bounding_box()
     page.mouse.move(box["x"] + 5, box["y"] + 5)
     assert NASTY[:30] in page.locator(".hovertext").first.text_content()
+
+
+def test_the_closing_comment_names_the_group_and_the_weight():
+    rules = fuzzyshell.loads(TEXT.replace("high rises from 0 to 100", "high rises from 5 to 40"))
+    data = table(300) | {"customer": np.arange(300) // 2, "w": [1, 2] * 150}
+    text = fuzzyshell.learn(rules, data, "good", group="customer", weight="w").rulebase.text
+    assert "for good, grouped by customer, weighted by w. Test AUC" in text.splitlines()[-1]
