@@ -153,6 +153,11 @@ class Decision(Mapping[str, Outcome]):
         return decision_html(outcomes, shown, fired, self.missing, self.error)
 
     @property
+    def source(self) -> Any:
+        """The record as it was given, or its position in a batch."""
+        return self._source
+
+    @property
     def is_faulty(self) -> bool:
         """Whether the record has an error."""
         return self._results[0]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from inspect import signature
 
+from fuzzyshell.decisions.notices import NoticeSource
 from fuzzyshell.errors import UsageError, did_you_mean
 from fuzzyshell.rulebase import RulesLike, as_rulebase
 
@@ -24,6 +25,7 @@ def export(
     dialect: str | None = None,
     table: str | None = None,
     columns: Sequence[str] | None = None,
+    reasons: NoticeSource | None = None,
 ) -> str:
     """Returns a rule base as the text of an SQL query, a Python module or another tool's file.
 
@@ -35,6 +37,8 @@ def export(
         table: For sql, the table or view to score, such as "schema.loans". By default "records".
         columns: For sql, the names of the table's columns. Give them if the table spells an input
             differently, or has a column with the name of a result.
+        reasons: For sql and python, an `Explainer` of these rules. The export then gives its reasons too.
+            The output that it explains must be a scorecard.
 
     Raises FuzzyshellError, and names each part, if the format cannot express some parts of the rule base.
     """
@@ -44,9 +48,13 @@ def export(
         )
     module, function = WRITERS[to.lower()]
     write = getattr(import_module(f"fuzzyshell.exchange.{module}"), function)
-    options = {"dialect": dialect, "table": table, "columns": columns}
+    options = {"dialect": dialect, "table": table, "columns": columns, "reasons": reasons}
     given = {name: value for name, value in options.items() if value is not None}
     for name in given:
         if name not in signature(write).parameters:
             raise UsageError(f"An export to {to} takes no {name}. Leave it out.")
+    if reasons is not None and not hasattr(reasons, "notice"):
+        raise UsageError(
+            "For `reasons`, give an Explainer of these rules, as in Explainer(rules, data=table)."
+        )
     return write(as_rulebase(rules), **given)

@@ -10,11 +10,15 @@ from typing import Any
 import numpy as np
 
 from fuzzyshell.decisions import Decision
-from fuzzyshell.engine import View
+from fuzzyshell.decisions.notices import Notice
+from fuzzyshell.engine import Circuit, View
 from fuzzyshell.errors import FuzzyshellError, UsageError, named
+from fuzzyshell.explaining.averages import GROUPS, from_data, pass_mark
+from fuzzyshell.explaining.formulas import reason_nodes
+from fuzzyshell.explaining.made_up import NoReferenceError, from_rules
 from fuzzyshell.explaining.ranking import Ranker
-from fuzzyshell.explaining.reasons import Reason, Reasons, Reference
-from fuzzyshell.explaining.references import NoReferenceError, from_data, from_rules
+from fuzzyshell.explaining.reasons import Notifier, Reason, Reasons
+from fuzzyshell.explaining.references import Reference, checked, is_saved, of_record, restored
 from fuzzyshell.explaining.remedies import Remedy, remedies
 from fuzzyshell.explaining.shapley import Shapley
 from fuzzyshell.explaining.table_reasons import ESTIMATED, HALFWAY
@@ -26,12 +30,11 @@ from fuzzyshell.language.describing import how_to_give_a_direction
 from fuzzyshell.records import Encoded, RecordError
 from fuzzyshell.records.types import DataLike, Record
 from fuzzyshell.rulebase import RuleBase, RulesLike, as_rulebase
-from fuzzyshell.search.points import decoded, record_at
 from fuzzyshell.search.space import Space
 from fuzzyshell.tables.applicants import read_applicants, read_record, read_record_or_applicants
 
 RecordLike = Record | Decision | PathLike  # a record, the decision on one, or a file that holds one
-ReferenceLike = RecordLike | DataLike
+ReferenceLike = RecordLike | DataLike | Reference
 
 CACHED_EXPLAINERS = 8  # so that calling `explain` in a loop makes up the reference only once
 
@@ -41,12 +44,13 @@ class Explainer:
 
     `rules` is a rule base or the path of its file. `output` is the output to explain, by default the last.
 
-    `reference` is the applicants to compare with, as a record, a table or the path of a file. One record is
-    used as it is. From several rows, the reference is the median of those who only just reach the band
-    `cutoff`, by default the best. With no applicants, it is made up from the rules.
+    `reference` is what to compare with, or the path of its file. A record or a saved reference is used as it
+    is. From a table, the reference is each factor's average score among a group of its applicants. With
+    `against="passing"`, the default, they are those who only just reach `cutoff`, which is a band, by default
+    the best, or a number. With `against="all"` they are all. With no table, it is made up from the rules.
 
-    `data` is a table or a path, and does what a `reference` with several rows does. Beside a reference of one
-    record, it only shows which values are usual, for the remedies. `encoding` is that of any data file.
+    `data` is a table or a path, and does what a `reference` with several rows does. Beside any other
+    reference, it only shows which values are usual, for the remedies. `encoding` is that of any data file.
     """
 
     def __init__(
@@ -56,27 +60,27 @@ class Explainer:
         *,
         data: DataLike | Encoded | None = None,
         output: str | None = None,
-        cutoff: str | None = None,
+        cutoff: str | float | None = None,
+        against: str | None = None,
         encoding: str | None = None,
     ) -> None:
         self.rulebase, self._encoding = as_rulebase(rules), encoding
-        self.ranker = Ranker(self.rulebase, output)
+        name = os.fspath(reference) if isinstance(reference, str | os.PathLike) else "The reference"
+        given = self._read(reference, name)
+        self.ranker = Ranker(
+            self.rulebase, output or (given.output if isinstance(given, Reference) else None)
+        )
         self.output = self.ranker.output
-        given = None if reference is None else read_record_or_applicants(self.rulebase, reference, encoding)
         if isinstance(given, Encoded):
             if data is not None:
                 raise UsageError("The reference and the data are both tables of applicants. Give only one.")
             given, data = None, given
-        self._given = None if given is None else self._checked(given)
-        if cutoff is not None and self._given is not None:
-            raise UsageError(
-                "A cut-off chooses the reference among several applicants, but this reference is one record. "
-                "Give one or the other."
-            )
-        if cutoff is not None:
-            self.require_direction()
-        bands = self.ranker.bands
-        self._cutoff = None if cutoff is None else bands.index(named("band", str(cutoff), bands))
+        if isinstance(given, Decision):
+            given = of_record(self.ranker, self._checked(given), "the record given as the reference")
+        self._given = given and checked(self.ranker, given, name)
+        self._against = named("group", against, GROUPS) if against else GROUPS[0]
+        self._check_choices(cutoff is not None, against is not None, data is not None)
+        self._mark = None if cutoff is None else pass_mark(self.ranker, cutoff)
         self._data = None if data is None else self._points(data)
         if data is not None or cutoff is not None:
             self.reference  # noqa: B018  What was asked for must not fail later, as a mere note.
@@ -86,7 +90,7 @@ class Explainer:
 
     def __getstate__(self) -> dict[str, Any]:
         """What is compiled is left out, and built again when it is needed."""
-        compiled = ("shapley", "tracer", "_space", "_refused", "_policies")
+        compiled = ("shapley", "notifier", "tracer", "_space", "_refused")
         return {name: value for name, value in vars(self).items() if name not in compiled}
 
     def explain(self, record: RecordLike, keep: Collection[str] = ()) -> Explanation:
@@ -103,16 +107,24 @@ class Explainer:
     def reasons(self, table: DataLike | Encoded) -> Reasons:
         """The reasons for each row of a table or a data file. A row that is refused has none."""
         self.require_direction()
-        return self._reasons_at(self._points(table))
+        return Reasons(self.notifier, self._points(table))
 
     def reasons_of(self, decision: Decision) -> Reasons:
         """The reasons for one decision, as a table of one row."""
-        return self._reasons_at(np.array(decision.encoded, float)[:, None])
+        return Reasons(self.notifier, np.array(decision.encoded, float)[:, None])
 
-    def _reasons_at(self, points: Array) -> Reasons:
-        held = np.array(self._policies.many(list(points), points.shape[1]), bool)
-        held = held.reshape(len(self.rulebase.model.policies), points.shape[1])
-        return Reasons(self.ranker, self.reference, points, self.shapley(points), held)
+    def notice(self, circuit: Circuit) -> Notice:
+        """The reasons as a part of that circuit, for an export. Only a scorecard's can be."""
+        if circuit.model != self.rulebase.model:
+            raise UsageError("That Explainer was made for another rule base.")
+        self.require_direction()
+        if why := self.notifier.obstacle:
+            raise FuzzyshellError(
+                f"The reasons cannot be exported, because {why}. Get them from `infer --reasons` or `serve`."
+            )
+        causes = self.notifier.causes
+        chosen = reason_nodes(circuit, causes, self.notifier.standard).chosen
+        return Notice(causes.labels, causes.codes, chosen)
 
     def require_direction(self) -> None:
         """Raises an error unless the output says whether higher is better or worse."""
@@ -129,19 +141,26 @@ class Explainer:
 
     @cached_property
     def reference(self) -> Reference:
-        """The record that applicants are compared with."""
-        point, source = self._reference
-        record = record_at(self.rulebase.model, point)
-        ranking = self.ranker.ranking(point[:, None])
-        band = self.ranker.bands[int(ranking.rank[0])] if self.ranker.bands else None
-        values = zip(self.ranker.factors, self.ranker.factor_values(point[:, None])[:, 0], strict=True)
-        factors = {each.variable.name: decoded(each.variable, value) for each, value in values}
-        return Reference(record, source, float(ranking.value[0]), band, factors)
+        """What applicants are compared with. Its `save` keeps it for later."""
+        if self._given is not None:
+            return self._given
+        if self._data is not None:
+            return from_data(self.shapley, self._data, self._mark, self._against)
+        if self._mark and self._mark.rank is None:
+            raise UsageError(
+                "A cut-off that is a number chooses among applicants. Give data, or name a band."
+            )
+        rank = self._mark.rank if self._mark else None
+        return of_record(self.ranker, *from_rules(self.ranker, self.usual_ranges, self._examples, rank))
 
     @cached_property
     def shapley(self) -> Shapley:
-        """The function from records to the effect of each factor."""
-        return Shapley(self.ranker, self._reference[0])
+        """The function from records to the score of each factor."""
+        return Shapley(self.ranker)
+
+    @cached_property
+    def notifier(self) -> Notifier:
+        return Notifier(self.shapley, self.reference)
 
     @cached_property
     def tracer(self) -> Tracer:
@@ -160,12 +179,6 @@ class Explainer:
         return self.rulebase.engine.view(lambda circuit: [circuit.refused])
 
     @cached_property
-    def _policies(self) -> View:
-        return self.rulebase.engine.view(
-            lambda circuit: [holds & ~circuit.refused for _, holds in circuit.policies]
-        )
-
-    @cached_property
     def _space(self) -> Space:
         return Space(self.rulebase.model, self.rulebase.engine)
 
@@ -175,13 +188,29 @@ class Explainer:
         rows = [self.rulebase.decide(dict(example.given)).encoded for example in examples]
         return np.array(rows, float).reshape(len(examples), len(self.rulebase.inputs)).T
 
-    @cached_property
-    def _reference(self) -> tuple[Array, str]:
-        if self._given is not None:
-            return self._given, "the record given as the reference"
-        if self._data is not None:
-            return from_data(self.ranker, self.usual_ranges, self._data, self._cutoff)
-        return from_rules(self.ranker, self.usual_ranges, self._examples, self._cutoff)
+    def _read(self, reference: ReferenceLike | None, name: str) -> Reference | Decision | Encoded | None:
+        if reference is None or isinstance(reference, Reference):
+            return reference
+        found = read_record_or_applicants(self.rulebase, reference, self._encoding)
+        if isinstance(found, Decision) and is_saved(found.source):
+            return restored(found.source, name)
+        return found
+
+    def _check_choices(self, has_cutoff: bool, has_group: bool, has_data: bool) -> None:
+        if self._given is not None and (has_cutoff or has_group):
+            what = "is saved" if self._given.averages else "is one record"
+            raise UsageError(
+                f"{'A cut-off' if has_cutoff else '`against`'} chooses the reference among several "
+                f"applicants, but this reference {what}. Give one or the other."
+            )
+        if has_group and not has_data:
+            raise UsageError("`against` chooses a group among the applicants in the data. Give the data too.")
+        if has_cutoff and self._against == "all":
+            raise UsageError("A cut-off says who passes, so it has no use against all applicants.")
+        if has_cutoff or (has_group and self._against == "passing"):
+            self.require_direction()
+        if has_group and self._against == "passing" and not (has_cutoff or self.ranker.bands):
+            raise UsageError(f"{self.output.name} has no bands to say who passes. Give a cut-off too.")
 
     def _points(self, table: DataLike | Encoded) -> Array:
         encoded = read_applicants(self.rulebase, table, self._encoding)
@@ -303,7 +332,8 @@ def explain(
     *,
     data: DataLike | None = None,
     output: str | None = None,
-    cutoff: str | None = None,
+    cutoff: str | float | None = None,
+    against: str | None = None,
     keep: Collection[str] = (),
     encoding: str | None = None,
 ) -> Explanation:
@@ -313,7 +343,7 @@ def explain(
     inputs that no remedy may change. `reference` is the applicants to compare with; `Explainer` describes it
     and the other arguments. Raises RecordError if the record is refused.
     """
-    return _explainer(rules, reference, data, output, cutoff, encoding).explain(record, keep)
+    return _explainer(rules, reference, data, output, cutoff, against, encoding).explain(record, keep)
 
 
 def reasons(
@@ -323,7 +353,8 @@ def reasons(
     *,
     data: DataLike | None = None,
     output: str | None = None,
-    cutoff: str | None = None,
+    cutoff: str | float | None = None,
+    against: str | None = None,
     encoding: str | None = None,
 ) -> Reasons:
     """Gives the reasons for every row of a table, the same as each row gets from `explain`.
@@ -331,7 +362,7 @@ def reasons(
     `rules` is a rule base or a path, and `table` is a table or a path. `reference` is the applicants to
     compare with; `Explainer` describes it and the other arguments.
     """
-    return _explainer(rules, reference, data, output, cutoff, encoding).reasons(table)
+    return _explainer(rules, reference, data, output, cutoff, against, encoding).reasons(table)
 
 
 def _explainer(
@@ -339,15 +370,20 @@ def _explainer(
     reference: ReferenceLike | None,
     data: DataLike | None,
     output: str | None,
-    cutoff: str | None,
+    cutoff: str | float | None,
+    against: str | None,
     encoding: str | None,
 ) -> Explainer:
     # A path is never cached, since its file may have changed.
-    if reference is None and data is None and isinstance(rules, RuleBase):
+    if reference is None and data is None and against is None and isinstance(rules, RuleBase):
         return _cached(rules, output, cutoff, encoding)
-    return Explainer(rules, reference, data=data, output=output, cutoff=cutoff, encoding=encoding)
+    return Explainer(
+        rules, reference, data=data, output=output, cutoff=cutoff, against=against, encoding=encoding
+    )
 
 
 @lru_cache(CACHED_EXPLAINERS)
-def _cached(rules: RuleBase, output: str | None, cutoff: str | None, encoding: str | None) -> Explainer:
+def _cached(
+    rules: RuleBase, output: str | None, cutoff: str | float | None, encoding: str | None
+) -> Explainer:
     return Explainer(rules, output=output, cutoff=cutoff, encoding=encoding)

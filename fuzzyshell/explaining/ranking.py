@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzyshell.engine import Circuit, Engine
+from fuzzyshell.engine.margins import band_edge
 from fuzzyshell.explaining.factors import factors, with_coded_lets_as_inputs
 from fuzzyshell.graph.nodes import NAN, Node, any_of, where
 from fuzzyshell.graph.primitives import Array
@@ -39,8 +40,9 @@ class Ranker:
         self.factors = factors(self.model, cut, name)
         self.factor_engine = rulebase.engine if cut is self.model else Engine(cut)
         self._cut_inputs = rulebase.engine.view(lambda circuit: _given(circuit, cut.position))
-        self._factors = rulebase.engine.view(
-            lambda circuit: _given(circuit, (each.variable.name for each in self.factors))
+        self._factors = rulebase.engine.view(self.factor_nodes)
+        self._policies = rulebase.engine.view(
+            lambda circuit: [holds & ~circuit.refused for _, holds in circuit.policies]
         )
         self._view = rulebase.engine.view(self._select)
 
@@ -52,6 +54,27 @@ class Ranker:
         value, points_won, band, is_overridden, is_faulty = self._view.many(list(points), points.shape[1])
         rank = band if self.sign > 0 else np.where(band < 0, -1, len(self.bands) - 1 - band)
         return Ranking(value, self.sign * points_won, rank, ~is_overridden & ~np.isnan(value), is_faulty)
+
+    def value_of(self, total: float) -> float:
+        """The value for a total: a scorecard's points, after the logistic function and the range."""
+        output = self.output
+        if self.is_scorecard and output.probability:
+            return float(np.exp(-np.logaddexp(0, -total)))
+        return float(np.clip(total, *output.range) if output.range and output.outside != "allow" else total)
+
+    def band_of(self, value: float) -> str | None:
+        """The band that a value lies in, or the category that is nearest to a grade."""
+        place = round(value) if self.output.categories else value
+        reached = [band.name for band in self.output.bands if place >= band_edge(band.start)]
+        return reached[-1] if reached else None
+
+    def held(self, points: Array) -> Array:
+        """Whether each policy holds at each point, with a row for each policy."""
+        size = points.shape[1]
+        return np.array(self._policies.many(list(points), size), bool).reshape(len(self.model.policies), size)
+
+    def factor_nodes(self, circuit: Circuit) -> list[Node]:
+        return _given(circuit, (each.variable.name for each in self.factors))
 
     def factor_values(self, points: Array) -> Array:
         """The value of each factor at each point, with a row for each factor."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,32 +11,19 @@ from typing import Any
 import numpy as np
 
 from fuzzyshell import formatting
-from fuzzyshell.explaining.factors import protected_variables
-from fuzzyshell.explaining.ranking import Ranker
-from fuzzyshell.explaining.shapley import Effects
+from fuzzyshell.engine import Circuit
+from fuzzyshell.errors import UsageError
+from fuzzyshell.explaining.causes import MOST_REASONS, PROTECTED, Causes
+from fuzzyshell.explaining.formulas import obstacle, reason_nodes
+from fuzzyshell.explaining.references import SAVE_AGAIN, Reference, baseline_of
+from fuzzyshell.explaining.shapley import LEAST_GAIN, NOISE, Shapley, Standard
+from fuzzyshell.graph.nodes import Node
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Input, Let, Policy, Variable
 from fuzzyshell.prose import plural
 from fuzzyshell.search.points import Given, decoded
 
-PROTECTED = " (protected)"
-MOST_REASONS = 4  # the usual limit in a notice of adverse action
-RESOLUTION = 1e-10  # of the greatest effect; anything smaller is rounding
-LEAST_SCALE = 1e-3  # of the reference's value: stands in for the greatest effect where all are smaller
-
-
-@dataclass(frozen=True)
-class Reference:
-    """The record that applicants are compared with, where it came from, and its own result."""
-
-    record: dict[str, Given]
-    source: str
-    value: float
-    band: str | None
-    factors: dict[str, Given]
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"source": self.source, "record": dict(self.record), "value": self.value, "band": self.band}
+_CODE = re.compile(r"[A-Za-z]{0,2}[_-]?\d+")  # a category such as A34 or 3, which tells an applicant nothing
 
 
 @dataclass(frozen=True)
@@ -49,6 +37,7 @@ class Reason:
     effect: float | None = None
     protected: bool = False
     code: str | None = None  # from its `reason` line, whose words are then the label
+    points: float | None = None  # the effect on the scale of the output's `points` line
 
     @property
     def text(self) -> str:
@@ -61,10 +50,14 @@ class Reason:
         """The same, with the values on a line of their own if a `reason` line gave the words."""
         if isinstance(self.cause, Policy):
             return [self.label]
-        own, other = worded(self.cause, self.value), worded(self.cause, self.reference, with_unit=False)
+        if self.cause.categories and all(_CODE.fullmatch(each) for each in self.cause.categories):
+            return [self.label]
+        values = plainly(self.cause, self.value)
+        if self.value != self.reference:
+            values += f", against {plainly(self.cause, self.reference, with_unit=False)}"
         if self.label.removesuffix(PROTECTED) == self.cause.title:
-            return [f"{self.label}: {own}, against {other}"]
-        return [self.label, f"{self.cause.title}: {own}, against {other}"]
+            return [f"{self.label}: {values}"]
+        return [self.label, f"{self.cause.title}: {values}"]
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -77,6 +70,7 @@ class Reason:
             "value": self.value,
             "reference": self.reference,
             "effect": self.effect,
+            **({} if self.points is None else {"points": self.points}),
             "protected": self.protected,
         }
 
@@ -88,24 +82,93 @@ def worded(variable: Variable, value: Given, with_unit: bool = True) -> str:
     return formatting.with_unit(value, variable) if with_unit else formatting.computed(value, variable)
 
 
-class Reasons:
-    """The reasons for a table. `reasons[row]` is one row's, and `labels` has them as columns."""
+def plainly(variable: Variable, value: Given, with_unit: bool = True) -> str:
+    """The same for a notice, where the category `no_history` is "no history"."""
+    words = worded(variable, value, with_unit)
+    return words.replace("_", " ") if variable.categories else words
 
-    def __init__(
-        self, ranker: Ranker, reference: Reference, records: Array, effects: Effects, held: Array
-    ) -> None:
-        """`held` says for which records each policy holds, with a row for each policy."""
-        self.output, self.reference = ranker.output.name, reference
-        self.has_gaps = effects.has_gaps
-        self._ranker, self._records, self._effects, self._held = ranker, records, effects.values, held
-        self._causes: list[Policy | Input | Let] = [
-            *ranker.model.policies,
-            *(f.variable for f in ranker.factors),
-        ]
-        self._coded = [each.reason for each in ranker.model.policies] + [
-            each.reason for each in ranker.factors
-        ]
-        self._protected = protected_variables(ranker.model)
+
+class Notifier:
+    """What works out the reasons against one reference."""
+
+    def __init__(self, shapley: Shapley, reference: Reference) -> None:
+        self.shapley, self.reference, self.ranker = shapley, reference, shapley.ranker
+        baseline = baseline_of(self.ranker, reference)
+        averages = np.array([reference.averages.get(each.variable.name, 0.0) for each in self.ranker.factors])
+        if np.isnan(total := shapley.total(baseline) + float(averages.sum())):
+            raise UsageError(f"The rules give no value to the reference's baseline. {SAVE_AGAIN}")
+        self.standard = Standard(baseline, averages, total, reference.value)
+        self.causes = Causes(self.ranker, total)
+        self._formulas = self.ranker.rulebase.engine.view(self._of_one_record)
+
+    @cached_property
+    def obstacle(self) -> str | None:
+        """Why the reasons are no formula, and so are slow for one record and cannot be exported."""
+        return obstacle(self.ranker)
+
+    def one(self, encoded: Sequence[float]) -> tuple[list[Reason], bool]:
+        """The reasons for one record, and whether their effects are exact."""
+        if self.obstacle:
+            reasons = Reasons(self, np.array(encoded, float)[:, None])
+            return reasons[0], self.shapley.is_exact and not reasons.has_gaps[0]
+        has_gaps, value, total, *rest = self._formulas.one(encoded)
+        count, rate = len(self.ranker.factors), float(self.rate(value, total))
+        effects, values = rest[MOST_REASONS:][:count], rest[MOST_REASONS:][count:]
+        chosen = [int(index) for index in rest[:MOST_REASONS] if index >= 0]
+        return [self.reason(index, values, effects, rate) for index in chosen], not has_gaps
+
+    def rate(self, value: Any, total: Any) -> Array:
+        """A scorecard's value for each point between the reference and a record: the slope of the secant."""
+        if not self.ranker.is_scorecard:
+            return np.ones_like(value)
+        start, gained = self.standard.value, total - self.standard.total
+        is_apart = abs(gained) > LEAST_GAIN
+        slope = start * (1 - start) if self.ranker.output.probability else 1.0
+        return np.where(is_apart, (value - start) / np.where(is_apart, gained, 1), slope)
+
+    def reason(self, index: int, values: Any, effects: Any, rate: float) -> Reason:
+        """The cause at a position, for a record with these values and effects of the factors."""
+        causes, at = self.causes, index - len(self.ranker.model.policies)
+        cause, label, code = causes.parts[index], causes.labels[index], causes.codes[index]
+        if isinstance(cause, Policy):
+            return Reason(cause, label, code=code)
+        effect, points = float(effects[at]) * rate + 0.0, None  # adding 0 turns -0 into 0
+        if (scale := self.ranker.output.scale) and self.ranker.is_scorecard:
+            points = float(effects[at]) * scale.per_log_odds + 0.0
+        value, other = decoded(cause, values[at]), self.reference.factors.get(cause.name)
+        return Reason(cause, label, value, other, effect, causes.protected[index], code, points)
+
+    def _of_one_record(self, circuit: Circuit) -> list[Node]:
+        result, found = (
+            circuit.results[self.reference.output],
+            reason_nodes(circuit, self.causes, self.standard),
+        )
+        values = self.ranker.factor_nodes(circuit)
+        return [found.has_gaps, result.value, result.raw, *found.chosen, *found.effects, *values]
+
+
+class Reasons:
+    """The reasons for a table. `reasons[row]` is one row's, and `labels` has them as columns.
+
+    `names` has the label of each policy and factor, and `name_codes` the code of each, or None.
+    """
+
+    def __init__(self, notifier: Notifier, records: Array) -> None:
+        ranker, standard = notifier.ranker, notifier.standard
+        self.output, self.reference = ranker.output.name, notifier.reference
+        self.names, self.name_codes = notifier.causes.labels, notifier.causes.codes
+        self._notifier, self._ranker, self._records = notifier, ranker, records
+        ranking = ranker.ranking(records)
+        has_value = ~np.isnan(ranking.value)
+        # A row without a value is scored as the baseline, so that the others need not be moved.
+        points = np.where(has_value, ranker.factor_points(records), standard.baseline[:, None])
+        effects, has_gaps = notifier.shapley(points, standard.baseline)
+        if standard.averages.any():
+            effects -= standard.averages[:, None]
+            effects[abs(effects) <= NOISE * abs(standard.averages)[:, None]] = 0
+        effects[:, ~has_value] = np.nan
+        self.has_gaps, self._effects = has_gaps & has_value, effects
+        self._rate = notifier.rate(ranking.value, ranker.sign * ranking.goodness)
 
     def __repr__(self) -> str:
         return f"Reasons({self.output}, {plural(len(self), 'row')}, against {self.reference.source})"
@@ -119,43 +182,15 @@ class Reasons:
     @property
     def effects(self) -> dict[str, Array]:
         """Each factor's effect. A row's effects add up to its value less the reference's, or are NaN."""
-        return dict(zip(self.reference.factors, self._effects, strict=True))
+        names = (each.variable.name for each in self._ranker.factors)
+        return dict(zip(names, self._effects * self._rate + 0.0, strict=True))
 
     @cached_property
     def index(self) -> Array:
         """The first to the fourth reason of each record, as positions in `names`; -1 for none."""
-        if self._ranker.is_directed:
-            costs = np.nan_to_num(-self._ranker.sign * self._effects)
-        else:
-            costs = np.zeros_like(self._effects)
-        greatest = np.maximum(
-            abs(costs).max(axis=0, initial=0), abs(self.reference.value) * LEAST_SCALE or 1e-300
+        return self._notifier.causes.index(
+            self._ranker.held(self._records), self._effects * (self._rate != 0)
         )
-        # Rounded, so that equal costs come in the order of the file.
-        costs = np.round(costs / greatest / RESOLUTION)
-        weights = np.vstack(
-            [self._held * self._severity()[:, None], costs, np.zeros((MOST_REASONS, len(self)))]
-        )
-        for rows in self._sharing_a_code():  # a notice gives a code once, for its greatest cause
-            is_greatest = np.arange(len(rows))[:, None] == weights[rows].argmax(axis=0)
-            weights[rows] *= is_greatest
-        order = np.argsort(-weights, axis=0, kind="stable")[:MOST_REASONS]
-        return np.where(np.take_along_axis(weights, order, axis=0) > 0, order, -1)
-
-    @cached_property
-    def names(self) -> list[str]:
-        """The label of each policy and factor. A protected input did count, so it is marked, not hidden."""
-        found = []
-        for cause, reason in zip(self._causes, self._coded, strict=True):
-            words = reason.text if reason and reason.text else cause.title
-            is_protected = not isinstance(cause, Policy) and cause.name in self._protected
-            found.append(words + PROTECTED if is_protected else words)
-        return found
-
-    @cached_property
-    def name_codes(self) -> list[str | None]:
-        """The code that goes with each of the `names`, or None."""
-        return [reason.code if reason else None for reason in self._coded]
 
     @property
     def codes(self) -> list[Array]:
@@ -169,13 +204,13 @@ class Reasons:
 
     def contributions(self, row: int) -> list[Reason]:
         """Every factor, the costliest first, or with no direction the greatest. Empty without a value."""
-        effects = self._effects[:, row]
+        effects = self._effects[:, row] * self._rate[row]
         if np.isnan(effects).any():
             return []
         order = np.argsort(
             self._ranker.sign * effects if self._ranker.is_directed else -abs(effects), kind="stable"
         )
-        return [self._reason(len(self._held) + at, row) for at in order.tolist()]
+        return [self._reason(len(self._ranker.model.policies) + at, row) for at in order.tolist()]
 
     def to_dict(self) -> dict[str, Any]:
         rows = [[reason.to_dict() for reason in self[row]] for row in range(len(self))]
@@ -185,26 +220,7 @@ class Reasons:
     def _values(self) -> Array:
         return self._ranker.factor_values(self._records)
 
-    def _sharing_a_code(self) -> list[list[int]]:
-        shared = defaultdict(list)
-        for index, code in enumerate(self.name_codes):
-            shared[code].append(index)
-        return [rows for code, rows in shared.items() if code and len(rows) > 1]
-
-    def _severity(self) -> Array:
-        """Each policy's weight: above any factor's, greater for a worse band, 0 if on another output."""
-        bands = self._ranker.bands
-        caps = (
-            [len(bands) - bands.index(cap.band) for cap in policy.caps if cap.output == self.output]
-            for policy in self._ranker.model.policies
-        )
-        return np.array([max(each, default=0) for each in caps]) * 2 / RESOLUTION
-
     def _reason(self, index: int, row: int) -> Reason:
-        cause, at = self._causes[index], index - len(self._held)
-        if isinstance(cause, Policy):
-            return Reason(cause, self.names[index], code=self.name_codes[index])
-        value, effect = decoded(cause, self._values[at, row]), float(self._effects[at, row])
-        reference = self.reference.factors[cause.name]
-        is_protected, code = cause.name in self._protected, self.name_codes[index]
-        return Reason(cause, self.names[index], value, reference, effect, is_protected, code)
+        return self._notifier.reason(
+            index, self._values[:, row], self._effects[:, row], float(self._rate[row])
+        )

@@ -1,180 +1,175 @@
-"""Choosing the reference, the record that applicants are compared with. It always has a value."""
+"""The reference, which applicants are compared with, and the file that keeps it."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import NamedTuple
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from hashlib import sha256
+from typing import Any
 
 import numpy as np
 
-from fuzzyshell.errors import FuzzyshellError
+from fuzzyshell.errors import UsageError
 from fuzzyshell.explaining.ranking import Ranker
-from fuzzyshell.explaining.usual_ranges import UsualRange
+from fuzzyshell.files import PathLike, write_text
 from fuzzyshell.graph.primitives import Array
-from fuzzyshell.prose import plural
-from fuzzyshell.search.points import at_most, median_point, varied
+from fuzzyshell.language import phrase
+from fuzzyshell.language.spelling import ROLE_FIELDS
+from fuzzyshell.model import Let, Named, Output, find
+from fuzzyshell.records import RecordReader
+from fuzzyshell.search.points import Given, Record, decoded, record_at
 
-# The applicants who only just pass are the lowest tenth of those who do, and enough for a steady median.
-NEAREST_SHARE, FEWEST_NEAREST = 0.1, 25
-FARTHEST = 0.4  # of the way from best to worst. At its worst in the reference, an input is never a reason.
-PATH_POINTS = 41  # tried along that way, a hundredth apart
-TRIALS = 2000  # random records, the best of which starts the coordinate ascent
-SWEEPS = 3  # of that ascent, which seldom moves after the second
-WIDENINGS = 4  # of an input with no range, in search of the best band
-TIE_BREAK = 1e-6  # the weight of what a value does for an average applicant
-OTHERS = 32  # applicants, for whom that is tried if the average one does not tell the values apart
-TIE_DIGITS = 12  # results that agree to these places are equal
+MARK, VERSION = "fuzzyshell_reference", 1  # the first key of a saved reference, and its value
+SAVE_AGAIN = "Save it again with: fuzzyshell export RULES --to reference --data DATA -o FILE"
 
 
-class NoReferenceError(FuzzyshellError):
-    """The rules give no value to any record that was tried."""
+@dataclass(frozen=True)
+class Reference:
+    """What applicants are compared with: one record, or the averages of a group of applicants.
 
-
-def from_data(
-    ranker: Ranker, ranges: Sequence[UsualRange], data: Array, cutoff: int | None
-) -> tuple[Array, str]:
-    """The median of the applicants just above the cut-off, and a phrase that describes it."""
-    ranking = ranker.ranking(data)
-    rows = np.flatnonzero(ranking.is_from_rules)
-    goal, who = -1, "in the data"
-    if len(rows) and ranker.bands and ranker.is_directed:
-        goal = int(ranking.rank[rows].max()) if cutoff is None else cutoff
-        rows, who = rows[ranking.rank[rows] >= goal], f'who only just reach "{ranker.bands[goal]}"'
-        count = max(FEWEST_NEAREST, round(len(rows) * NEAREST_SHARE))
-        rows = rows[np.lexsort([*data[:, rows], ranking.goodness[rows]])[:count]]
-    if not len(rows):
-        what = f'reaches "{ranker.bands[cutoff]}"' if cutoff is not None else "gets a value"
-        raise FuzzyshellError(
-            f"No applicant in the data {what} from the rules alone, with no policy and no default. "
-            "So the data gives no reference."
-        )
-    near = data[:, rows]
-    middle = median_point(ranker.model.inputs, near)
-    many = plural(len(rows), "applicant")
-    if _passes(ranker, middle[:, None], goal)[0]:
-        return middle, f"the median of the {many} {who}"
-    # Each median is ordinary, but together they fall in a gap or short of the band.
-    return _nearest(near, middle, ranges), f"the most typical of the {many} {who}"
-
-
-def _nearest(points: Array, middle: Array, ranges: Sequence[UsualRange]) -> Array:
-    """The point nearest to `middle` by Gower's distance: each input adds at most 1, as a missing one does."""
-    offsets = (points - middle[:, None]) / np.array([usual.width for usual in ranges])[:, None]
-    return points[:, np.nan_to_num(abs(offsets).clip(0, 1), nan=1).sum(axis=0).argmin()]
-
-
-def from_rules(
-    ranker: Ranker, ranges: Sequence[UsualRange], seeds: Array, cutoff: int | None
-) -> tuple[Array, str]:
-    """A good applicant made up from the rules, and a phrase that describes it. `seeds` are the examples.
-
-    It has the best categories, and each number part of the way from its best value to its worst.
+    Attributes:
+        output: The output that it is for.
+        source: Where it came from, in words.
+        value: Its result. For a group, that of the average score.
+        band: The band of that result.
+        record: The record itself. For a group, a made-up record that scores about as the group does.
+        factors: The value of each factor that an applicant's is shown against.
+        baseline: The values from which each factor's score is counted.
+        averages: The group's average score for each factor. Empty for one record.
+        rules: A digest of the lines that the scores depend on.
     """
-    if not ranker.is_directed:
-        middle = np.array([usual.choices()[0] for usual in ranges])
-        nearest = _nearest(_trials(ranker, ranges, seeds), middle, ranges)
-        return nearest, "a record in the middle of the terms"
-    extremes = _extremes_reaching(ranker, ranges, seeds, len(ranker.bands) - 1 if cutoff is None else cutoff)
-    if cutoff is not None and extremes.rank < cutoff:
-        raise FuzzyshellError(f'No ordinary record reaches "{ranker.bands[cutoff]}". Choose another cut-off.')
-    goal = extremes.rank if cutoff is None else cutoff
-    path = _path_to_best(ranker, extremes)
-    passing = _passes(ranker, path, goal)
-    band = f' who reaches "{ranker.bands[goal]}"' if ranker.bands else ""
-    point = path[:, passing.argmax()] if passing.any() else extremes.best
-    return point, f"a good applicant{band}, made up from the rules"
+
+    output: str
+    source: str
+    value: float
+    band: str | None
+    record: Record
+    factors: dict[str, Given]
+    baseline: Record = field(repr=False)
+    averages: dict[str, float] = field(repr=False)
+    rules: str = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"source": self.source, "record": dict(self.record), "value": self.value, "band": self.band}
+
+    @property
+    def text(self) -> str:
+        """The JSON that `save` writes."""
+        return json.dumps({MARK: VERSION, **asdict(self)}, indent=2, ensure_ascii=False) + "\n"
+
+    def save(self, path: PathLike) -> None:
+        """Writes it to a JSON file. Give that file as the `reference`, and the reasons stay the same."""
+        write_text(path, self.text)
 
 
-def _extremes_reaching(ranker: Ranker, ranges: Sequence[UsualRange], seeds: Array, goal: int) -> _Extremes:
-    """Widens the ranges until the best record reaches the band `goal`, if that can be done.
-
-    Against a reference that is itself turned down, an applicant could be left with no reason at all.
-    """
-    found = wider = _extremes(ranker, ranges, seeds)
-    has_open_range = any(each.range is None for each in ranker.model.inputs)
-    for _ in range(WIDENINGS if has_open_range else 1):
-        if found.rank < goal:
-            with suppress(NoReferenceError):
-                wider = _extremes(ranker, [usual.widened() for usual in wider.ranges], seeds)
-            found = wider if wider.rank > found.rank else found
-    return found
-
-
-def _path_to_best(ranker: Ranker, extremes: _Extremes) -> Array:
-    """Points with round values, from FARTHEST of the way to the worst record back to the best."""
-    ranges, best, worst, _ = extremes
-    shares = np.linspace(FARTHEST, 0, PATH_POINTS)
-    path = np.repeat(best[:, None], len(shares), axis=1)
-    # The worst of an input that has no terms of its own, but feeds a let, is only a guess.
-    in_lets = {name for let in ranker.model.lets for name in ranker.model.reads[let.name]}
-    own_factors = in_lets & {factor.variable.name for factor in ranker.factors}
-    for at, usual in enumerate(ranges):
-        is_number = not (usual.variable.categories or usual.variable.is_date)
-        stays = not is_number or (usual.is_guessed and usual.variable.name in own_factors)
-        if not stays and not np.isnan(best[at]):
-            values = usual.rounded(best[at] + shares * (worst[at] - best[at]))
-            path[at] = np.where(np.isin(values, usual.allowed(values)), values, best[at])
-    return path
-
-
-def _trials(ranker: Ranker, ranges: Sequence[UsualRange], seeds: Array) -> Array:
-    """Random usual records that have a value. Those with no default and no policy are preferred."""
-    random = np.random.default_rng(0)
-    drawn = [[each[0], *random.choice(each, TRIALS)] for each in map(UsualRange.choices, ranges)]
-    trials = np.hstack([np.reshape(drawn, (len(ranges), TRIALS + 1)), seeds])
-    ranking = ranker.ranking(trials)
-    usable = ranking.is_from_rules if ranking.is_from_rules.any() else ~np.isnan(ranking.value)
-    if not usable.any():
-        raise NoReferenceError(
-            f"No ordinary record gives {ranker.output.name} a value, so there is nothing to compare with. "
-            "Add an example to the rule base, or give data."
-        )
-    return trials[:, usable]
-
-
-class _Extremes(NamedTuple):
-    """Each input's best and worst choice with the others at their best, and the band that the best reach."""
-
-    ranges: Sequence[UsualRange]
-    best: Array
-    worst: Array
-    rank: int
-
-
-def _extremes(ranker: Ranker, ranges: Sequence[UsualRange], seeds: Array) -> _Extremes:
-    """Coordinate ascent, from the best of the trials."""
-    trials, choices = _trials(ranker, ranges, seeds), [usual.choices() for usual in ranges]
-    start = trials[:, ranker.ranking(trials).goodness.argmax()]
-    middle = np.array([each[0] for each in choices])
-    # A value may make no difference to a strong applicant. Its effect on an average one breaks the tie.
-    on_average = [_usual_goodness(ranker, middle, trials, at, each) for at, each in enumerate(choices)]
-    best, worst = start.copy(), start.copy()
-    for _ in range(SWEEPS):
-        before = best.copy()
-        for at, values in enumerate(choices):
-            ranking = ranker.ranking(varied(best, {at: values}))
-            if ranking.is_from_rules.any():
-                goodness = ranking.goodness + TIE_BREAK * on_average[at]
-                goodness = np.round(goodness / (np.nanmax(abs(goodness)) or 1), TIE_DIGITS)
-                best[at] = values[np.where(ranking.is_from_rules, goodness, -np.inf).argmax()]
-                worst[at] = values[np.nanargmin(goodness)]
-        if np.array_equal(before, best):
-            break
-    return _Extremes(ranges, best, worst, int(ranker.ranking(best[:, None]).rank[0]))
-
-
-def _usual_goodness(ranker: Ranker, middle: Array, trials: Array, at: int, values: Array) -> Array:
-    """How good each value of an input is for an average applicant, or if all are alike there, for others."""
-    goodness = np.nan_to_num(ranker.ranking(varied(middle, {at: values})).goodness)
-    if np.ptp(goodness):
-        return goodness
-    others = trials[:, at_most(OTHERS, trials.shape[1])].T
-    each = ranker.ranking(np.hstack([varied(other, {at: values}) for other in others])).goodness
-    each = each.reshape(len(others), -1)
-    return np.nan_to_num(each - np.fmax.reduce(each, axis=1, keepdims=True)).mean(axis=0)
-
-
-def _passes(ranker: Ranker, points: Array, goal: int) -> Array:
+def of_record(ranker: Ranker, point: Array, source: str) -> Reference:
+    """The reference that is one record, which must have a value."""
+    points = point[:, None]
     ranking = ranker.ranking(points)
-    return ranking.is_from_rules & (ranking.rank >= goal)
+    values = zip(ranker.factors, ranker.factor_values(points)[:, 0], strict=True)
+    return Reference(
+        ranker.output.name,
+        source,
+        float(ranking.value[0]),
+        ranker.bands[int(ranking.rank[0])] if ranker.bands else None,
+        record_at(ranker.model, point),
+        {each.variable.name: decoded(each.variable, value) for each, value in values},
+        record_at(ranker.factor_engine.model, ranker.factor_points(points)[:, 0]),
+        {},
+        digest(ranker),
+    )
+
+
+def baseline_of(ranker: Ranker, reference: Reference) -> Array:
+    """Its baseline as `Ranker.factor_engine` takes it."""
+    return np.array(RecordReader(ranker.factor_engine.model.inputs).read(reference.baseline), float)
+
+
+def digest(ranker: Ranker) -> str:
+    """Of what gives the output its value and its bands. Labels, layout and policies do not count."""
+    model = ranker.model
+    involved = model.sources(ranker.output.name) | {ranker.output.name}
+    lines = [each.variable.name for each in ranker.factors if each.variable.name in involved]
+    for name in involved:
+        variable = model.variable[name]
+        facts: list[object] = [variable.counts_as, *map(phrase, variable.terms)]
+        facts += [variable.range] if variable.outside == "clamp" else []
+        facts += [variable.categories] if variable.in_order else []
+        if isinstance(variable, Let):
+            facts.append(phrase(variable.formula))
+        elif isinstance(variable, Output):
+            operators = variable.operators
+            numbers = (variable.start, variable.default, *(operators.shares or ()))
+            facts += [variable.probability, variable.higher_is_better, *(x and x.value for x in numbers)]
+            facts += [getattr(operators, role) for role in ROLE_FIELDS.values()]
+            facts += [(band.name, f"{band.start:.9g}") for band in variable.bands]
+            facts += sorted(
+                str([part and phrase(part) for part in (rule.condition, said, rule.weight)])
+                for rule, said in model.conclusions[name]
+            )
+        rules = [rule for rule, _ in model.conclusions.get(name, ())]
+        facts += sorted({phrase(each.condition) for each in find(Named, (variable, *rules))})
+        lines.append(f"{name} {facts}")
+    return sha256("\n".join(sorted(lines)).encode()).hexdigest()
+
+
+def is_saved(record: object) -> bool:
+    """Whether this is the JSON of a saved reference, and no applicant."""
+    return isinstance(record, Mapping) and MARK in record
+
+
+def restored(saved: Mapping[str, Any], name: str) -> Reference:
+    """The reference in a saved file's JSON. `name` is for messages."""
+    if saved[MARK] != VERSION:
+        raise UsageError(f"{name} was saved by another version of fuzzyshell. {SAVE_AGAIN}")
+    for key, is_right in _SAVED.items():
+        if key not in saved or not is_right(saved[key]):
+            raise UsageError(f"{name} is damaged: its '{key}' cannot be read. {SAVE_AGAIN}")
+    return Reference(**{key: saved[key] for key in _SAVED})
+
+
+def checked(ranker: Ranker, reference: Reference, name: str) -> Reference:
+    """The reference, if it was made for these rules. Its averages would mean nothing under others."""
+    if reference.output != ranker.output.name:
+        raise UsageError(f"{name} is for the output {reference.output}, not {ranker.output.name}.")
+    if reference.rules != digest(ranker):
+        raise UsageError(
+            f"{name} was made for other rules: a term, a rule or a band of {reference.output} has changed. "
+            f"{SAVE_AGAIN}"
+        )
+    involved, inputs = ranker.model.sources(reference.output), ranker.factor_engine.model.inputs
+    names = {each.variable.name for each in ranker.factors} & involved
+    is_whole = names <= set(reference.factors) & set(reference.averages or names)
+    for variable, x in zip(inputs, baseline_of(ranker, reference), strict=True):
+        if variable.name in involved and not math.isfinite(x):
+            is_whole &= variable.optional and reference.baseline.get(variable.name, 0) is None
+    if not is_whole:
+        raise UsageError(f"{name} is damaged: an input is missing from it, or cannot be read. {SAVE_AGAIN}")
+    return reference
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and math.isfinite(value)
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str)
+
+
+def _is_record(value: object) -> bool:
+    return isinstance(value, dict) and all(x is None or _is_text(x) or _is_number(x) for x in value.values())
+
+
+_SAVED = {
+    "output": _is_text,
+    "source": _is_text,
+    "value": _is_number,
+    "band": lambda value: value is None or _is_text(value),
+    "record": _is_record,
+    "factors": _is_record,
+    "baseline": _is_record,
+    "averages": lambda value: isinstance(value, dict) and all(map(_is_number, value.values())),
+    "rules": _is_text,
+}

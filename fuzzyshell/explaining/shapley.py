@@ -1,7 +1,7 @@
-"""Baseline Shapley values: each factor's average effect as all change, in any order, from a reference.
+"""Baseline Shapley values: each factor's average effect as all change, in any order, from a baseline.
 
 The worth of a coalition of factors is the output for a record that takes those factors from the applicant
-and the rest from the reference. Shapley values are additive and a scorecard is a sum, so each group of its
+and the rest from the baseline. Shapley values are additive and a scorecard is a sum, so each group of its
 rules is a game of its own. A game with few factors scores every coalition, and any other takes a sample.
 """
 
@@ -41,48 +41,49 @@ class Effects(NamedTuple):
     has_gaps: Array  # for each record, whether some coalition had no value
 
 
-class Shapley:
-    """The function from records to the Shapley values of their factors, against one reference."""
+class Standard(NamedTuple):
+    """A reference, as numbers. A factor's effect is its Shapley value from `baseline`, less its average."""
 
-    def __init__(self, ranker: Ranker, reference: Array) -> None:
-        self.ranker = ranker
-        engine, start = ranker.factor_engine, ranker.factor_points(reference[:, None])[:, 0]
+    baseline: Array
+    averages: Array  # zeros where the reference is the baseline itself
+    total: float  # a scorecard's points, and otherwise the value
+    value: float
+
+
+class Shapley:
+    """The function from records to the Shapley values of their factors, in a scorecard's points or the value.
+
+    Records and baselines are points of the ranker's `factor_engine`.
+    """
+
+    def __init__(self, ranker: Ranker) -> None:
+        self.ranker, engine, name = ranker, ranker.factor_engine, ranker.output.name
         self._games: dict[tuple[int, ...], _Game] = {}
-        for places, select in _parts(ranker).items():
+        for places, rules in parts(ranker).items():
+            select = partial(_points, name, rules) if ranker.is_scorecard else partial(_value, name)
             if inputs := [ranker.factors[place].inputs for place in places]:
                 kind = _ExactGame if len(places) <= MOST_EXACT else _SampledGame
-                self._games[places] = kind(engine, select, inputs, start)
+                self._games[places] = kind(engine, select, inputs)
         self.is_exact = all(isinstance(game, _ExactGame) for game in self._games.values())
-        self._of_reference = ranker.ranking(reference[:, None])
+        self.coalitions = sum(game.coalitions for game in self._games.values())  # scored for each record
+        self._total = engine.view(partial(_total if ranker.is_scorecard else _value, name))
 
-    def __call__(self, records: Array) -> Effects:
-        """On the output's own scale. NaN for a record without a value."""
-        ranking, records = self.ranker.ranking(records), self.ranker.factor_points(records)
-        rows = np.flatnonzero(~np.isnan(ranking.value))
-        values = np.full((len(self.ranker.factors), records.shape[1]), np.nan)
-        has_gaps = np.zeros(records.shape[1], bool)
-        values[:, rows] = 0
+    def __call__(self, records: Array, baseline: Array) -> Effects:
+        """Each record must have a value."""
+        size = records.shape[1]
+        values, has_gaps = np.zeros((len(self.ranker.factors), size)), np.zeros(size, bool)
         for places, game in self._games.items():
-            for start in range(0, len(rows), game.block_rows):
-                block = rows[start : start + game.block_rows]
-                effects = game(
-                    {at: records[at, block] for inputs in game.factors for at in inputs}, len(block)
-                )
-                values[np.array(places)[:, None], block] += effects.values
+            for start in range(0, size, game.block_rows):
+                block = slice(start, min(start + game.block_rows, size))
+                own = {at: records[at, block] for inputs in game.factors for at in inputs}
+                effects = game(own, baseline, block.stop - start)
+                values[list(places), block] += effects.values
                 has_gaps[block] |= effects.has_gaps
-        if self.ranker.is_scorecard:
-            values *= self._value_of_a_point(ranking.value, ranking.goodness)
-        return Effects(values + 0.0, has_gaps)  # adding 0 turns -0 into 0
+        return Effects(values, has_gaps)
 
-    def _value_of_a_point(self, value: Array, goodness: Array) -> Array:
-        """What a point is worth between the reference and each record, after the logistic and the range."""
-        start, gained = (
-            self._of_reference.value[0],
-            self.ranker.sign * (goodness - self._of_reference.goodness[0]),
-        )
-        is_apart = abs(gained) > LEAST_GAIN
-        slope = start * (1 - start) if self.ranker.output.probability else 1.0
-        return np.where(is_apart, (value - start) / np.where(is_apart, gained, 1), slope)
+    def total(self, point: Array) -> float:
+        """What the Shapley values share out: a scorecard's points, or the value. NaN if there is none."""
+        return float(self._total.one(point.tolist())[0])
 
 
 class _Game(ABC):
@@ -92,22 +93,23 @@ class _Game(ABC):
     """
 
     block_rows: int
+    coalitions: int
 
-    def __init__(self, engine: Engine, select: Selection, factors: list[list[int]], reference: Array) -> None:
-        self.engine, self.select, self.factors, self.reference = engine, select, factors, reference
+    def __init__(self, engine: Engine, select: Selection, factors: list[list[int]]) -> None:
+        self.engine, self.select, self.factors = engine, select, factors
 
-    def __call__(self, own: Columns, size: int) -> Effects:
-        worth = self.worth(own, size)
+    def __call__(self, own: Columns, baseline: Array, size: int) -> Effects:
+        worth = self.worth(own, baseline, size)
         gaps = np.isnan(worth)
         if (has_gaps := np.asarray(gaps.any(axis=0))).any():  # halfway favours neither side
             worth = np.where(gaps, (worth[0] + worth[-1]) / 2, worth)
         effects = np.array(self.effects(worth - worth[0]))
         noise = NOISE * np.maximum(worth.max(axis=0), -worth.min(axis=0))
-        is_same = [np.all([own[at] == self.reference[at] for at in each], axis=0) for each in self.factors]
+        is_same = [np.all([own[at] == baseline[at] for at in each], axis=0) for each in self.factors]
         return Effects(np.where((abs(effects) <= noise) | is_same, 0, effects), has_gaps)
 
     @abstractmethod
-    def worth(self, own: Columns, size: int) -> Array:
+    def worth(self, own: Columns, baseline: Array, size: int) -> Array:
         """The node's value, with a row for each coalition: the empty one first, and the full one last."""
 
     @abstractmethod
@@ -118,10 +120,10 @@ class _Game(ABC):
 class _ExactGame(_Game):
     """Scores every coalition. They are the corners of a cube, with an axis for each factor."""
 
-    def __init__(self, engine: Engine, select: Selection, factors: list[list[int]], reference: Array) -> None:
-        super().__init__(engine, select, factors, reference)
+    def __init__(self, engine: Engine, select: Selection, factors: list[list[int]]) -> None:
+        super().__init__(engine, select, factors)
         count = len(factors)
-        self.block_rows = BLOCK_NUMBERS >> count
+        self.block_rows, self.coalitions = BLOCK_NUMBERS >> count, 1 << count
         # Shapley's weights: the chance that just these factors come before a given one, by their number.
         chance = np.array([*(1 / (count * math.comb(count - 1, size)) for size in range(count)), 0])
         sizes = np.bitwise_count(np.arange(1 << count)).astype(int)[:, None]
@@ -133,12 +135,12 @@ class _ExactGame(_Game):
     def _careful(self) -> GridProgram:
         return GridProgram(self.select(self.engine.careful))
 
-    def worth(self, own: Columns, size: int) -> Array:
+    def worth(self, own: Columns, baseline: Array, size: int) -> Array:
         count = len(self.factors)
-        columns = [np.array(value) for value in self.reference]
+        columns = [np.array(value) for value in baseline]
         for axis, inputs in enumerate(self.factors):
             for at in inputs:
-                sides = np.array([np.full(size, self.reference[at]), own[at]])
+                sides = np.array([np.full(size, baseline[at]), own[at]])
                 columns[at] = np.expand_dims(sides, tuple(range(1, count - axis)))
         worth, faint = self._plain(columns)
         if faint.any():  # the rules' degrees underflow, so the slower graph is needed
@@ -166,8 +168,8 @@ class _SampledGame(_Game):
     reverse, which makes the result exact for factors that act only in pairs.
     """
 
-    def __init__(self, engine: Engine, select: Selection, factors: list[list[int]], reference: Array) -> None:
-        super().__init__(engine, select, factors, reference)
+    def __init__(self, engine: Engine, select: Selection, factors: list[list[int]]) -> None:
+        super().__init__(engine, select, factors)
         count, random = len(factors), np.random.default_rng(0)
         rotations = np.linspace(0, count, min(count, MOST_ROTATIONS), endpoint=False).astype(int)
         shuffles = [
@@ -184,14 +186,15 @@ class _SampledGame(_Game):
         self._before, self._after = (np.take_along_axis(index, turns + step, axis=1).T for step in (0, 1))
         self._coalitions = np.unpackbits(packed, axis=1, count=count).T.astype(bool)
         self.block_rows = max(1, 4 * BLOCK_NUMBERS // self._coalitions.size)
+        self.coalitions = len(packed)
         self._view = engine.view(select)
 
-    def worth(self, own: Columns, size: int) -> Array:
+    def worth(self, own: Columns, baseline: Array, size: int) -> Array:
         rows = size * self._coalitions.shape[1]
-        columns = [np.broadcast_to(value, rows) for value in self.reference]
+        columns = [np.broadcast_to(value, rows) for value in baseline]
         for inputs, taken in zip(self.factors, self._coalitions, strict=True):
             for at in inputs:
-                columns[at] = np.where(taken[:, None], own[at], self.reference[at]).ravel()
+                columns[at] = np.where(taken[:, None], own[at], baseline[at]).ravel()
         return self._view.many(columns, rows)[0].reshape(-1, size)
 
     def effects(self, worth: Array) -> list[Array]:
@@ -206,8 +209,8 @@ def _summed(rows: Array) -> Array:
     return rows[0]
 
 
-def _parts(ranker: Ranker) -> dict[tuple[int, ...], Selection]:
-    """Nodes that add up to the output, or to a scorecard's points, by the factors that they read."""
+def parts(ranker: Ranker) -> dict[tuple[int, ...], list[int]]:
+    """A scorecard's rules, by the factors that they read. Any other output is one part."""
     circuit, name = ranker.factor_engine.circuit, ranker.output.name
     owner = {at: place for place, factor in enumerate(ranker.factors) for at in factor.inputs}
 
@@ -215,20 +218,30 @@ def _parts(ranker: Ranker) -> dict[tuple[int, ...], Selection]:
         return tuple(sorted({owner[each.value] for each in walk(nodes) if each.op == "input"}))
 
     if not ranker.is_scorecard:
-        return {places(_value(name, circuit)): partial(_value, name)}
-    type2 = ranker.model.is_type2(name)
+        return {places(_value(name, circuit)): []}
     alike: dict[tuple[int, ...], list[int]] = {}
     for index in range(len(circuit.results[name].contributions)):
-        alike.setdefault(places(_points(name, [index], type2, circuit)), []).append(index)
-    return {each: partial(_points, name, alike[each], type2) for each in sorted(alike)}
+        alike.setdefault(places(_points(name, [index], circuit)), []).append(index)
+    return dict(sorted(alike.items()))
 
 
-def _points(name: str, indices: Sequence[int], type2: bool, circuit: Circuit) -> list[Node]:
+def points_or_failure(circuit: Circuit, name: str, indices: Sequence[int]) -> list[Node]:
+    """The points of some rules of a scorecard, and whether they are undefined."""
     model = circuit.model
     rules = [circuit.results[name].contributions[index] for index in indices]
-    total = points(ZERO, [rule.weight for rule in rules], [rule.value for rule in rules], type2).value
+    weights, values = [rule.weight for rule in rules], [rule.value for rule in rules]
     read = [name for each in rules for name in model.read_by(each.rule, each.conclusion)]
-    return [where(any_of(rule.undefined for rule in rules) | _fails(circuit, read), NAN, total)]
+    fails = any_of(rule.undefined for rule in rules) | _fails(circuit, read)
+    return [points(ZERO, weights, values, model.is_type2(name)).value, fails]
+
+
+def _points(name: str, indices: Sequence[int], circuit: Circuit) -> list[Node]:
+    total, fails = points_or_failure(circuit, name, indices)
+    return [where(fails, NAN, total)]
+
+
+def _total(name: str, circuit: Circuit) -> list[Node]:
+    return [where(_fails(circuit, [name]), NAN, circuit.results[name].raw)]
 
 
 def _value(name: str, circuit: Circuit) -> list[Node]:

@@ -35,6 +35,7 @@ class UsualRange:
     landmarks: Array  # where a term or a comparison turns
     is_whole: bool | None = None  # None where no data says
     is_guessed: bool = False  # neither terms nor data gave the ends
+    is_mostly_missing: bool = False  # as a second borrower's figures are, or the date of a bankruptcy
 
     @property
     def width(self) -> float:
@@ -84,8 +85,7 @@ class UsualRange:
         inside = self.landmarks[(self.landmarks >= self.low) & (self.landmarks <= self.high)]
         values = self.allowed(np.append(self.rounded(np.linspace(self.low, self.high, EVEN_CHOICES)), inside))
         values = values[np.argsort(abs(values - (self.low + self.high) / 2), kind="stable")]
-        # An optional date is mostly that of an event which has not happened.
-        return np.append(np.nan, values) if self.variable.is_date and self.variable.optional else values
+        return np.append(np.nan, values) if self.is_mostly_missing else values
 
 
 def usual_ranges(space: Space, examples: Array, data: Array | None = None) -> list[UsualRange]:
@@ -113,8 +113,11 @@ def usual_ranges(space: Space, examples: Array, data: Array | None = None) -> li
         elif (in_examples % 1).any():
             is_whole = False
         thresholds = np.setdiff1d(landmarks, space.scope.landmarks(variable.terms))
+        is_absent = variable.optional and firm is None and 2 * len(in_examples) < len(examples[at])
         found.append(
-            UsualRange(variable, low, high, np.union1d(in_rules, thresholds), is_whole, firm is None)
+            UsualRange(
+                variable, low, high, np.union1d(in_rules, thresholds), is_whole, firm is None, is_absent
+            )
         )
     return found
 
@@ -124,7 +127,9 @@ def _of_dates(variable: Input, axis: Axis, given: Array) -> UsualRange:
     known = np.sort(_known(given))
     middle = known[len(known) // 2] if len(known) else axis.typical
     low, high = max(middle - USUAL_DAYS, axis.low), min(middle + USUAL_DAYS, axis.high)
-    return UsualRange(variable, low, high, np.union1d(axis.landmarks, middle), is_whole=True)
+    return UsualRange(
+        variable, low, high, np.union1d(axis.landmarks, middle), True, is_mostly_missing=variable.optional
+    )
 
 
 def _known(values: Array) -> Array:

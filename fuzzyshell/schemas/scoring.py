@@ -84,11 +84,13 @@ class ReasonJson(Json):
     value: Cell
     reference: Cell
     effect: float | None
+    points: float | None = None
+    """Only for a scorecard with a `points` line: the effect on that scale."""
     protected: bool
 
 
 class ReferenceJson(Json):
-    """The applicant that reasons compare with."""
+    """What reasons compare with. For a group, `record` is made up, and scores about as the group does."""
 
     source: str
     record: dict[str, Cell]

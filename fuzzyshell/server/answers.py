@@ -7,7 +7,7 @@ from typing import Any
 from fuzzyshell.decisions import Decision
 from fuzzyshell.errors import FuzzyshellError
 from fuzzyshell.explaining.explanation import Explainer
-from fuzzyshell.explaining.reasons import Reasons
+from fuzzyshell.explaining.reasons import Reason, Reasons
 from fuzzyshell.records.columns import encode_records
 from fuzzyshell.rulebase import RuleBase
 from fuzzyshell.server.bodies import Refusal, many_records, one_record
@@ -25,6 +25,7 @@ class Answers:
         self.one(b"{}", False)  # compiles the graph
         # With hundreds of inputs the search takes seconds, and only requests for reasons need wait for it.
         self._no_reasons = ""
+        self.has_quick_reasons = False  # whether one record's are a formula, and it is compiled
         self._search = Thread(target=self._find_reference, daemon=True)
         self._search.start()
 
@@ -33,7 +34,7 @@ class Answers:
         decision = self.rules.decide(one_record(body))
         document = _document(decision)
         if with_reasons:
-            document |= self._reasons(self._explainer().reasons_of(decision), 0)
+            document |= _notice(*self._explainer().notifier.one(decision.encoded))
         is_empty = decision.is_faulty and all(o.value is None and o.band is None for o in decision.values())
         return self.stamped(422 if is_empty else 200, document)
 
@@ -55,7 +56,9 @@ class Answers:
     def _find_reference(self) -> None:
         try:
             self.explainer.require_direction()
-            self.explainer.reference  # noqa: B018
+            notifier = self.explainer.notifier
+            notifier.one(self.rules.decide({}).encoded)
+            self.has_quick_reasons = not notifier.obstacle
         except FuzzyshellError as error:
             self._no_reasons = str(error)
 
@@ -66,8 +69,11 @@ class Answers:
         return self.explainer
 
     def _reasons(self, reasons: Reasons, row: int) -> dict[str, Any]:
-        is_exact = self.explainer.shapley.is_exact and not reasons.has_gaps[row]
-        return {"reasons": [reason.to_dict() for reason in reasons[row]], "exact": is_exact}
+        return _notice(reasons[row], self.explainer.shapley.is_exact and not reasons.has_gaps[row])
+
+
+def _notice(reasons: list[Reason], is_exact: bool) -> dict[str, Any]:
+    return {"reasons": [reason.to_dict() for reason in reasons], "exact": is_exact}
 
 
 def _document(decision: Decision) -> dict[str, Any]:

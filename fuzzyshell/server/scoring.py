@@ -55,8 +55,8 @@ class Scoring:
             raise Refusal(400, "The body broke off.")
         body, score = b"".join(parts), self.answers.one if is_one else self.answers.many
         is_small = len(body) <= SMALL_BODY
-        if is_one and is_small and not with_reasons:
-            return score(body, False)
+        if is_one and is_small and (self.answers.has_quick_reasons or not with_reasons):
+            return score(body, with_reasons)
         limiter = self.small if is_small else self.large
         return await to_thread.run_sync(score, body, with_reasons, limiter=limiter)
 

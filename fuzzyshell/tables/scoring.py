@@ -12,6 +12,7 @@ import polars as pl
 
 from fuzzyshell.decisions import Batch
 from fuzzyshell.decisions.columns import OutputColumn, output_columns, result_names
+from fuzzyshell.decisions.notices import reason_columns
 from fuzzyshell.records import Encoded, find_columns
 from fuzzyshell.records.keys import free_names
 from fuzzyshell.records.text import text_series
@@ -124,12 +125,8 @@ class Scored:
         if self.reasons is None:
             return {}
         texts, codes, places = self.reasons
-        kinds: dict[str, Sequence[str | None]] = {"_code": codes, "": texts} if any(codes) else {"": texts}
-        return {
-            f"reason_{place}{suffix}": _texts_at(words, self._sound(positions, -1))
-            for place, positions in enumerate(places, 1)
-            for suffix, words in kinds.items()
-        }
+        columns = reason_columns(texts, codes, len(places))
+        return {name: _texts_at(words, self._sound(places[at], -1)) for name, (at, words) in columns.items()}
 
     def _reason_lists(self) -> dict[str, pl.Series]:
         """For JSON: a list of each row's reasons, and one of their codes if the rule base has any."""

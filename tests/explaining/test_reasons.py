@@ -140,7 +140,7 @@ def test_the_made_up_reference_is_a_valid_record_in_the_best_band(name):
     assert explain(rules, reference.record).reasons == []
 
 
-def test_the_reference_from_data_is_the_median_just_above_the_cut_off():
+def test_the_reference_from_data_lies_just_above_the_cut_off():
     rules = loads(
         'input x\noutput y from 0 to 1000\nhigher is better\nband "No" below 300\nband "Maybe" below 500\n'
         'band "Yes" otherwise\nalways y = x'
@@ -164,7 +164,7 @@ def test_medians_that_fall_in_a_gap_give_way_to_a_real_applicant():
     rules = loads("input a\ninput b\ninput c\noutput y\nhigher is better\nif a + b + c = 1 then y = a")
     data = {"a": [1, 0, 0], "b": [0, 1, 0], "c": [0, 0, 1]}
     reference = explain(rules, {"a": 1, "b": 0, "c": 0}, data=data).reference
-    assert sorted(reference.record.values()) == [0, 0, 1] and "most typical" in reference.source
+    assert sorted(reference.record.values()) == [0, 0, 1] and reference.value == pytest.approx(1 / 3)
 
 
 RISK = """

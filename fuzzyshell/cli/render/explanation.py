@@ -10,7 +10,7 @@ from rich.text import Text
 from fuzzyshell import formatting
 from fuzzyshell.cli.render.panel import band_style, outcome_lines
 from fuzzyshell.explaining.explanation import Explanation
-from fuzzyshell.explaining.reasons import worded
+from fuzzyshell.explaining.reasons import Reason, plainly, worded
 from fuzzyshell.explaining.remedies import Change
 from fuzzyshell.explaining.trace import Degree, Reading, RuleStep, Trace
 from fuzzyshell.language import phrase
@@ -82,15 +82,13 @@ def reasons(explanation: Explanation) -> RenderableType:
         (
             f"{place}  {each.code or '':{width}}" if width else f"{place}",
             Text("\n").join(map(Text, each.lines, ("red" if each.protected else "", "dim"))),
-            "policy" if each.effect is None else formatting.effect(each.effect, output),
+            "policy" if each.effect is None else _effect([each], output),
         )
         for place, each in enumerate(explanation.reasons, 1)
     ]
     is_best = explanation.explainer.ranker.bands[-1:] == [explanation.outcome.band]
     score = (
-        f"gets {reference.band}"
-        if output.categories
-        else f"scores {formatting.result(reference.value, output)}"
+        f"gets {reference.band}" if output.categories else f"scores {_score(explanation, reference.value)}"
     )
     return section(
         "What counts against it" if is_best else "Reasons",
@@ -100,6 +98,21 @@ def reasons(explanation: Explanation) -> RenderableType:
             "dim",
         ),
     )
+
+
+def _effect(reasons: list[Reason], output: Output) -> str:
+    """What some factors add up to, in points if they have any."""
+    if any(each.points is not None for each in reasons):
+        return formatting.signed(round(sum(each.points or 0 for each in reasons), SURE_PLACES), 1)
+    return formatting.effect(round(sum(each.effect or 0 for each in reasons), SURE_PLACES), output)
+
+
+def _score(explanation: Explanation, value: float) -> str:
+    """A value, in the units of the effects."""
+    output = explanation.output
+    if output.scale and explanation.explainer.ranker.is_scorecard and 0 < value < 1:
+        return f"{formatting.points(output.scale.of_probability(value), output)} points"
+    return formatting.result(value, output)
 
 
 def remedies(explanation: Explanation) -> RenderableType:
@@ -118,7 +131,7 @@ def remedies(explanation: Explanation) -> RenderableType:
 
 def _change(change: Change) -> str:
     variable, old, new = change
-    ends = worded(variable, old, False), worded(variable, new)
+    ends = plainly(variable, old, False), plainly(variable, new)
     was, now = (f'"{each}"' for each in ends) if " to " in " ".join(ends) and variable.categories else ends
     return f"{variable.title} from {was} to {now}"
 
@@ -132,29 +145,23 @@ def comparison(explanation: Explanation) -> Iterator[RenderableType]:
     ]
     for each in explanation.contributions:
         assert not isinstance(each.cause, Policy)
-        values = [worded(each.cause, given, False) for given in (each.value, each.reference)]
+        values = [plainly(each.cause, given, False) for given in (each.value, each.reference)]
         rows.append(
             [
                 Text(cell, "" if each.effect else "dim")
                 for cell in (
                     each.cause.title if each.code else each.label,
                     *values,
-                    formatting.effect(each.effect or 0, output),
+                    _effect([each], output),
                 )
             ]
         )
     if output.categories:
         own = "before the policies" if explanation.outcome.policies else explanation.outcome.band
-        results, total = (
-            [own or "", reference.band or ""],
-            round(sum(each.effect or 0 for each in explanation.contributions), SURE_PLACES),
-        )
+        results = [own or "", reference.band or ""]
     else:
-        results, total = (
-            [formatting.result(each, output) for each in (value, reference.value)],
-            value - reference.value,
-        )
-    last = (output.title, *results, formatting.effect(total, output))
+        results = [_score(explanation, each) for each in (value, reference.value)]
+    last = (output.title, *results, _effect(explanation.contributions, output))
     yield section("Against the reference", grid("lllr", [*rows, [Text(cell, "bold") for cell in last]]))
 
 

@@ -12,6 +12,7 @@ from pprint import pformat
 from typing import Any
 
 from fuzzyshell.decisions.faults import Cause, cause
+from fuzzyshell.decisions.notices import NoticeSource
 from fuzzyshell.decisions.scorer import points_of
 from fuzzyshell.engine import Circuit
 from fuzzyshell.exchange.python.bundling import Bundle
@@ -53,6 +54,8 @@ INPUTS = {inputs}
 OUTPUTS = {outputs}
 # What can be wrong with a record, in the order of "failed" below.
 CHECKS = {checks}
+# The code and the words of each reason, if it was exported with reasons.
+REASONS = {reasons}
 
 
 def infer(record):
@@ -77,7 +80,7 @@ def decide(record):
 
 
 _UNSTATED = {unstated}
-_scorer = ModuleScorer([Input(**_UNSTATED | each) for each in INPUTS], OUTPUTS, CHECKS, rules)
+_scorer = ModuleScorer([Input(**_UNSTATED | each) for each in INPUTS], OUTPUTS, CHECKS, REASONS, rules)
 '''
 RULES = "Inputs are numbers: NaN if missing, days since 1970, a category's position, or -1 if it is unlisted."
 CAREFUL = "The same on the logarithms of degrees, for records whose rules fire too faintly for a float."
@@ -85,14 +88,16 @@ HOMES = {"least_average": "fuzzyshell.graph.switch_points", "calendar_place": "f
 RESERVED = {*PYTHON_NAMES, "abs", "int", "rules", "careful_rules", "__debug__"}
 
 
-def write_python(rules: RuleBase) -> str:
+def write_python(rules: RuleBase, reasons: NoticeSource | None = None) -> str:
     """The source of a module that scores records with the standard library alone."""
     model = rules.model
     circuit = Circuit(model)
     writer = FunctionWriter(may_fade(circuit))
-    functions = [writer.rules(circuit)]
+    notice = reasons.notice(circuit) if reasons else None
+    functions = [writer.rules(circuit, notice.chosen if notice else ())]
     if writer.is_rescued:
-        functions.append(writer.rules(Circuit(model, degrees="rescued")))
+        careful = Circuit(model, degrees="rescued")
+        functions.append(writer.rules(careful, reasons.notice(careful).chosen if reasons else ()))
     plain = Input("")
     inputs = [
         {"name": each.name} | {f: getattr(each, f) for f in FIELDS if getattr(each, f) != getattr(plain, f)}
@@ -113,6 +118,7 @@ def write_python(rules: RuleBase) -> str:
         inputs=_listed(map(_data, inputs), "[]"),
         outputs=_listed((f"{name!r}: {_data(each)}" for name, each in outputs.items()), "{}"),
         checks=_listed(map(_data, checks), "[]"),
+        reasons=_listed(map(_data, zip(notice.codes, notice.labels, strict=True)), "[]") if notice else "[]",
         functions="\n\n\n".join([*functions, *writer.helpers]),
         support=re.sub(r"\n\n\n(?=\w+ = )", "\n\n", "\n\n\n".join(writer.bundle.definitions)),
         unstated=_data({field: getattr(plain, field) for field in FIELDS}),
@@ -148,14 +154,14 @@ class FunctionWriter:
         self.helpers: list[str] = []
         self._kernels: dict[tuple[object, ...], str] = {}
 
-    def rules(self, circuit: Circuit) -> str:
+    def rules(self, circuit: Circuit, reasons: Sequence[Node]) -> str:
         model = circuit.model
         outputs = {name: _outcome(circuit, name) for name in model.output}
         failed = [check.fails for check in circuit.checks if check.fails is not FALSE]
         faint = circuit.faint & ~circuit.bad_input if self.is_rescued else FALSE
         lets = {let.name: circuit.shown_let(let.name) for let in model.shown}
         results = [node for outcome in outputs.values() for part in outcome.values() for node in _flat(part)]
-        results += lets.values()
+        results += [*lets.values(), *reasons]
         used = dict.fromkeys(walk([faint, *failed, *results]))
 
         kernels = [node.value for node in used if node.op == "kernel"]
@@ -187,6 +193,8 @@ class FunctionWriter:
         found = [f"'failed': {_listed(map(spell, failed), '[]')}", f"'outputs': {_listed(shown, '{}')}"]
         if lets:
             found.append("'shown': " + _listed((f"{name!r}: {spell(x)}" for name, x in lets.items()), "{}"))
+        if reasons:
+            found.append(f"'reasons': {_listed(map(spell, reasons), '[]')}")
         name, purpose = ("careful_rules", CAREFUL) if circuit.careful else ("rules", RULES)
         return _function(
             f"{name}({arguments})", [f'"""{purpose}"""', *lines, f"return {_listed(found, '{}')}"]

@@ -48,10 +48,12 @@ class ModuleScorer:
         inputs: Sequence[Any],
         outputs: Mapping[str, Any],
         checks: Sequence[Mapping[str, Any]],
+        reasons: Sequence[tuple[str | None, str]],
         rules: Callable[..., dict[str, Any]],
     ) -> None:
         self.inputs, self.outputs, self.rules = inputs, outputs, rules
         self.checks = [Cause(**check) for check in checks]
+        self.reasons = reasons
         self.finder = CellFinder(inputs)
 
     def decide(self, record: Mapping[str, Any], must_have_result: bool) -> dict[str, Any]:
@@ -71,6 +73,11 @@ class ModuleScorer:
         lets = {name: value if value == value else None for name, value in found.get("shown", {}).items()}
         shown = {"shown": lets} if lets else {}
         decision = {"outputs": outputs, **shown, "missing": missing, "error": joined(faults) or None}
+        if "reasons" in found:
+            chosen = [self.reasons[int(at)] for at in found["reasons"] if at >= 0]
+            decision["reasons"] = [words for _, words in chosen]
+            if any(code for code, _ in self.reasons):
+                decision["reason_codes"] = [code for code, _ in chosen]
         if must_have_result and all(
             each["value"] is None and each["band"] is None for each in outputs.values()
         ):

@@ -4,6 +4,7 @@ import csv
 from collections.abc import Sequence
 
 from fuzzyshell.decisions.columns import output_columns
+from fuzzyshell.decisions.notices import Notice, NoticeSource, reason_columns
 from fuzzyshell.decisions.scorer import points_of
 from fuzzyshell.engine import Circuit
 from fuzzyshell.errors import FuzzyshellError, UsageError, did_you_mean
@@ -26,7 +27,11 @@ NAME_IS_TAKEN = "/* If a name below is ambiguous, the table has it already. Expo
 
 
 def write_sql(
-    rules: RuleBase, dialect: str = "duckdb", table: str = "records", columns: Sequence[str] | None = None
+    rules: RuleBase,
+    dialect: str = "duckdb",
+    table: str = "records",
+    columns: Sequence[str] | None = None,
+    reasons: NoticeSource | None = None,
 ) -> str:
     """The query that scores `table`.
 
@@ -42,8 +47,10 @@ def write_sql(
     if may_fade(circuit):
         circuit = Circuit(model, degrees="logarithms")
     cells = [cell(f"{ROW}.{engine.name(header)}") for header in headers]
-    results = _results(circuit, cells, engine)
-    names = result_columns(output_columns(model), columns or headers, engine)
+    notice = reasons.notice(circuit) if reasons else Notice([], [], [])
+    results = _results(circuit, cells, engine, notice)
+    of_reasons = reason_columns(notice.labels, notice.codes, len(notice.chosen))
+    names = result_columns(output_columns(model), list(of_reasons), columns or headers, engine)
     return _query(engine, _table_name(table, engine), names, staged(results, engine))
 
 
@@ -81,7 +88,7 @@ def _obstacle(model: Model, name: str) -> str:
     return "its sets are curved, or too many of them overlap"
 
 
-def _results(circuit: Circuit, cells: list[Node], dialect: Dialect) -> list[Node]:
+def _results(circuit: Circuit, cells: list[Node], dialect: Dialect, notice: Notice) -> list[Node]:
     """The expression of each result column. The last is the error."""
     model = circuit.model
     values = [encoded(variable, each, dialect) for variable, each in zip(model.inputs, cells, strict=True)]
@@ -90,7 +97,7 @@ def _results(circuit: Circuit, cells: list[Node], dialect: Dialect) -> list[Node
     for name, result in circuit.results.items():
         wanted += [result.reported, result.void, bands[name], *(result.interval or ())]
     points = {each.name: points_of(circuit, each.name) for each in model.outputs if each.scale}
-    wanted += points.values()
+    wanted += [*points.values(), *notice.chosen]
     lets = {let.name: (circuit.scope.values[let.name].number, circuit.lacks(let.name)) for let in model.shown}
     wanted += [node for pair in lets.values() for node in pair]
     replacements, given = _inputs(circuit, values, dialect)
@@ -103,9 +110,9 @@ def _results(circuit: Circuit, cells: list[Node], dialect: Dialect) -> list[Node
             number, is_lacking = lets[name]
             results.append(sql("CASE WHEN {0} THEN {1} END", ~final[is_lacking], final[number]))
         elif part == "band":
-            numbered = enumerate(model.output[name].bands)
-            labels = " ".join(f"WHEN {at} THEN {dialect.text(band.name)}" for at, band in numbered)
-            results.append(sql("CASE {0} {1} END", final[bands[name]], literal(labels)))
+            results.append(
+                _text_at([band.name for band in model.output[name].bands], final[bands[name]], dialect)
+            )
         else:
             result = circuit.results[name]
             lower, upper = result.interval or (result.value, result.value)
@@ -113,9 +120,17 @@ def _results(circuit: Circuit, cells: list[Node], dialect: Dialect) -> list[Node
             number = points[name] if part == "points" else numbers[part]
             has_value = ~(final[circuit.refused] | final[result.void])
             results.append(sql("CASE WHEN {0} THEN {1} END", has_value, final[number]))
+    for place, texts in reason_columns(notice.labels, notice.codes, len(notice.chosen)).values():
+        results.append(_text_at(texts, final[notice.chosen[place]], dialect))
     results.append(Messages(circuit, cells, values, dialect).error(final))
     speller = Speller(dialect, results, given)
     return [speller.spelled[node] for node in results]
+
+
+def _text_at(texts: Sequence[str | None], position: Node, dialect: Dialect) -> Node:
+    """The text at a position, or NULL."""
+    cases = [f"WHEN {at} THEN {dialect.text(text)}" for at, text in enumerate(texts) if text is not None]
+    return sql("CASE {0} {1} END", position, literal(" ".join(cases) or f"WHEN 0 THEN {dialect.text('')}"))
 
 
 def _inputs(

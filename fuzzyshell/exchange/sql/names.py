@@ -31,15 +31,19 @@ def input_columns(inputs: Sequence[Input], columns: Sequence[str] | None, dialec
     return found
 
 
-def result_columns(results: Sequence[OutputColumn], columns: Sequence[str], dialect: Dialect) -> list[str]:
-    """A name for each of the results, then for the error, that none of the table's `columns` has.
+def result_columns(
+    results: Sequence[OutputColumn], reasons: Sequence[str], columns: Sequence[str], dialect: Dialect
+) -> list[str]:
+    """A name for each of the results and reasons, then for the error, that none of the table's `columns` has.
 
     Where the engine would cut two names to the same one, the output's name is shortened and numbered.
     """
-    names = free_names([*(result.name for result in results), ERROR_COLUMN], columns)
+    names = free_names([*(result.name for result in results), *reasons, ERROR_COLUMN], columns)
     uses = Counter([*set(map(dialect.stored, columns)), *map(dialect.stored, names)])
     stems = {result.output: result.output for result in results}
     for (output, *_), name in zip(results, names, strict=False):
         if uses[dialect.stored(name)] > 1:
             stems[output] = f"{first_bytes(output, SHORTENED_BYTES)}_{list(stems).index(output) + 1}"
-    return free_names([*(stems[result.output] + result.suffix for result in results), ERROR_COLUMN], columns)
+    return free_names(
+        [*(stems[result.output] + result.suffix for result in results), *reasons, ERROR_COLUMN], columns
+    )
