@@ -17,6 +17,7 @@ import numpy as np
 
 from fuzzyshell.engine import Circuit, Engine
 from fuzzyshell.engine.views import Selection
+from fuzzyshell.explaining.cubes import cube_program
 from fuzzyshell.explaining.ranking import Ranker
 from fuzzyshell.fuzzy.averages import points
 from fuzzyshell.graph.grids import GridProgram
@@ -129,7 +130,7 @@ class _ExactGame(_Game):
         sizes = np.bitwise_count(np.arange(1 << count)).astype(int)[:, None]
         self._weight_without = chance[sizes]
         self._weight_of_both = chance[sizes] + chance[sizes - 1]
-        self._plain = GridProgram([*select(engine.circuit), engine.circuit.faint])
+        self._plain = cube_program([*select(engine.circuit), engine.circuit.faint], factors)
 
     @cached_property
     def _careful(self) -> GridProgram:

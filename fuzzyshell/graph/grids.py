@@ -4,6 +4,7 @@ A node is computed only along the axes of the columns that it reads, so a rule o
 4 values of a grid of 1,024.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,6 +12,13 @@ import numpy as np
 
 from fuzzyshell.graph.nodes import Node, walk
 from fuzzyshell.graph.primitives import PRIMITIVES, Array
+
+
+class GridKernel(ABC):
+    """A kernel's function that takes its arrays with the grid's axes. Any other takes them flat."""
+
+    @abstractmethod
+    def __call__(self, *arrays: Array) -> list[Array]: ...
 
 
 class GridProgram:
@@ -39,6 +47,8 @@ class GridProgram:
 def _computed(node: Node, args: list[Any]) -> Any:
     if node.op == "part":
         return args[0][node.value]
+    if isinstance(node.value, GridKernel):
+        return node.value(*args)
     function = None if node.op == "kernel" else PRIMITIVES[node.op].array
     if isinstance(function, np.ufunc):
         return function(*args)
