@@ -15,6 +15,7 @@ from fuzzyshell.graph.rounding import ROUNDING
 # Of the greatest score. The engine takes a score that is just under an edge to be on it, by a margin that
 # depends on the rules. No edge is put this near above a score, so that the margin decides nothing.
 CLEARANCE = 1e-9
+MOST_TAKEN = 0.03  # of the mean distance between scores; more would leave no room in a crowd of them
 MOST_DIGITS = 12  # as `formatting.exact` prints
 FEWEST_DIGITS = 3  # of a number that only restates another
 
@@ -32,9 +33,12 @@ class EdgePlaces:
     A level is a score, or several that only rounding sets apart. `level` has that of each score.
     """
 
-    def __init__(self, scores: Array) -> None:
+    def __init__(self, scores: Array, error: float = 0) -> None:
+        """`error` is how far a score may move once the engine works it out beside an edge."""
         self._scores, position = np.unique(scores, return_inverse=True)
-        self._clearance = CLEARANCE * float(np.abs(self._scores).max(initial=0) or 1)
+        size = float(np.abs(self._scores).max(initial=0) or 1)
+        error = min(error, MOST_TAKEN * size / max(len(self._scores), 1))
+        self._clearance = max(CLEARANCE * size, error)
         # Room for a clearance on each side, and for an edge between them.
         starts_level = np.diff(self._scores, prepend=-np.inf) > 3 * self._clearance
         self._starts = np.flatnonzero(starts_level)

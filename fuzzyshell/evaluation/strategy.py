@@ -17,6 +17,7 @@ from fuzzyshell.evaluation.intervals import FEW_ROWS, Estimate
 from fuzzyshell.evaluation.loans import Amount, Loans
 from fuzzyshell.evaluation.portfolio import Portfolio
 from fuzzyshell.formatting import exact, percent
+from fuzzyshell.fuzzy.mamdani.kernels import ACCURACY
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.language import spell
 from fuzzyshell.model import Output
@@ -106,8 +107,9 @@ class Strategy:
     A row that a policy keeps out of the band is never approved, and a refused row is no applicant.
     """
 
-    def __init__(self, output: Output, band: int, values: Array, loans: Loans) -> None:
-        """`values` is NaN for the rows that no cut-off approves."""
+    def __init__(self, output: Output, band: int, values: Array, loans: Loans, error: float = 0) -> None:
+        """`values` is NaN for the rows that no cut-off approves. `error` is as for `EdgePlaces`."""
+        self._error = error
         self.output, self.band, self.loans, self._values = output, band, loans, values
         self._marked: dict[Mark, Threshold] = {}
         self.other_outputs: list[str] = []  # that have policies, which the table cannot count
@@ -132,9 +134,9 @@ class Strategy:
         if not math.isfinite(value):
             return self._choice(Threshold(None, None))
         if points is not None:
-            return self._choice(Threshold(self._gaps.restated(value, Unit()), points))
+            return self._choice(Threshold(self._places.restated(value, Unit()), points))
         unit = _points_unit(self.output)
-        return self._choice(Threshold(value, unit and self._gaps.restated(value, unit)))
+        return self._choice(Threshold(value, unit and self._places.restated(value, unit)))
 
     def for_approval_rate(self, rate: Rate) -> Choice:
         """The strictest cut-off that approves at least that share. Rows with one score stay together."""
@@ -191,7 +193,7 @@ class Strategy:
     def tried_on(self, positions: Array) -> Strategy:
         """The same marked cut-offs on some of the rows, such as those of a test."""
         loans = self.loans.among(np.bincount(positions, minlength=len(self._values)) > 0)
-        tried = Strategy(self.output, self.band, self._values, loans)
+        tried = Strategy(self.output, self.band, self._values, loans, self._error)
         tried._marked, tried.other_outputs = dict(self._marked), self.other_outputs
         return tried
 
@@ -216,7 +218,7 @@ class Strategy:
         steps = np.searchsorted(rates, np.linspace(0, 1, CURVE_POINTS + 1)[1:] - SLACK)
         steps = np.unique(steps.clip(0, len(rates) - 1)) if len(rates) else steps[:0]
         profits = None if self._profits is None else self._profits[steps]
-        middles = self._gaps.middles(self._gap_after(steps))
+        middles = self._places.middles(self._gap_after(steps))
         return Curve(middles, rates[steps], self._bad_rates[steps], profits)
 
     @property
@@ -285,13 +287,13 @@ class Strategy:
     # A step is a level of the scores, counted from the best. The cut-off after it approves it too.
 
     @cached_property
-    def _gaps(self) -> EdgePlaces:
-        return EdgePlaces(self._values[self._candidates])
+    def _places(self) -> EdgePlaces:
+        return EdgePlaces(self._values[self._candidates], self._error)
 
     def _by_level(self, amounts: Array | float) -> Array:
         """The weighted sum at each step."""
         weighted = (self.loans.weights * amounts)[self._candidates]
-        sums = np.bincount(self._gaps.level, weighted, self._gaps.levels)
+        sums = np.bincount(self._places.level, weighted, self._places.levels)
         return sums[::-1] if self.output.higher_is_better else sums
 
     @cached_property
@@ -309,7 +311,7 @@ class Strategy:
 
     def _steps(self) -> list[tuple[int, tuple[int, int] | None]]:
         """The steps of the table, each with the first and the last that would do as well."""
-        rates, last = self._approval_rates, self._gaps.levels - 1
+        rates, last = self._approval_rates, self._places.levels - 1
         if last < MOST_LEVELS:
             return [(step, None) for step in range(last + 1)]
         found: list[tuple[int, tuple[int, int] | None]] = []
@@ -320,17 +322,17 @@ class Strategy:
         return [*found, (last, None)]
 
     def _gap_after(self, step: Any) -> Any:
-        return self._gaps.levels - 1 - step if self.output.higher_is_better else step + 1
+        return self._places.levels - 1 - step if self.output.higher_is_better else step + 1
 
     def _edge_after(self, step: int, others: tuple[int, int] | None = None) -> Threshold:
         """The roundest cut-off after that step. With a points scale, it is round in points."""
-        if step == self._gaps.levels - 1:
+        if step == self._places.levels - 1:
             return Threshold(None, None)
         first, last = map(self._gap_after, others or (step, step))
         unit = _points_unit(self.output)
-        number = self._gaps.roundest(self._gap_after(step), (first, last), unit or Unit())
+        number = self._places.roundest(self._gap_after(step), (first, last), unit or Unit())
         return (
-            Threshold(self._gaps.restated(unit.to_score(number), Unit()), number)
+            Threshold(self._places.restated(unit.to_score(number), Unit()), number)
             if unit
             else Threshold(number, None)
         )
@@ -364,7 +366,9 @@ def strategy_for(
     if given and given.band is not None and math.isfinite(given.value):
         band = given.band
     values = np.where(cutoffs.held_back(portfolio, band), np.nan, portfolio.values)
-    strategy = Strategy(output, band, values, loans)
+    is_mamdani = portfolio.rules.model.kind(output.name) == "mamdani"
+    error = ACCURACY * (output.range[1] - output.range[0]) if is_mamdani and output.range else 0
+    strategy = Strategy(output, band, values, loans, error)
     policies = [[cap.output for cap in policy.caps] for policy in portfolio.rules.model.policies]
     strategy.other_outputs = sorted(
         {name for names in policies if output.name not in names for name in names}

@@ -148,8 +148,8 @@ def report(
             raise UsageError(f"{what} needs data. Give a data file after the rule base.")
     if every is not None and period is None:
         raise UsageError("--every gives the length of a period. Name the column of dates with --period.")
-    if weight is not None and target is None:
-        raise UsageError("Weights count only in the measures against a target. Add --target.")
+    if weight is not None and not goal.is_set and all(each is None for each in (target, by, period)):
+        raise UsageError("Weights count only in rates and measures. Add --target, --by or --period.")
     if isinstance(rules, Learned):
         found = Report(rules.rulebase, rules.rulebase.model.chosen_output(rules.output), rules)
     else:
@@ -162,6 +162,8 @@ def report(
         wanted = None if target is None else target_for(found.output, portfolio.data, target)
         calendar = None if period is None else read_periods(portfolio.data, period, every)
         loans = read_loans(portfolio, wanted, group, weight, goal.gain, goal.loss)
+        if weight is not None:
+            found.weight = weight if isinstance(weight, str) else "the weights given"
         if loans.groups is not None and not found.learned:
             has_intervals = any(each is not None for each in (target, by, period))
             _require_use_for_group(group, loans.groups, has_intervals)
@@ -232,8 +234,6 @@ def _add_evaluation(
 ) -> Cases:
     """Measures the rules against the target. Returns the rows measured: after tuning, the test rows."""
     found.target = target.name
-    if weight is not None:
-        found.weight = weight if isinstance(weight, str) else "the weights given"
     cases, unused = read_cases(found.rules, data, target, found.output, group, weight)
     if found.learned:
         found.evaluation = list(found.learned.after.values())[-1]

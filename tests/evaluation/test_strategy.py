@@ -23,6 +23,8 @@ policy if flag = 1 then y is "No"
 policy if flag = 2 then y is at best "Maybe"
 """
 SCALE = "probability\n    points 600 at odds 50, doubling every 20"
+CURVED = "from -50 to 50\n    poor is gaussian(center -30, width 9)\n    good is gaussian(center 30, width 9)"
+MAMDANI = "if x is high then y is good\nif x is not high then y is poor"
 # Each has its declaration, its rules, and how x is drawn.
 KINDS = {
     "whole": ("", "always y = x", lambda random, size: random.integers(-30, 30, size)),
@@ -30,6 +32,7 @@ KINDS = {
     "noisy tenths": ("", "always y = x * 0.1 + 0.2 - flag * 0.1", lambda r, size: r.integers(-9, 9, size)),
     "crowded": ("", "always y = x", lambda random, size: 7 + random.integers(0, 400, size) * 1e-8),
     "ramp": ("", "if x is high then y += 100\nalways y += 0", lambda r, size: r.integers(-9, 9, size) * 100),
+    "curved": (CURVED, MAMDANI, lambda random, size: random.integers(-9, 9, size) * 100),
     "chance": ("probability", "always y += x", lambda random, size: random.normal(0, 9, size)),
     "points": (SCALE, "always y += x", lambda random, size: random.normal(0, 3, size).round(1)),
 }
