@@ -11,7 +11,7 @@ import fuzzyshell
 from benchmarks.workloads import WORKLOADS
 from fuzzyshell.files import shipped
 
-ROWS, WORKLOAD_ROWS = 100_000, 1000
+ROWS, WORKLOAD_ROWS = 100_000, 2000
 
 
 def seconds(work):
@@ -24,12 +24,12 @@ def seconds(work):
     return min(times)
 
 
-def applicants(explainer):
+def applicants(explainer, rows=ROWS):
     random, table = np.random.default_rng(0), {}
     for scale in explainer.usual_ranges:
         categories = scale.variable.categories
         values = (
-            random.choice(categories, ROWS) if categories else random.uniform(scale.low, scale.high, ROWS)
+            random.choice(categories, rows) if categories else random.uniform(scale.low, scale.high, rows)
         )
         table[scale.variable.name] = values
     return table
@@ -53,12 +53,17 @@ def main():
         plain, full = (seconds(partial(document, explainer, record, wanted)) for wanted in (False, True))
         batch = seconds(partial(labels, explainer, applicants(explainer)))
         print(f"| `{name}` | {plain * 1000:.1f} ms | {full * 1000:.0f} ms | {batch:.2f} s |")
+    explainer = fuzzyshell.Explainer(shipped("rulebases") / "mortgage.frules")
+    table = applicants(explainer, 10 * ROWS)
+    find = partial(fuzzyshell.Explainer, explainer.rulebase, data=table, against="all")
+    print(f"\n`mortgage`, {10 * ROWS:,} rows: their averages in {seconds(find):.1f} s, ", end="")
+    print(f"and their reasons in {seconds(partial(labels, find(), table)):.1f} s")
     print(f"\nReasons for {ROWS:,}, extrapolated from {WORKLOAD_ROWS:,} rows:")
     for name, make in WORKLOADS.items():
         workload = make()
         text = re.sub(r"(?m)^output .*", r"\g<0>\nhigher is better", workload.text)
         work = partial(labels, fuzzyshell.Explainer(fuzzyshell.loads(text)), workload.columns(WORKLOAD_ROWS))
-        print(f"{name}: {seconds(work) * ROWS / WORKLOAD_ROWS:.0f} s")
+        print(f"{name}: {seconds(work) * ROWS / WORKLOAD_ROWS:.1f} s")
 
 
 if __name__ == "__main__":

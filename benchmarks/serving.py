@@ -98,7 +98,9 @@ def rate(scale: float) -> Iterator[Finding]:
     yield Finding("fuzzyshell serve", f"{per_second(ours):,.0f}/s")
     yield at_least("ratio", per_second(ours) / per_second(empty), 0.7)
     yield Finding("99th percentile", f"{ours['p99'] / TURNS / 1000:.1f} ms")
-    yield Finding("with reasons", f"{per_second(reasons):,.0f}/s")
+    yield Finding(
+        "with reasons", f"{per_second(reasons):,.0f}/s", "at least 2,000/s", per_second(reasons) >= 2000
+    )
     failed, sent = ((ours + reasons)[count] for count in ("failed", "requests"))
     yield Finding(f"failed, of {sent:,.0f}", f"{failed:,.0f}", "none", not failed)
 
