@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from fuzzyshell.explaining.reasons import Reason as Reason
     from fuzzyshell.explaining.reasons import Reasons as Reasons
     from fuzzyshell.explaining.remedies import Remedy as Remedy
+    from fuzzyshell.feeds import Feed as Feed
     from fuzzyshell.induction.inducing import Induced as Induced
     from fuzzyshell.induction.inducing import induce as induce
     from fuzzyshell.language import Diagnostic as Diagnostic
@@ -53,6 +54,7 @@ if TYPE_CHECKING:
     from fuzzyshell.rulebase import loads as loads
     from fuzzyshell.selecting import select as select
     from fuzzyshell.selection.selected import Selected as Selected
+    from fuzzyshell.tables import DataFile as DataFile
 
 # Each name is imported on first use, so that scoring never pays for what learning needs.
 _NAMES = {
@@ -73,6 +75,7 @@ _NAMES = {
     "explaining.explanation": ["Explainer", "Explanation", "explain", "reasons"],
     "explaining.reasons": ["Reason", "Reasons"],
     "explaining.remedies": ["Remedy"],
+    "feeds": ["Feed"],
     "induction.inducing": ["Induced", "induce"],
     "language": ["Diagnostic", "RuleBaseError"],
     "learning.revision.suggestions": ["Suggestion"],
@@ -82,6 +85,7 @@ _NAMES = {
     "rulebase": ["RuleBase", "load", "loads"],
     "selecting": ["select"],
     "selection.selected": ["Selected"],
+    "tables": ["DataFile"],
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names}
 __all__ = sorted(_MODULES)

@@ -15,12 +15,14 @@ from fuzzyshell.datasets import provenance
 from fuzzyshell.datasets.cases import Cases, read_cases
 from fuzzyshell.datasets.data import Data, DataError
 from fuzzyshell.datasets.identifiers import repeated_identifier
+from fuzzyshell.datasets.sampling import for_fitting, read_sample, without_test
 from fuzzyshell.datasets.splits import fold_numbers
 from fuzzyshell.errors import UsageError, did_you_mean
 from fuzzyshell.evaluation import baselines
 from fuzzyshell.evaluation.baselines import BASELINES
 from fuzzyshell.evaluation.chances import Link, link_to_fit
 from fuzzyshell.evaluation.comparison import RULES, Comparison, entries
+from fuzzyshell.feeds import FeedLike
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.induction.inducing import induce
 from fuzzyshell.induction.methods import METHODS
@@ -47,6 +49,10 @@ def compare(
     folds: int = 5,
     group: ColumnLike | None = None,
     weight: ColumnLike | None = None,
+    feed: FeedLike | None = None,
+    where: str | None = None,
+    test: DataLike | None = None,
+    test_where: str | None = None,
     seed: int = 0,
     seconds: float | None = None,
     progress: Progress | None = None,
@@ -64,6 +70,10 @@ def compare(
         folds: The number of folds.
         group: The column whose equal values mark rows that belong together. They stay in one fold.
         weight: The column of sample weights.
+        feed: A feed, or the path of its file, that makes inputs and other columns from those of the data.
+        where: A condition, such as "year >= 2015 and purpose is not car". Only its rows are used.
+        test: A table, or the path of a data file, whose rows are the test, in place of the folds.
+        test_where: A condition that picks the test rows from the data instead.
         seed: Decides the folds, and the random choices of each model.
         seconds: A time limit. Then, or at the first Ctrl-C, the models that did every fold are reported.
         progress: Is called with the share of the work that is done, from 0 to 1.
@@ -74,24 +84,30 @@ def compare(
     if seed < 0:
         raise UsageError("The seed must be 0 or more.")
     rules = as_rulebase(rules)
-    data, chosen = Data.of(data, rules.model.inputs), rules.model.chosen_output(output)
+    chosen = rules.model.chosen_output(output)
+    data = read_sample(data, rules.model.inputs, feed, where, test, test_where)
     if chosen.categories:
         raise UsageError(
             f"{chosen.name} is a category, and the other models predict only a number or a yes or no. "
             "Choose another output with --output, or measure this one with evaluate."
         )
-    cases, unused = read_cases(rules, data, target, chosen, group, weight)
-    link = link_to_fit(rules, chosen, cases, was_named=output is not None)
-    notes = link.fitting_notes if link.probability else []
+    cases, unused = for_fitting(data, *read_cases(rules, data, target, chosen, group, weight))
+    is_test = None if data.is_test is None else data.is_test[cases.rows]
+    link = link_to_fit(
+        rules, chosen, cases if is_test is None else cases[~is_test], was_named=output is not None
+    )
+    notes = [*cases.notes, *(link.fitting_notes if link.probability else ())]
     notes += repeated_identifier(data, cases, rules.model.inputs)
 
-    trainer = _Trainer(rules, chosen, data, target, group, cases, seed)
-    fold_of_row = _fold_numbers(trainer.cases, folds, seed)
+    trainer = _Trainer(rules, chosen, without_test(data), target, group, cases, seed)
+    fold_of_row = _fold_numbers(trainer.cases, folds, seed, is_test)
     predictors = trainer.predictors(others)
     with budget.catching_interrupts(), threadpool_limits(1):
         predicted, refusals = _out_of_fold(predictors, trainer.cases, fold_of_row, budget)
     budget.finish()
     predicted["written"] = trainer.predictions(rules, link)
+    is_measured = fold_of_row >= 0
+    predicted = {name: values[is_measured] for name, values in predicted.items()}
     notes += refusals
 
     titles = RULES | {name: baselines.title(name, cases.is_binary) for name in others}
@@ -99,14 +115,14 @@ def compare(
         cause = "Interrupted" if budget.interrupted else "Time ran out"
         notes.append(f"{cause} before: {'; '.join(unfinished)}.")
     reference = next(name for name in reversed(RULES) if name in predicted)
-    earlier = provenance.overlap(rules.text, data, cases)
+    earlier = provenance.overlap(rules.text, data, cases[is_measured])
     return Comparison(
         output=chosen.name,
         inputs=[variable.name for variable in trainer.inputs],
-        entries=entries(predicted, titles, reference, trainer.cases),
+        entries=entries(predicted, titles, reference, trainer.cases[is_measured]),
         reference=reference,
-        rows=cases.rows,
-        folds=fold_of_row,
+        rows=data.positions[cases.rows[is_measured]],
+        folds=fold_of_row[is_measured],
         unused=unused,
         flattered=[] if earlier.status == "fresh" else ["written", "tuned"],
         notes=[_note_on_overlap(earlier, "induced" in predicted), *notes],
@@ -250,11 +266,16 @@ def _baselines_named(models: Names) -> list[str]:
     return [name for name in BASELINES if name in names]
 
 
-def _fold_numbers(cases: Cases, count: int, seed: int) -> Array:
-    """Each row's fold. Raises DataError if the rows are too few for that many."""
+def _fold_numbers(cases: Cases, count: int, seed: int, is_test: Array | None = None) -> Array:
+    """Each row's fold. The user's test rows are one fold, and the others -1. Raises DataError if too few."""
     if len(cases) < FEWEST_ROWS:
         raise DataError(f"Only {len(cases)} rows can be used, and a comparison takes at least {FEWEST_ROWS}.")
-    numbers = fold_numbers(cases.target, count, cases.groups, seed)
+    if is_test is None:
+        numbers = fold_numbers(cases.target, count, cases.groups, seed)
+    elif min(np.ptp(cases.target[is_test]), np.ptp(cases.target[~is_test])) == 0:
+        raise DataError("The target must vary both among the test rows and among the others.")
+    else:
+        numbers, count = np.where(is_test, 0, -1), 1
     if (found := len(np.unique(numbers))) < count:
         units = "rows" if cases.groups is None else "groups"
         raise DataError(f"There are {found} {units}, too few for {count} folds. Ask for fewer with --folds.")

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING
 
 from fuzzyshell.decisions import Batch, Decision, Scorer
 from fuzzyshell.decisions.scorer import UNPICKLED
@@ -14,6 +15,9 @@ from fuzzyshell.model import Rule
 from fuzzyshell.records import Encoded, RecordError, RecordReader, encode
 from fuzzyshell.records.scales import refuse_wrong_scales, samples
 from fuzzyshell.records.types import DataLike, Record
+
+if TYPE_CHECKING:
+    from fuzzyshell.feeds import FedInputs, FeedLike
 
 MOST_THREADS = 4  # by default. More gain little, since memory then limits the speed.
 
@@ -73,38 +77,50 @@ class RuleBase:
         """The rules, in the order of the file."""
         return self.model.rules
 
-    def decide(self, record: Record) -> Decision:
+    def decide(self, record: Record, feed: FeedLike | None = None) -> Decision:
         """The decision for one record. Unlike `infer`, it does not raise: a refused record has an `error`."""
-        return Decision(self.scorer, self._reader.read(record), self._reader.cell, record)
+        reader = self._reader if feed is None else self.fed_by(feed)
+        return Decision(self.scorer, reader.read(record), reader.cell, record)
 
-    def infer(self, record: Record) -> Decision:
+    def infer(self, record: Record, feed: FeedLike | None = None) -> Decision:
         """The decision for one record, which maps the inputs' names to values, as a dict does.
 
+        With a `feed`, or the path of one, the record has the keys that the feed reads.
         Raises RecordError if the record is refused: that is, if no output has a value or a band.
         """
-        decision = self.decide(record)
+        decision = self.decide(record, feed)
         if decision.is_faulty and all(each.value is None and each.band is None for each in decision.values()):
             raise RecordError(decision.error or "", [fault.field for fault in decision.faults], decision)
         return decision
 
-    def infer_many(self, table: DataLike, threads: int | None = None) -> Batch:
+    def infer_many(
+        self, table: DataLike, threads: int | None = None, *, feed: FeedLike | None = None
+    ) -> Batch:
         """The results for every row of a table. A refused row keeps its place, and is listed in `errors`.
 
         Raises RecordError if a column is absent, or on the wrong scale.
 
         Args:
             table: The path of a data file, a dict of columns, a list of records, or a pandas, polars or
-                Arrow table. To name a sheet or an encoding, read the file with `tables.read_table`.
+                Arrow table. To name a sheet, an encoding or the columns, give a `DataFile`.
             threads: How many threads share the rows. By default one for each processor, up to four.
+            feed: A feed, or the path of its file, that makes the inputs from the table's columns.
         """
         inputs = self.model.inputs
         if isinstance(table, str | os.PathLike):
             from fuzzyshell.tables.reading import encode_file
 
-            return self.score(encode_file(table, inputs), threads)
-        encoded = encode(inputs, table)
+            return self.score(encode_file(table, inputs, feed), threads)
+        read = partial(encode, table=table)
+        encoded = read(inputs) if feed is None else self.fed_by(feed).encode(read)
         refuse_wrong_scales(inputs, [samples(inputs, encoded)])
         return self.score(encoded, threads)
+
+    def fed_by(self, feed: FeedLike) -> FedInputs:
+        """The feed, compiled for these rules. Raises RuleBaseError if it does not fit their inputs."""
+        from fuzzyshell.feeds import as_feed
+
+        return as_feed(feed).to_rules(self.model.inputs)
 
     def score(self, encoded: Encoded, threads: int | None = None) -> Batch:
         """The results for rows that have already been read as floats, by `records.encode`."""

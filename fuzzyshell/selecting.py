@@ -12,9 +12,11 @@ from fuzzyshell.budget import Budget, Progress
 from fuzzyshell.datasets.codes import CodesLike
 from fuzzyshell.datasets.data import Data
 from fuzzyshell.datasets.preparing import prepare
+from fuzzyshell.datasets.sampling import read_sample
 from fuzzyshell.datasets.targets import TargetLike
 from fuzzyshell.datasets.task import Task
 from fuzzyshell.errors import UsageError
+from fuzzyshell.feeds import FeedLike
 from fuzzyshell.induction.methods import method_named
 from fuzzyshell.model import Model
 from fuzzyshell.records.types import ColumnLike, DataLike, Names
@@ -44,6 +46,10 @@ def select(
     holdout: float = 0.2,
     group: ColumnLike | None = None,
     weight: ColumnLike | None = None,
+    feed: FeedLike | None = None,
+    where: str | None = None,
+    test: DataLike | None = None,
+    test_where: str | None = None,
     seed: int = 0,
     seconds: float | None = None,
     progress: Progress | None = None,
@@ -71,8 +77,9 @@ def select(
     if fitness == "grid" and most is None:
         most = GRID_INPUTS
     settings = SelectionSettings(method, most, missing, p_value, inflation, inducer, steps, patience)
+    data = read_sample(data, (), feed, where, test, test_where)
     prepared = prepare(
-        Data.of(data), target, inputs=inputs, ignore=ignore, categories=categories, codes=codes,
+        data, target, inputs=inputs, ignore=ignore, categories=categories, codes=codes,
         protected=protected, lenient=True, holdout=holdout, group=group, weight=weight, seed=seed,
     )  # fmt: skip
     prepared = replace(prepared, task=replace(prepared.task, budget=budget))

@@ -9,6 +9,7 @@ from typing import Any
 from fuzzyshell.checking.checking import check
 from fuzzyshell.checking.examples import ExampleResult, run_examples, unexercised
 from fuzzyshell.checking.usage import Usage, usage
+from fuzzyshell.files import PathLike
 from fuzzyshell.language import Diagnostic, RuleBaseError
 from fuzzyshell.language.describing import sizes
 from fuzzyshell.model import Policy, Rule
@@ -56,7 +57,7 @@ class CheckedFile:
 
 def check_file(
     path: str,
-    data: str | None = None,
+    data: PathLike | None = None,
     *,
     sheet: str | None = None,
     encoding: str | None = None,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from fuzzyshell.cli.reading import Reading
 from fuzzyshell.rulebase import RuleBase
 
 if TYPE_CHECKING:
@@ -37,9 +38,9 @@ def explainer_for(
     reference: str | None,
     output: str | None,
     cutoff: str | None,
-    encoding: str | None,
+    reading: Reading,
 ) -> Explainer:
     """The explainer that the options ask for. Only a command that needs one pays for importing it."""
     from fuzzyshell.explaining.explanation import Explainer
 
-    return Explainer(rules, reference, data=data, output=output, cutoff=cutoff, encoding=encoding)
+    return Explainer(rules, reading.other(reference), data=reading.other(data), output=output, cutoff=cutoff)

@@ -23,7 +23,8 @@ DataArgument = Annotated[
     str,
     typer.Argument(
         metavar="DATA",
-        help="JSON, JSON Lines, CSV, TSV, Parquet or xlsx; - for standard input.",
+        help="CSV or other text, JSON, JSON Lines, Parquet, Excel, SAS, Stata, SPSS, ARFF or MAT; "
+        "- for standard input.",
         show_default=False,
     ),
 ]
@@ -39,6 +40,18 @@ EncodingOption = Annotated[
         metavar="NAME",
         help="How the text of the data is stored, such as windows-1250. "
         "By default UTF-8, UTF-16 or Windows-1252, whichever fits.",
+    ),
+]
+NamesOption = Annotated[
+    str | None,
+    typer.Option("--names", metavar="A,B,C", help="The names of the columns, for data without a header."),
+]
+FeedOption = Annotated[
+    str | None,
+    typer.Option(
+        "--feed",
+        metavar="FILE",
+        help="Lines that make the inputs from the data's columns, such as: income = YEARLY / 12",
     ),
 ]
 FormatOption = Annotated[
@@ -60,7 +73,8 @@ TargetOption = Annotated[
     typer.Option(
         "--target",
         metavar="T",
-        help="A column; COLUMN=VALUE for 1 where it has that value; or A,B,C for the mean of ratings.",
+        help="A column; COLUMN=A,B for 1 where it has one of these values; "
+        "'COLUMN=A,B; neither=C' to leave out the rows with C; or A,B,C for the mean of ratings.",
         show_default=False,
     ),
 ]
@@ -74,6 +88,17 @@ GroupOption = Annotated[
 WeightOption = Annotated[str | None, typer.Option("--weight", metavar="COLUMN", help="Sample weights.")]
 HoldoutOption = Annotated[
     float, typer.Option("--holdout", metavar="FRACTION", help="The share kept for the test.")
+]
+WhereOption = Annotated[
+    str | None,
+    typer.Option("--where", metavar="CONDITION", help="Use only these rows, such as 'year >= 2015'."),
+]
+TestOption = Annotated[
+    str | None, typer.Option("--test", metavar="FILE", help="The test rows, in a data file of their own.")
+]
+TestWhereOption = Annotated[
+    str | None,
+    typer.Option("--test-where", metavar="CONDITION", help="The test rows, such as 'year >= 2019'."),
 ]
 SeedOption = Annotated[int, typer.Option("--seed", metavar="N", min=0, help="For the splits.")]
 SecondsOption = Annotated[
@@ -105,9 +130,9 @@ ProtectedOption = Annotated[
 ]
 
 
-def refuse_to_overwrite(output: PathLike, *inputs: PathLike) -> None:
+def refuse_to_overwrite(output: PathLike, *inputs: PathLike | None) -> None:
     """Raises UsageError if the file to write is one of the input files, under whatever name or link."""
-    for path in inputs:
+    for path in filter(None, inputs):
         if is_same_file(output, path):
             raise UsageError(f"Writing {output} would destroy the input {path}. Choose another name.")
 

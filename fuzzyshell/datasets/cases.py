@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -38,6 +39,7 @@ class Cases:
     rows: Array  # where they stand in the data
     is_binary: bool
     odds: Odds | None = None  # where a yes or no is matched to a scale of points
+    notes: Sequence[str] = ()  # on how the rows were chosen and the target was counted
     _scored: deque[tuple[list[Array], RuleBase, Batch]] = field(
         default_factory=partial(deque, maxlen=KEPT_RESULTS), repr=False
     )
@@ -51,7 +53,7 @@ class Cases:
         groups = None if self.groups is None else self.groups[chosen]
         columns = [column[chosen] for column in self.columns]
         target, weights, rows = self.target[chosen], self.weights[chosen], self.rows[chosen]
-        return Cases(columns, target, weights, groups, rows, self.is_binary, self.odds)
+        return Cases(columns, target, weights, groups, rows, self.is_binary, self.odds, self.notes)
 
     def is_yes(self, output: Output) -> Array:
         """For a target of yes or no: true where it is yes."""
@@ -97,8 +99,15 @@ def usable_rows(
     weights = data.weights(weight)
     no_target = np.isnan(target.values)
     no_weight = ~(weights > 0) & ~no_target
-    unused = {f"no value for {target.name}": int(no_target.sum()), "no weight": int(no_weight.sum())}
+    neither = 0 if target.is_neither is None else int(target.is_neither.sum())
+    unused = {
+        **data.left_out,
+        "an outcome that is neither good nor bad": neither,
+        f"no value for {target.name}": int(no_target.sum()) - neither,
+        "no weight": int(no_weight.sum()),
+    }
     cases = Cases([], target.values, weights, data.groups(group), np.arange(data.size), target.is_binary)
+    cases = replace(cases, notes=[*data.notes, *target.notes])
     return cases[~(no_target | no_weight)], {reason: count for reason, count in unused.items() if count}
 
 

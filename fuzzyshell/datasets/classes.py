@@ -1,5 +1,7 @@
 """A column of classes, which is the target for an output that is a category."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fuzzyshell.datasets.data import Data, DataError
@@ -18,7 +20,7 @@ def target_for(output: Output, data: Data, target: TargetLike) -> Target:
         if not output.yes_no:
             raise DataError(f"{needed} Name that column alone, or choose another output with --output.")
         found = read_target(data, target)
-        return Target(found.name, found.values, found.headers, has_classes=True)
+        return replace(found, has_classes=True)
     source, name = data.beside(target, "target")
     headers = (data.header(name),) if source is data else ()
     values = source.read(Input(name, categories=output.categories, yes_no=output.yes_no))
@@ -29,7 +31,7 @@ def target_for(output: Output, data: Data, target: TargetLike) -> Target:
         fix = did_you_mean(cell, output.categories) or (
             " Correct it, or leave it empty." if is_slip else " Choose another output with --output."
         )
-        raise DataError(f"In row {row + 1:,}, {name} is '{cell}'. {needed}{fix}")
+        raise DataError(f"In {source.place(row)}, {name} is '{cell}'. {needed}{fix}")
     if np.isnan(values).all():
         raise DataError(f"No row has a value for {name}.")
     return Target(name, values, headers, has_classes=True)

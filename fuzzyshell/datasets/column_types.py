@@ -33,7 +33,6 @@ from fuzzyshell.model import YES_NO, Input
 from fuzzyshell.prose import listed
 from fuzzyshell.records import complaint
 from fuzzyshell.records.cells import fold
-from fuzzyshell.records.columns import split
 from fuzzyshell.records.keys import plain_key
 
 MOST_WORDS = 3  # that stand for missing in a column of numbers
@@ -84,7 +83,6 @@ def infer_column_types(
     columns, codes = [], {}
     left_out: dict[str, list[Any]] = {}
     keys = {header: plain_key(header) for header in data.headers}
-    raw = dict(zip(*split(data.table), strict=True))
     units = {header: _unit(data.cells(header)) for header in candidates}
     # Read together, the columns settle the decimal mark for each other.
     as_numbers = data.encode([Input(str(header), unit=units[header]) for header in candidates]).columns
@@ -100,7 +98,7 @@ def infer_column_types(
             column=None if name == str(header) else str(header),
             protected=headers.is_protected(header) or headers.is_age(header),
         )
-        found = _Column(Data({header: raw[header]}), numbers, rows, cases, given).typed(variable, notes)
+        found = _Column(data.only(header), numbers, rows, cases, given).typed(variable, notes)
         if isinstance(found, str):
             left_out.setdefault(found, []).append(header)
             continue
@@ -186,7 +184,9 @@ class _Column:
             return []  # such as `75+`, which makes it a column of ordered categories
         if typos := [row for word, row in words.items() if re.search(r"\d", word) or len(words) > MOST_WORDS]:
             error = complaint(Input(str(self.header), unit=variable.unit), cells[min(typos)])
-            raise DataError(f"In row {min(typos) + 1:,}, {error} Correct it, or leave it out with --ignore.")
+            raise DataError(
+                f"In {self.data.place(min(typos))}, {error} Correct it, or leave it out with --ignore."
+            )
         return sorted(words)
 
     def _codes(self, seen: Array) -> list[float]:

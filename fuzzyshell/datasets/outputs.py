@@ -19,6 +19,7 @@ from fuzzyshell.datasets.naming import in_sentence, label_for, name_for, round_r
 from fuzzyshell.datasets.targets import Target, read_target
 from fuzzyshell.errors import UsageError
 from fuzzyshell.model import Band, Output
+from fuzzyshell.prose import listing
 
 # The bands are placeholders for the user's own cut-offs, so their edges are rounded freely.
 PLACEHOLDER_BANDS = ("Low", "Medium", "High")
@@ -108,9 +109,14 @@ def _rating(column: str, letters: Mapping[float, str]) -> Output:
 
 
 def _probability(target: Target, column: str, label: str, cases: Cases) -> Output:
-    value = target.name.partition("=")[2].strip() if target.headers and target.name != column else ""
+    value = target.yes[0] if target.yes else ""
     good, event = is_good(column), _EVENTS.get(column.casefold())
-    if value.casefold() in _NO:
+    if len(target.yes) > 1:
+        senses = set(map(is_good, target.yes)) - {None}
+        good = senses.pop() if len(senses) == 1 else None
+        stem = column if good is None else "good" if good else "bad"
+        title = f"Chance that {in_sentence(label)} is {listing(target.yes)}"
+    elif value.casefold() in _NO:
         stem, good = f"not_{column}", None if good is None else not good
         title = (
             f"Chance of no {event.removeprefix('a ')}" if event else f"Chance that {in_sentence(label)} is no"

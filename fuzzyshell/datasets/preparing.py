@@ -19,6 +19,7 @@ from fuzzyshell.datasets.identifiers import repeated_identifier
 from fuzzyshell.datasets.leakage import leakage_notes
 from fuzzyshell.datasets.outputs import declare_output, with_direction
 from fuzzyshell.datasets.provenance import Division, Record, record_of
+from fuzzyshell.datasets.sampling import for_fitting, notes_on_spent, spent_columns
 from fuzzyshell.datasets.splits import split_by_hash
 from fuzzyshell.datasets.targets import TargetLike, read_target
 from fuzzyshell.datasets.task import Task
@@ -82,20 +83,27 @@ def prepare(
     if seed < 0:
         raise UsageError("The seed must be a whole number, 0 or more.")
     wanted = read_target(data, target)
-    cases, unused = usable_rows(data, wanted, group, weight)
+    cases, unused = for_fitting(data, *usable_rows(data, wanted, group, weight))
 
     hashes, is_test, split = RowHashes(data, cases.rows), np.zeros(len(cases), bool), None
-    if holdout and len(cases):
+    if data.is_test is not None:
+        is_test = data.is_test[cases.rows]
+    elif holdout and len(cases):
         # The split does not depend on the choice of inputs, so `select` and `induce` have the same one.
         plain = hashes.plain_columns([header for header in data.headers if header not in wanted.headers])
         columns = hashes.telling_columns(plain, wanted.headers)
         is_test, split = split_by_hash(hashes, cases, columns, group, holdout, seed)
     train, test = cases[~is_test], cases[np.flatnonzero(is_test)]
-    _require_something_to_learn(wanted.name, train, len(test))
+    _require_something_to_learn(wanted.name, train, len(test) if data.is_test is None else 0)
 
     roles = [name for name in (group, weight) if isinstance(name, str)]
     excluded = {*wanted.headers, *headers_named(data, roles), *headers_named(data, ignore)}
     candidates = [header for header in headers_named(data, inputs) or data.headers if header not in excluded]
+    spent = {} if inputs else spent_columns(data, wanted.headers)
+    spent = {header: reason for header, reason in spent.items() if header in candidates}
+    candidates = [header for header in candidates if header not in spent]
+    for header in candidates:
+        data.require_made(header)
     entries = {} if dictionary is None else read_dictionary(dictionary, data.headers)
     found = infer_column_types(
         data,
@@ -123,7 +131,7 @@ def prepare(
             found.inputs, train, output, codes=found.codes, entries=by_input, lenient=lenient, seed=seed
         ),
         test=test,
-        notes=[*found.notes, *leakage_notes(found.inputs, train)],
+        notes=[*cases.notes, *notes_on_spent(spent), *found.notes, *leakage_notes(found.inputs, train)],
         doubts=doubts,
         unused=unused,
         hashes=hashes,

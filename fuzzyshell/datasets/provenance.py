@@ -32,6 +32,10 @@ CONTINUED = "#   "  # starts each further line of a record
 TUNED = "# Tuned by fuzzyshell learn"
 WIDTH = 108
 SUSPECT_GROUP = 0.05  # a p-value; low enough to keep most groups, high enough that one matching row counts
+USED_TEST = (
+    "The file was fitted on some of the test rows before, so their figures are not a test. "
+    "Start from the unfitted file, or choose other rows."
+)
 
 _RECORD = re.compile(rf"(?m)^(?:{EXPLANATION}\s*\n)?[ \t]*{MARK}(.*(?:\n[ \t]*{CONTINUED}.*)*)\n?")
 
@@ -173,6 +177,14 @@ def divided(
         )
         return Division(nothing, None, [note])
     return Division(*split_by_hash(hashes, cases, columns, group, holdout, seed), earlier.notes)
+
+
+def divided_as_given(text: str, data: Data, cases: Cases, is_test: Array) -> Division:
+    """The user's own test rows. They are no test if an earlier fit has used them."""
+    earlier = overlap(text, data, cases[is_test])
+    if earlier.status == "fitted" and not earlier.unseen.all():
+        return Division(is_test, None, [USED_TEST])
+    return Division(is_test, None, [] if earlier.unseen.all() else earlier.notes)
 
 
 def _whole_groups(unseen: Array, groups: Array | None) -> Array:

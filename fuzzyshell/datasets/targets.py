@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,17 @@ import numpy as np
 from fuzzyshell import formatting
 from fuzzyshell.datasets.data import Data, DataError
 from fuzzyshell.datasets.ordering import RATINGS, grade_points
-from fuzzyshell.errors import did_you_mean
+from fuzzyshell.datasets.outcomes import count_values
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import YES_NO, Input
+from fuzzyshell.prose import listed
 from fuzzyshell.records import complaint
 from fuzzyshell.records.types import ColumnLike
 
 LARGEST = 1e100  # its squares must still add up
-MOST_SHOWN = 8  # values of a column, in a message
+# Two columns are on one scale if their means are within this many standard deviations of the wider one, and
+# that is at most this many times wider. Agencies that rate the same borrowers are far closer.
+MOST_APART, MOST_WIDER = 2, 3
 NOT_RATED = ("NR", "WR", "WD", "not rated", "unrated")
 
 
@@ -30,6 +34,9 @@ class Target:
     values: Array  # NaN where a row has none
     headers: tuple[Any, ...] = ()  # the columns that it was read from
     has_classes: bool = False  # then the values are positions in an output's list of categories
+    yes: tuple[str, ...] = ()  # the column's values that count as 1, if they were listed
+    is_neither: Array | None = None  # true where a value counts neither as 1 nor as 0
+    notes: Sequence[str] = ()  # on how it was counted
 
     @property
     def is_binary(self) -> bool:
@@ -42,7 +49,7 @@ TargetLike = ColumnLike | Target
 
 
 def read_target(data: Data, target: TargetLike) -> Target:
-    """The target from `column`, `column=value`, columns to average as `a,b,c`, or a number for each row."""
+    """The target from `column`, `column=a,b; neither=c`, the mean of `a,b,c`, or a number for each row."""
     if isinstance(target, Target):
         return target
     if (
@@ -54,43 +61,47 @@ def read_target(data: Data, target: TargetLike) -> Target:
     if not isinstance(target, str):
         found = Target("the target", _numbers(*data.beside(target, "target")))
     elif "=" in target and target not in data.headers:
-        name, value = (part.strip() for part in target.split("=", 1))
-        found = Target(target, _matches(data, name, value), (data.header(name),))
+        name, listed_values = (part.strip() for part in target.split("=", 1))
+        values, yes, is_neither, notes = count_values(*data.beside(name, "target"), listed_values)
+        title = f"{name}={','.join(yes)}" if is_neither.any() else target
+        found = Target(title, values, (data.header(name),), yes=yes, is_neither=is_neither, notes=notes)
     else:
-        names = [target] if target in data.headers else [name.strip() for name in target.split(",")]
-        columns = np.array([_numbers(data, name, len(names) > 1) for name in names])
-        with np.errstate(invalid="ignore"):
-            mean = np.nansum(columns, axis=0) / np.isfinite(columns).sum(axis=0)
-        found = Target(target, mean, tuple(map(data.header, names)))
+        found = _mean(data, target)
     known = found.values[~np.isnan(found.values)]
     if not len(known):
         raise DataError(f"No row has a value for {found.name}.")
     if (too_large := np.abs(found.values) > LARGEST).any():
         row = int(too_large.argmax())
         raise DataError(
-            f"In row {row + 1:,}, {found.name} is {formatting.exact(found.values[row])}, beyond the limit "
+            f"In {data.place(row)}, {found.name} is {formatting.exact(found.values[row])}, beyond the limit "
             f"of {formatting.exact(LARGEST)}. Correct it, or use a larger unit."
         )
     return found
 
 
-def _matches(data: Data, name: str, value: str) -> Array:
-    """1 where the column has that value. In a column of yes and no, any spelling of either will do."""
-    flag = Input(name, categories=YES_NO, yes_no=True)
-    flags, wanted = data.read(flag), Data({name: [value]}).read(flag)[0]
-    if np.isfinite(wanted) and not np.isinf(flags).any():
-        codes = np.abs(flags - wanted)
-    else:
-        codes = data.read(Input(name, categories=(value,)))
-    if not (codes == 0).any():
-        seen = [
-            str(cell) for cell, _ in Counter(data.cells(name)).most_common(MOST_SHOWN) if cell is not None
-        ]
-        raise DataError(
-            f"No row has '{value}' for {name}. It holds {', '.join(seen) or 'no values'}."
-            f"{did_you_mean(value, seen)}"
-        )
-    return np.where(np.isnan(codes), np.nan, codes == 0)
+def _mean(data: Data, text: str) -> Target:
+    """One column, or the mean of several. Those must be on one scale, as the ratings of agencies are."""
+    names = [text] if text in data.headers else [name.strip() for name in text.split(",")]
+    columns = np.array([_numbers(*data.beside(name, "target"), len(names) > 1) for name in names])
+    known = [(name, each[~np.isnan(each)]) for name, each in zip(names, columns, strict=True)]
+    for (name, one), (other_name, other) in combinations([each for each in known if len(each[1]) > 1], 2):
+        if not _are_alike(one, other):
+            ranges = [" to ".join(map(formatting.rounded, (x.min(), x.max()))) for x in (one, other)]
+            raise DataError(
+                f"--target {text} asks for the mean of these columns, but {name} runs from {ranges[0]} and "
+                f"{other_name} from {ranges[1]}. Fit one target at a time, or make the mean with --feed."
+            )
+    with np.errstate(invalid="ignore"):
+        mean = np.nansum(columns, axis=0) / np.isfinite(columns).sum(axis=0)
+    notes = [f"The target is the mean of {listed(names)}, or of those that a row has."] if names[1:] else []
+    return Target(text, mean, tuple(map(data.header, names)), notes=notes)
+
+
+def _are_alike(one: Array, other: Array) -> bool:
+    """Whether two columns have about the same middle and spread."""
+    with np.errstate(all="ignore"):
+        narrow, wide = sorted([one.std(), other.std()])
+        return bool(abs(one.mean() - other.mean()) <= MOST_APART * wide <= MOST_APART * MOST_WIDER * narrow)
 
 
 def _numbers(data: Data, name: str, is_one_of_several: bool = False) -> Array:
@@ -116,11 +127,11 @@ def _numbers(data: Data, name: str, is_one_of_several: bool = False) -> Array:
         return np.array([grades.get(str(cell).strip(), np.nan) for cell in cells], float)
     row = int(np.isinf(numbers).argmax())
     if np.isfinite(numbers).sum() > np.isinf(numbers).sum():
-        raise DataError(f"In row {row + 1}, {complaint(Input(name, unit='%'), cells[row])}")
+        raise DataError(f"In {data.place(row)}, {complaint(Input(name, unit='%'), cells[row])}")
     row = int((unknown if unknown.any() else letters >= 0).argmax())
     if (letters >= 0).sum() > unknown.sum() > 0:
         raise DataError(
-            f"In row {row + 1}, {name} is '{cells[row]}', which is not a letter rating such as BBB-."
+            f"In {data.place(row)}, {name} is '{cells[row]}', which is not a letter rating such as BBB-."
         )
     raise DataError(
         f"{name} holds words, not numbers. Say which one counts as 1, as in '{name}={cells[row]}'."

@@ -10,6 +10,7 @@ from fuzzyshell.graph.dates import iso_date
 from fuzzyshell.language import phrase
 from fuzzyshell.model import Assumption, Input, Model, Policy, Rule, Variable, variables_in
 from fuzzyshell.records import complaint
+from fuzzyshell.records.cells import Fed
 from fuzzyshell.records.magnitudes import likely_cause
 from fuzzyshell.records.messages import (
     ASSUMED_MESSAGE,
@@ -82,7 +83,7 @@ def worded(
 ) -> list[Fault]:
     """The errors for the first causes only: after a bad input, whatever else fails means nothing."""
     if bad := [check.sources[0] for check in failed if check.kind == "input"]:
-        return [_of_input(inputs[at], value(at), cell(at)) for at in sorted(bad)]
+        return [_with_origin(_of_input(inputs[at], value(at), cell(at)), cell(at)) for at in sorted(bad)]
     if broken := [check for check in failed if check.kind == "assumed"]:
         return [_of_rules(inputs, check, value) for check in broken]
     refusals = [check for check in failed if check.kind != "unfired"]
@@ -93,6 +94,10 @@ def worded(
 def joined(found: Sequence[Fault]) -> str:
     """All the messages as one text, without repeats."""
     return " ".join(dict.fromkeys(fault.message for fault in found))
+
+
+def _with_origin(fault: Fault, cell: object) -> Fault:
+    return Fault(fault.field, f"{fault.message} {cell.note}") if isinstance(cell, Fed) else fault
 
 
 def _of_input(variable: Input, value: float, cell: object) -> Fault:

@@ -66,6 +66,8 @@ class Comparison:
     @property
     def sizes(self) -> str:
         """The numbers of rows, inputs and folds, in words."""
+        if not self.folds.any():
+            return f"{plural(len(self.rows), 'test row')}, {plural(len(self.inputs), 'input')}"
         counts = {"row": len(self.rows), "input": len(self.inputs), "fold": int(self.folds.max()) + 1}
         return ", ".join(plural(count, noun) for noun, count in counts.items())
 

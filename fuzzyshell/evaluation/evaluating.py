@@ -13,6 +13,7 @@ from fuzzyshell.datasets.cases import Cases, outcome_range, read_cases
 from fuzzyshell.datasets.classes import target_for
 from fuzzyshell.datasets.data import Data
 from fuzzyshell.datasets.identifiers import repeated_identifier
+from fuzzyshell.datasets.sampling import given_test, read_sample
 from fuzzyshell.datasets.sketches import Status
 from fuzzyshell.decisions.notebook import figures_html
 from fuzzyshell.engine.margins import band_edge
@@ -25,6 +26,7 @@ from fuzzyshell.evaluation.loans import Amount, read_loans
 from fuzzyshell.evaluation.metrics import Metric, Roc
 from fuzzyshell.evaluation.portfolio import Portfolio
 from fuzzyshell.evaluation.strategy import Goal, Rate, Strategy, strategy_for
+from fuzzyshell.feeds import FeedLike
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Output
 from fuzzyshell.prose import plural
@@ -258,6 +260,10 @@ def evaluate(
     output: str | None = None,
     group: ColumnLike | None = None,
     weight: ColumnLike | None = None,
+    feed: FeedLike | None = None,
+    where: str | None = None,
+    test: DataLike | None = None,
+    test_where: str | None = None,
     cutoff: str | float | None = None,
     approval_rate: Rate | None = None,
     bad_rate: Rate | None = None,
@@ -274,6 +280,10 @@ def evaluate(
         output: The output to measure. By default the last.
         group: The column whose equal values mark rows that belong together. The intervals allow for them.
         weight: The column of sample weights.
+        feed: A feed, or the path of its file, that makes inputs and other columns from those of the data.
+        where: A condition, such as "year >= 2015 and purpose is not car". Only its rows are used.
+        test: A table, or the path of a data file, whose rows are also measured by themselves, as the test.
+        test_where: A condition that picks the test rows from the data instead.
         cutoff: For a yes or no, the line for accuracy and the confusion matrix: a number, or the name of
             the worst band that passes. By default it is at even odds. A band is also the one whose edge
             the strategy table moves, which by default is the best.
@@ -283,7 +293,8 @@ def evaluate(
         loss: What a bad loan loses.
     """
     rules = as_rulebase(rules)
-    data, chosen = Data.of(data, rules.model.inputs), rules.model.chosen_output(output)
+    chosen = rules.model.chosen_output(output)
+    data = read_sample(data, rules.model.inputs, feed, where, test, test_where)
     if chosen.categories and cutoff is not None:
         raise UsageError(f"{chosen.name} is a category, so it is measured without a cut-off. Leave it out.")
     value = None if cutoff is None else read_cutoff(chosen, cutoff).value
@@ -314,12 +325,21 @@ def evaluate_cases(
     evaluation = Evaluation(rules, output, cases, unused, cutoff)
     earlier = provenance.overlap(rules.text, data, cases)
     evaluation.seen = earlier.status
-    evaluation.notes += [*earlier.notes, *repeated_identifier(data, cases, rules.model.inputs)]
+    evaluation.notes += [*cases.notes, *earlier.notes, *repeated_identifier(data, cases, rules.model.inputs)]
     if (auc := evaluation.estimates.get("auc")) and auc.high < 0.5:
         evaluation.notes.append(
             f"{output.name} is lower where the target is yes. If you meant the other outcome, "
             "write it in the target, as in denied=0."
         )
-    if earlier.status != "fresh" and earlier.unseen.any():
-        evaluation.test = Evaluation(rules, output, cases[earlier.unseen], {}, evaluation.cutoff)
+    is_test = earlier.unseen & (earlier.status != "fresh")
+    if (given := given_test(data, cases, unused)) is not None:
+        is_test, _, doubts = provenance.divided_as_given(rules.text, data, cases, given)
+        if provenance.USED_TEST in doubts:
+            is_test = given & earlier.unseen
+            doubts = [
+                f"The file was fitted on some of the test rows. {is_test.sum():,} are surely new to it."
+            ]
+        evaluation.notes += [note for note in doubts if note not in evaluation.notes]
+    if is_test.any():
+        evaluation.test = Evaluation(rules, output, cases[is_test], {}, evaluation.cutoff)
     return evaluation

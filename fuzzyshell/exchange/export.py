@@ -6,6 +6,7 @@ from inspect import signature
 
 from fuzzyshell.decisions.notices import NoticeSource
 from fuzzyshell.errors import UsageError, did_you_mean
+from fuzzyshell.feeds import FeedLike
 from fuzzyshell.rulebase import RulesLike, as_rulebase
 
 # The module within this package, and its function.
@@ -26,6 +27,7 @@ def export(
     table: str | None = None,
     columns: Sequence[str] | None = None,
     reasons: NoticeSource | None = None,
+    feed: FeedLike | None = None,
 ) -> str:
     """Returns a rule base as the text of an SQL query, a Python module or another tool's file.
 
@@ -39,6 +41,7 @@ def export(
             differently, or has a column with the name of a result.
         reasons: For sql and python, an `Explainer` of these rules. The export then gives its reasons too.
             The output that it explains must be a scorecard.
+        feed: For sql and python, a feed or the path of its file. The export then reads the feed's columns.
 
     Raises FuzzyshellError, and names each part, if the format cannot express some parts of the rule base.
     """
@@ -48,7 +51,7 @@ def export(
         )
     module, function = WRITERS[to.lower()]
     write = getattr(import_module(f"fuzzyshell.exchange.{module}"), function)
-    options = {"dialect": dialect, "table": table, "columns": columns, "reasons": reasons}
+    options = {"dialect": dialect, "table": table, "columns": columns, "reasons": reasons, "feed": feed}
     given = {name: value for name, value in options.items() if value is not None}
     for name in given:
         if name not in signature(write).parameters:

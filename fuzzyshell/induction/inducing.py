@@ -16,14 +16,16 @@ from fuzzyshell.datasets.dictionary import DictionaryLike
 from fuzzyshell.datasets.ordering import is_scale, places
 from fuzzyshell.datasets.preparing import Prepared, headers_named, prepare
 from fuzzyshell.datasets.provenance import with_records
+from fuzzyshell.datasets.sampling import read_sample
 from fuzzyshell.datasets.targets import TargetLike
 from fuzzyshell.datasets.task import Task
 from fuzzyshell.errors import UsageError
 from fuzzyshell.evaluation.evaluating import Evaluation
 from fuzzyshell.evaluation.fitted import Fitted
+from fuzzyshell.feeds import FeedLike
 from fuzzyshell.induction.draft import written
 from fuzzyshell.induction.methods import MONOTONIC_METHODS, MethodOptions, method_named
-from fuzzyshell.prose import plural, quoted
+from fuzzyshell.prose import listed, plural, quoted
 from fuzzyshell.records.types import ColumnLike, DataLike, Names
 from fuzzyshell.rulebase import RuleBase
 
@@ -69,6 +71,10 @@ def induce(
     holdout: float = 0.2,
     group: ColumnLike | None = None,
     weight: ColumnLike | None = None,
+    feed: FeedLike | None = None,
+    where: str | None = None,
+    test: DataLike | None = None,
+    test_where: str | None = None,
     seed: int = 0,
     seconds: float | None = None,
     progress: Progress | None = None,
@@ -97,6 +103,10 @@ def induce(
         holdout: The share of the rows that is kept for the test.
         group: A column that marks rows which belong together. No group is both trained and tested on.
         weight: A column of sample weights.
+        feed: A feed, or the path of its file, that makes inputs and other columns from those of the data.
+        where: A condition, such as "year >= 2015 and purpose is not car". Only its rows are used.
+        test: A table, or the path of a data file, whose rows are the test, in place of the holdout.
+        test_where: A condition that picks the test rows from the data instead.
         seed: The same data and seed give the same rule base.
         seconds: A time limit. When it ends, or at the first Ctrl-C, the best rules so far are written.
         progress: Is called with the share of the work that is done, from 0 to 1.
@@ -115,7 +125,7 @@ def induce(
         raise UsageError("Ask for at least 1 rule.")
     if (rises or falls) and method not in MONOTONIC_METHODS:
         raise UsageError(f"The {method} method cannot keep a direction. Use the scorecard method.")
-    data = Data.of(data)
+    data = read_sample(data, (), feed, where, test, test_where)
     prepared = prepare(
         data, target, inputs=inputs, ignore=ignore, categories=categories, codes=codes,
         dictionary=dictionary, protected=protected, lenient=lenient, higher_is=higher_is,
@@ -139,6 +149,8 @@ def induce(
         notes.append(f"{cause}: these are the best rules so far.")
 
     source = f"{len(task.cases):,} rows" + (f" of {data.name}" if data.name else "")
+    if fed := [each.name for each in draft.model.inputs if data.is_fed(each.column or each.name)]:
+        notes.append(f"A feed made {listed(fed)}. To score data like this, give the same --feed.")
     origin = f"Induced from {source} by the {method} method, with seed {seed}."
     rulebase = written(draft, task, [origin, *notes])
     record = prepared.record(rulebase.model.inputs, method)
@@ -149,7 +161,7 @@ def induce(
         output=task.output.name,
         before={},
         after=evaluations,
-        test_rows=prepared.test.rows,
+        test_rows=data.positions[prepared.test.rows],
         unused=prepared.unused,
         notes=[*refused, *notes, *prepared.division.notes],
         interrupted=budget.interrupted,

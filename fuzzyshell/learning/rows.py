@@ -12,6 +12,7 @@ from fuzzyshell.datasets.cases import Cases, account, on_scale, outcome_range, r
 from fuzzyshell.datasets.classes import target_for
 from fuzzyshell.datasets.data import Data, DataError
 from fuzzyshell.datasets.hashing import RowHashes
+from fuzzyshell.datasets.sampling import for_fitting, spent_columns
 from fuzzyshell.learning.revision.spare_columns import SpareColumns, spare_columns
 from fuzzyshell.model import Output
 from fuzzyshell.records import find_columns
@@ -40,12 +41,15 @@ class Rows:
     ) -> None:
         self._rules, self._data, self._output, self._roles = rules, data, output, (group, weight)
         self._target = wanted = target_for(output, data, target)
-        cases, self.unused = read_cases(rules, data, wanted, output, group, weight)
+        cases, self.unused = for_fitting(data, *read_cases(rules, data, wanted, output, group, weight))
         self.cases, self._hashes = cases, RowHashes(data, cases.rows)
         inputs = [data.headers[place] for place in find_columns(rules.model.inputs, data.headers)]
         self._columns = self._hashes.telling_columns(inputs, wanted.headers)
-        earlier = provenance.overlap(rules.text, data, cases)
-        self.division = provenance.divided(earlier, self._hashes, cases, self._columns, group, holdout, seed)
+        if data.is_test is None:
+            earlier, columns = provenance.overlap(rules.text, data, cases), self._columns
+            self.division = provenance.divided(earlier, self._hashes, cases, columns, group, holdout, seed)
+        else:
+            self.division = provenance.divided_as_given(rules.text, data, cases, data.is_test[cases.rows])
         is_test = self.division.is_test
         self.parts = {"training": cases[~is_test]}
         if is_test.any():
@@ -59,6 +63,7 @@ class Rows:
     @cached_property
     def spare(self) -> SpareColumns:
         roles = [self._data.header(name) for name in self._roles if isinstance(name, str)]
+        roles += spent_columns(self._data, self._target.headers)
         return spare_columns(
             self._rules.model,
             self._data,

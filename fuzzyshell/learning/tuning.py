@@ -16,11 +16,13 @@ from fuzzyshell.datasets.cases import Cases
 from fuzzyshell.datasets.data import Data
 from fuzzyshell.datasets.identifiers import repeated_identifier
 from fuzzyshell.datasets.odds import Odds
+from fuzzyshell.datasets.sampling import read_sample
 from fuzzyshell.differences.changes import differences
 from fuzzyshell.errors import UsageError
 from fuzzyshell.evaluation.chances import Link, link_to_fit
 from fuzzyshell.evaluation.evaluating import TITLES, Evaluation
 from fuzzyshell.evaluation.fitted import Fitted
+from fuzzyshell.feeds import FeedLike
 from fuzzyshell.formatting import percent
 from fuzzyshell.language import phrase
 from fuzzyshell.learning.changes import NumberChange
@@ -152,6 +154,10 @@ def learn(
     holdout: float = 0.2,
     group: ColumnLike | None = None,
     weight: ColumnLike | None = None,
+    feed: FeedLike | None = None,
+    where: str | None = None,
+    test: DataLike | None = None,
+    test_where: str | None = None,
     seed: int = 0,
     method: str = "newton",
     epochs: int | None = None,
@@ -174,6 +180,10 @@ def learn(
         holdout: The share of the rows that are test rows. They decide nothing.
         group: A column that marks rows that belong together, and so stay on one side of every split.
         weight: A column of sample weights.
+        feed: A feed, or the path of its file, that makes inputs and other columns from those of the data.
+        where: A condition, such as "year >= 2015 and purpose is not car". Only its rows are used.
+        test: A table, or the path of a data file, whose rows are the test, in place of the holdout.
+        test_where: A condition that picks the test rows from the data instead.
         seed: For the splits. The same seed gives the same file, unless the time runs out.
         method: "newton" (Levenberg-Marquardt), "hybrid" (Jang's ANFIS rule) or "gradient" (Adam).
         epochs: The most steps for each fold.
@@ -187,7 +197,8 @@ def learn(
     """
     _check_options(method, holdout, seed, epochs)
     budget, rules = Budget(seconds, progress), as_rulebase(rules)
-    table, asked = Data.of(data, rules.model.inputs), rules.model.chosen_output(output)
+    asked = rules.model.chosen_output(output)
+    table = read_sample(data, rules.model.inputs, feed, where, test, test_where)
     target_text = target if isinstance(target, str) else None
     rows = Rows(rules, table, target, asked, group, weight, holdout, seed)
     link = link_to_fit(rules, asked, rows.parts["training"], was_named=output is not None)
@@ -200,7 +211,7 @@ def learn(
     if linear and fitted.categories:
         raise UsageError(f"{fitted.name} is a category, so it has no slopes to grow. Leave out --linear.")
     directions = DirectionCheck(rules, link, cases, target_text)
-    notes = [*link.fitting_notes, *directions.check_target()]
+    notes = [*rows.cases.notes, *link.fitting_notes, *directions.check_target()]
 
     promises, schedule = Promises(rules), Schedule(METHODS[method], budget, epochs, on_stage)
     adviser = Adviser(
@@ -239,7 +250,7 @@ def learn(
         output=asked.name,
         before=before,
         after=after,
-        test_rows=rows.cases.rows[rows.division.is_test],
+        test_rows=table.positions[rows.cases.rows[rows.division.is_test]],
         unused=rows.unused,
         notes=[*notes, *rows.division.notes, *repeated_identifier(table, rows.cases, rules.model.inputs)],
         original=rules,

@@ -36,6 +36,17 @@ class Misplaced:
     message: str
 
 
+@dataclass(frozen=True)
+class Fed:
+    """A cell that a feed made, with a `note` on the columns that it came from. Only messages see one."""
+
+    cell: object
+    note: str
+
+    def __str__(self) -> str:
+        return str(self.cell)
+
+
 def fold(text: str) -> str:
     """Text without regard to case, spacing, invisible marks or the way its accents are encoded."""
     return " ".join(unicodedata.normalize("NFC", _visible(text)).casefold().replace("’", "'").split())
@@ -181,6 +192,8 @@ def _float(number: Any) -> float:
 
 def complaint(variable: Input, cell: object) -> str:
     """The message for a cell that could not be read: why, and how to fix it."""
+    if isinstance(cell, Fed):
+        return complaint(variable, cell.cell)
     if isinstance(cell, Misplaced):
         return cell.message
     reader = CellReader(variable)

@@ -47,6 +47,19 @@ class Encoded:
             return float(str(cell))
         return cell.item() if isinstance(cell, np.number | np.bool_) else cell
 
+    def take(self, rows: NDArray[np.intp]) -> Encoded:
+        """The rows at these positions."""
+        return Encoded([each[rows] for each in self.columns], len(rows), [each[rows] for each in self.cells])
+
+    @classmethod
+    def joined(cls, parts: Sequence[Encoded]) -> Encoded:
+        """The rows of the parts, one part after another."""
+        if len(parts) == 1:
+            return parts[0]
+        columns = [np.concatenate(each) for each in zip(*(part.columns for part in parts), strict=True)]
+        cells = [_joined(each) for each in zip(*(part.cells for part in parts), strict=True)]
+        return cls(columns, sum(part.size for part in parts), cells)
+
     def refuse(self, position: int, reasons: Mapping[int, Misplaced]) -> None:
         """Marks one input as unreadable in these rows. The caller's own arrays are left as they were."""
         if reasons:
@@ -54,6 +67,16 @@ class Encoded:
             self.cells[position][list(reasons)] = list(reasons.values())
             self.columns[position] = self.columns[position].copy()
             self.columns[position][list(reasons)] = UNREADABLE
+
+
+def _joined(pieces: Sequence[Column]) -> Column:
+    """One column of cells from its pieces. Text stays with polars, which holds it in far less memory."""
+    if not any(isinstance(piece, np.ndarray) for piece in pieces):
+        import polars as pl
+
+        return pl.concat(pieces)
+    arrays = [np.asarray(piece) for piece in pieces]
+    return np.concatenate(arrays, dtype=object if len({each.dtype for each in arrays}) > 1 else None)
 
 
 def encode(

@@ -2,15 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
 from typing import Any
 
 from fuzzyshell.errors import FuzzyshellError, did_you_mean, nearest
 from fuzzyshell.model import Input
 from fuzzyshell.prose import listing
 from fuzzyshell.records.cells import Misplaced, fold
+from fuzzyshell.records.messages import LONGEST_QUOTE, categories_shown
 
-MOST_INPUTS_SHOWN = 6
+MOST_INPUTS_SHOWN, MOST_COLUMNS_SHOWN = 6, 40
+MOST_GUESSED = 200  # inputs and headers that are matched for a draft, since every pair is tried
+LEAST_FOR_A_GUESS = 0.6  # likeness; the user checks a draft
 LEAST_LIKENESS = 0.8  # of a key to a required input's name, to be suggested as a misspelling
 LONG_WORD = 8  # letters, from which a word may have two typing errors and not one
 LEAST_TO_CHANGE_INITIAL = 6  # letters. `date` is no misspelling of `rate`.
@@ -83,18 +87,60 @@ def spellings(inputs: Sequence[Input]) -> list[set[str]]:
 def find_columns(inputs: Sequence[Input], headers: Sequence[Hashable]) -> list[int]:
     """Where each input stands among the headers. Every one must be there, once."""
     matches, spare = _match(inputs, headers)
-    faults = {}
+    faults, absent = {}, []
     for variable, places in zip(inputs, matches, strict=True):
         wanted = variable.column or variable.name
         if not places:  # a flattened record has `loan.debt` for the input loan_debt
             places += [at for at, key in enumerate(headers) if key in spare and _spells(key, variable)]
         if not places:
             faults[variable.name] = f"There is no column '{wanted}'.{did_you_mean(wanted, spare)}"
+            absent.append(variable)
         elif len(places) > 1:
             faults[variable.name] = _doubled("columns", variable, [headers[place] for place in places])
     if faults:
-        raise RecordError("\n".join(faults.values()), faults)
+        raise RecordError("\n".join([*faults.values(), *_way_out(absent, headers, spare)]), faults)
     return [places[0] for places in matches]
+
+
+def _way_out(absent: Sequence[Input], headers: Sequence[Hashable], spare: list[str]) -> Iterator[str]:
+    """The columns that there are; and for the inputs of a rule file, the draft of a feed."""
+    if absent and (found := [f"'{name}'" for each in headers if (name := str(each)[:LONGEST_QUOTE].strip())]):
+        which = "The only column is" if len(found) == 1 else "The columns are"
+        yield f"{which} {listing(found, 'and', MOST_COLUMNS_SHOWN)}."
+    if spare and (declared := [each for each in absent if each.span.line]):
+        yield "If the data has other names, check these lines, and give them in a file with --feed:"
+        guesses = _guesses(declared, spare)
+        for variable in declared:
+            unit = f" in {variable.unit}" if variable.unit else ""
+            kind = f" one of {categories_shown(variable)}" if variable.categories else unit
+            column = _in_formula(guesses[variable.name]) if variable.name in guesses else "..."
+            yield f"    {_in_formula(variable.name)} = {column}  # {variable.title}{kind and ','}{kind}"
+
+
+def _guesses(inputs: Sequence[Input], headers: list[str]) -> dict[str, str]:
+    """For some of the inputs, the header most like its name or label. No header is taken twice."""
+
+    def likeness(variable: Input, header: str) -> float:
+        names = [name for name in (variable.name, variable.column, variable.label) if name]
+        key = "".join(_words(header[:LONGEST_QUOTE]))
+        ratios = [SequenceMatcher(None, "".join(_words(name)), key).ratio() for name in names]
+        return max(*ratios, LEAST_LIKENESS * any(extends_name(header, name) for name in names))
+
+    pairs = [
+        (likeness(x, header), x.name, header)
+        for x in inputs[:MOST_GUESSED]
+        for header in headers[:MOST_GUESSED]
+    ]
+    found: dict[str, str] = {}
+    for alike, name, header in sorted(pairs, reverse=True):
+        if alike >= LEAST_FOR_A_GUESS and name not in found and header not in found.values():
+            found[name] = header
+    return found
+
+
+def _in_formula(name: str) -> str:
+    is_plain = name.isidentifier() and name.lower() not in ("and", "or", "not", "then", "if", "is")
+    return name if is_plain else "`" + name.strip().replace("`", "``") + "`"
 
 
 def _spells(path: Hashable, variable: Input) -> bool:

@@ -14,6 +14,8 @@ UNDECIDED_MESSAGE = "{name} cannot be decided without {missing}."
 ASSUMED_MESSAGE = "The record breaks {name}{context}."
 FRACTION_MESSAGE = "{name} is {cell}, which is not a whole number."
 UNDEFINED_MESSAGE = "{name} cannot be computed{context}: it is undefined or infinite, as in a division by 0."
+UNMADE_MESSAGE = "{name} cannot be computed{context}: a cell cannot be read, or the formula is undefined."
+UNCOVERED_MESSAGE = "No line of the feed gives {name}{context}. Add one."
 
 # Reasons for UNREADABLE_MESSAGE
 NOT_A_NUMBER = "is not a number."

@@ -16,6 +16,7 @@ from fuzzyshell.datasets.cases import Cases, read_cases
 from fuzzyshell.datasets.classes import target_for
 from fuzzyshell.datasets.data import Data
 from fuzzyshell.datasets.identifiers import FEWEST_GROUPS
+from fuzzyshell.datasets.sampling import read_sample
 from fuzzyshell.datasets.targets import Target
 from fuzzyshell.errors import UsageError
 from fuzzyshell.evaluation.cutoffs import approval, read_cutoff
@@ -29,6 +30,7 @@ from fuzzyshell.evaluation.portfolio import Portfolio
 from fuzzyshell.evaluation.segments import Measurer
 from fuzzyshell.evaluation.stability import shifts
 from fuzzyshell.evaluation.strategy import Goal, Rate, strategy_for
+from fuzzyshell.feeds import FeedLike
 from fuzzyshell.files import PathLike, write_text
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.tuning import Learned
@@ -106,6 +108,10 @@ def report(
     output: str | None = None,
     group: ColumnLike | None = None,
     weight: ColumnLike | None = None,
+    feed: FeedLike | None = None,
+    where: str | None = None,
+    test: DataLike | None = None,
+    test_where: str | None = None,
     reference: DataLike | Data | None = None,
     by: str | None = None,
     period: str | None = None,
@@ -127,6 +133,10 @@ def report(
         output: The output that the sections on data measure. By default the last.
         group: The column whose equal values mark rows that belong together. The intervals allow for them.
         weight: The column of sample weights, for the approval rates and the measures against the target.
+        feed: A feed, or the path of its file, that makes inputs and other columns from those of the data.
+        where: A condition, such as "year >= 2015 and purpose is not car". Only its rows are used.
+        test: A table, or the path of a data file, whose rows are also measured by themselves, as the test.
+        test_where: A condition that picks the test rows from the data instead.
         reference: The applicants to compare with, such as last year's, for the stability index.
         by: The column by whose groups the approval rates and the performance are given.
         period: The column of dates or periods, for the figures over time.
@@ -143,6 +153,7 @@ def report(
     goal = Goal.of(approval_rate, bad_rate, gain, loss)
     options = {"A target": target, "A reference": reference, "A group column": group, "A cut-off": cutoff}
     options |= {"A column for rates by group": by, "A period": period, "A strategy": goal.is_set or None}
+    options |= {"A feed": feed, "A condition": where or test_where, "A test": test}
     for what, given in options.items():
         if given is not None and data is None:
             raise UsageError(f"{what} needs data. Give a data file after the rule base.")
@@ -150,6 +161,8 @@ def report(
         raise UsageError("--every gives the length of a period. Name the column of dates with --period.")
     if weight is not None and not goal.is_set and all(each is None for each in (target, by, period)):
         raise UsageError("Weights count only in rates and measures. Add --target, --by or --period.")
+    if target is None and (test is not None or test_where is not None):
+        raise UsageError("Test rows are measured against a target. Add --target.")
     if isinstance(rules, Learned):
         found = Report(rules.rulebase, rules.rulebase.model.chosen_output(rules.output), rules)
     else:
@@ -158,7 +171,8 @@ def report(
     budget.report(0)
     if data is not None:
         inputs = found.rules.model.inputs
-        portfolio = found.portfolio = Portfolio(found.rules, found.output, Data.of(data, inputs))
+        data = read_sample(data, inputs, feed, where, test, test_where)
+        portfolio = found.portfolio = Portfolio(found.rules, found.output, data)
         wanted = None if target is None else target_for(found.output, portfolio.data, target)
         calendar = None if period is None else read_periods(portfolio.data, period, every)
         loans = read_loans(portfolio, wanted, group, weight, goal.gain, goal.loss)
@@ -168,7 +182,8 @@ def report(
             has_intervals = any(each is not None for each in (target, by, period))
             _require_use_for_group(group, loans.groups, has_intervals)
         if reference is not None:
-            found.reference = Portfolio(found.rules, found.output, Data.of(reference, inputs))
+            earlier = reference if isinstance(reference, Data) else Data(reference, inputs, feed=data.feed)
+            found.reference = Portfolio(found.rules, found.output, earlier)
             found.shifts = shifts(portfolio, found.reference)
         cases = (
             None if wanted is None else _add_evaluation(found, portfolio.data, wanted, group, weight, cutoff)
@@ -237,7 +252,7 @@ def _add_evaluation(
     cases, unused = read_cases(found.rules, data, target, found.output, group, weight)
     if found.learned:
         found.evaluation = list(found.learned.after.values())[-1]
-        is_test = np.isin(cases.rows, found.learned.test_rows)
+        is_test = np.isin(data.positions[cases.rows], found.learned.test_rows)
         return cases[is_test] if is_test.any() else cases
     value = math.nan if cutoff is None else read_cutoff(found.output, cutoff).value
     found.evaluation = evaluate_cases(

@@ -1,6 +1,7 @@
 """What the server says of records: a status and a JSON body. Nothing here knows of sockets."""
 
 import json
+from functools import partial
 from threading import Thread
 from typing import Any
 
@@ -8,6 +9,7 @@ from fuzzyshell.decisions import Decision
 from fuzzyshell.errors import FuzzyshellError
 from fuzzyshell.explaining.explanation import Explainer
 from fuzzyshell.explaining.reasons import Reason, Reasons
+from fuzzyshell.feeds import Feed
 from fuzzyshell.records.columns import encode_records
 from fuzzyshell.rulebase import RuleBase
 from fuzzyshell.server.bodies import Refusal, many_records, one_record
@@ -20,7 +22,8 @@ _json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 class Answers:
     """The server's answers for one rule base."""
 
-    def __init__(self, rules: RuleBase, explainer: Explainer) -> None:
+    def __init__(self, rules: RuleBase, explainer: Explainer, feed: Feed | None = None) -> None:
+        self.feed = feed
         self.rules, self.explainer, self.sha256 = rules, explainer, rules.sha256
         self.one(b"{}", False)  # compiles the graph
         # With hundreds of inputs the search takes seconds, and only requests for reasons need wait for it.
@@ -31,7 +34,7 @@ class Answers:
 
     def one(self, body: bytes, with_reasons: bool) -> Answer:
         """422 unless some output has a value or a band, which is when `RuleBase.infer` raises."""
-        decision = self.rules.decide(one_record(body))
+        decision = self.rules.decide(one_record(body), self.feed)
         document = _document(decision)
         if with_reasons:
             document |= _notice(*self._explainer().notifier.one(decision.encoded))
@@ -40,7 +43,9 @@ class Answers:
 
     def many(self, body: bytes, with_reasons: bool) -> Answer:
         """A bad record keeps its place. Rows are written one by one, which lets other threads take turns."""
-        batch = self.rules.score(encode_records(self.rules.model.inputs, many_records(body)), threads=1)
+        read = partial(encode_records, records=many_records(body))
+        encoded = self.rules.fed_by(self.feed).encode(read) if self.feed else read(self.rules.model.inputs)
+        batch = self.rules.score(encoded, threads=1)
         reasons = self._explainer().reasons(batch.encoded) if with_reasons else None
         rows = [
             _json(_document(batch.decision(row)) | ({} if reasons is None else self._reasons(reasons, row)))

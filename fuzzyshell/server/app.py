@@ -9,6 +9,7 @@ from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 
 from fuzzyshell.explaining.explanation import Explainer
+from fuzzyshell.feeds import FeedLike, as_feed
 from fuzzyshell.rulebase import RulesLike, as_rulebase
 from fuzzyshell.server.answers import Answer, Answers
 from fuzzyshell.server.guard import MOST_BYTES, RequestGuard
@@ -31,6 +32,7 @@ def create_app(
     *,
     hosts: Iterable[str] = (),
     most_bytes: int = MOST_BYTES,
+    feed: FeedLike | None = None,
 ) -> FastAPI:
     """Returns the ASGI application that `fuzzyshell serve` runs, for a server of your own choice.
 
@@ -39,9 +41,11 @@ def create_app(
         explainer: What gives the reasons for `?reasons=true`. By default `Explainer(rules)`.
         hosts: The host names that clients may use, besides `localhost` and IP addresses.
         most_bytes: The size of the largest request body that is accepted.
+        feed: A feed, or the path of its file. Records then come with the keys that it reads.
     """
     rules = as_rulebase(rules)
-    answers = Answers(rules, explainer or Explainer(rules))
+    feed = None if feed is None else as_feed(feed)
+    answers = Answers(rules, explainer or Explainer(rules), feed)
 
     async def misdirected(request: Request, error: Exception) -> Response:
         assert isinstance(error, HTTPException)
@@ -50,7 +54,7 @@ def create_app(
         response.headers.update(error.headers or {})
         return response
 
-    schema = openapi(rules)
+    schema = openapi(rules, feed)
     # With no schema of its own, FastAPI also leaves out its documentation pages, which load from a CDN.
     app = FastAPI(openapi_url=None, exception_handlers={HTTPException: misdirected})
     app.add_route("/health", _fixed(answers.stamped(200, {"status": "ok"})))

@@ -5,12 +5,14 @@ The models only describe. Records are read as `infer` reads them, which takes mo
 
 from __future__ import annotations
 
+from dataclasses import replace
 from datetime import date
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 from pydantic.json_schema import models_json_schema
 
+from fuzzyshell.feeds import Feed
 from fuzzyshell.language import phrase
 from fuzzyshell.model import Input, Model, Output
 from fuzzyshell.rulebase import RuleBase
@@ -30,8 +32,9 @@ _PROBLEM = create_model("Problem", error=(str, ...), sha256=(Sha256, ...))
 _HEALTH = create_model("Health", status=(_OK, ...), sha256=(Sha256, ...))
 
 
-def openapi(rules: RuleBase) -> dict[str, Any]:
-    record, result = _record(rules.model), _result(rules.model)
+def openapi(rules: RuleBase, feed: Feed | None = None) -> dict[str, Any]:
+    given = rules.model if feed is None else _as_fed(rules.model, rules.fed_by(feed).sources)
+    record, result = _record(given), _result(rules.model)
     answer = create_model("Answer", __base__=result, sha256=(Sha256, ...))
     errors = Field(description="How many of the results have an error.")
     batch = create_model("Batch", results=(_list_of(result), ...), errors=(int, errors), sha256=(Sha256, ...))
@@ -84,6 +87,17 @@ def _scoring(name: str, summary: str, body: Any, answer: Any, refused: Any) -> d
         },
     }
     return {"post": operation}
+
+
+def _as_fed(model: Model, sources: tuple[Input, ...]) -> Model:
+    """A model whose inputs are the keys that a feed reads. One that is read in two ways may hold any text."""
+    keys: dict[str, Input] = {}
+    for each in sources:
+        if keys.setdefault(each.name, each) is not each:
+            keys[each.name] = Input(each.name, categories=("",), outside="allow", optional=True)
+        elif each.unit == "%" and not each.range and not each.terms:  # only so that 13% is 13
+            keys[each.name] = replace(each, unit=None)
+    return replace(model, inputs=tuple(keys.values()), examples=())
 
 
 def _record(model: Model) -> type[BaseModel]:

@@ -33,7 +33,7 @@ def read_record(
     inputs, seen, found = rules.model.inputs, 0, None
     with open_table(path, inputs, sheet, encoding) as table:
         if isinstance(table, JsonTable) and table.single is not None and row in (None, 1):
-            return rules.decide(table.single)
+            return rules.decide(table.single, table.feed)
         for block in table.blocks():
             at = (row or 1) - 1 - seen
             if 0 <= at < len(block.rows):
@@ -69,7 +69,7 @@ def read_record_or_applicants(
     if isinstance(data, str | os.PathLike):
         with open_table(data, rules.model.inputs, encoding=encoding) as table:
             if isinstance(table, JsonTable) and table.single is not None:
-                return rules.decide(table.single)
+                return rules.decide(table.single, table.feed)
             encoded, first_error = _whole(rules, table)
         if encoded.size == 1 and first_error:
             raise RecordError(first_error)

@@ -17,8 +17,19 @@ from fuzzyshell.errors import UsageError
 from fuzzyshell.model import Input
 from fuzzyshell.prose import plural
 from fuzzyshell.records.numerals import commonest
-from fuzzyshell.tables.headers import SAMPLE_ROWS, find_header, is_wordy
+from fuzzyshell.tables.footers import LAST_ROWS, count_notes
+from fuzzyshell.tables.headers import (
+    SAMPLE_ROWS,
+    find_header,
+    first_of_table,
+    is_header,
+    is_wordy,
+    numeric_columns,
+    refuse_headless,
+    with_names,
+)
 from fuzzyshell.tables.sources import HEAD_BYTES, LONGEST_LINE, Source
+from fuzzyshell.tables.spaced import with_tabs
 from fuzzyshell.tables.table import Block, Table, distinct
 
 if TYPE_CHECKING:
@@ -27,6 +38,8 @@ if TYPE_CHECKING:
 BLOCK_BYTES = 4 << 20
 SEPARATORS = ",;\t|"
 MOST_LINES_TO_CLOSE_QUOTE = 100  # past a block's end. A longer cell is left to the csv module.
+SHORT_END = 64  # a last block that is this many times shorter than the others joins the one before it
+LEAST_REGULAR = 0.5  # the share of rows that must be as wide as the header, for spaces to be the separator
 RETURNS_PER_NEWLINE = 1.5  # above which lines end in a carriage return alone
 
 _QUOTE, _NEWLINE = ord('"'), ord("\n")
@@ -45,12 +58,13 @@ class Layout(NamedTuple):
     width: int  # of most rows, which a trailing separator can set apart from the header's
     title_lines: int
     header_lines: int  # with those of the title
+    body: Sequence[list[str]] = ()  # the first rows under the header
 
 
 class DelimitedTable(Table):
     """A file of text with a row on each line, and a separator between its cells."""
 
-    def __init__(self, source: Source, inputs: Sequence[Input]) -> None:
+    def __init__(self, source: Source, inputs: Sequence[Input], names: Sequence[str] = ()) -> None:
         csv.field_size_limit(LONGEST_LINE)
         if source.head.count(b"\r") > RETURNS_PER_NEWLINE * source.head.count(b"\n"):
             source.rewrite("latin-1", "latin-1", newline=None)  # the line ends of Excel's "CSV (Macintosh)"
@@ -60,7 +74,15 @@ class DelimitedTable(Table):
             sample = source.text(stream.read(HEAD_BYTES) + source.line(stream))
         stated = re.match(r'"?sep=(.)"?\r?\n', sample)
         separators = stated[1] if stated and stated[1] in SEPARATORS else SEPARATORS
-        layout = max((_layout(sample, each, inputs) for each in separators), key=lambda each: each.merit)
+        layouts = (_layout(sample, each, inputs, names) for each in separators)
+        layout = max(layouts, key=lambda each: each.merit)
+        self._is_spaced = False
+        if not stated and (spaced := _spaced_layout(sample, layout, inputs, names)):
+            layout, self._is_spaced = spaced, True
+        if names:
+            layout = _named(self.name, layout, names)
+        elif not layout.merit[0]:
+            refuse_headless(self.name, layout.headers, layout.body)
         self.separator, self._header_lines = layout.separator, layout.header_lines
         self._widths = {layout.width, len(layout.headers)}
         self.headers = layout.headers
@@ -69,6 +91,11 @@ class DelimitedTable(Table):
         self._schema = dict.fromkeys(distinct(self.headers), pl.String)
         self._width = layout.width
         self.usual_mark = ";" if self.separator == ";" and len(self.headers) > 1 else ""
+
+    @cached_property
+    def is_part_of_file(self) -> bool:  # type: ignore[override]
+        """Whether it is laid out with spaces or has notes under it. Finding those takes a pass."""
+        return self._is_spaced or (all(self.blocks()) and bool(self.footer))
 
     @cached_property
     def may_have_decimal_commas(self) -> bool:
@@ -90,15 +117,27 @@ class DelimitedTable(Table):
                 stream.readline()
             line, data = self._header_lines, self._next_lines(stream)
             while True:
-                frame, faults = self._read_regular(data), dict[int, str]()
-                if frame is None:
-                    frame, faults, lines = self._read_by_row(data, stream, line)
-                else:
-                    lines = _count(data, _NEWLINE)
+                frame, faults, line = self._rows(data, stream, line)
+                data = self._next_lines(stream)
+                if 0 < len(data) < BLOCK_BYTES // SHORT_END:  # so that a footer is never cut in two
+                    more, more_faults, line = self._rows(data, stream, line)
+                    faults |= {len(frame) + row: fault for row, fault in more_faults.items()}
+                    frame, data = pl.concat([frame, more]), self._next_lines(stream)
+                if not data:
+                    break
                 yield Block(frame, self.source.progress(stream), faults)
-                line += lines
-                if not (data := self._next_lines(stream)):
-                    return
+            last = [[cell or "" for cell in row] for row in frame.tail(LAST_ROWS).rows()]
+            notes = count_notes(last, {row - len(frame) + len(last) for row in faults})
+            self.pass_over(last[len(last) - notes :])
+            size = len(frame) - notes
+            yield Block(frame.head(size), 1.0, {row: fault for row, fault in faults.items() if row < size})
+
+    def _rows(self, data: bytes, stream: IO[bytes], line: int) -> tuple[pl.DataFrame, dict[int, str], int]:
+        """The rows in these lines, the errors of those that are ragged, and the number of the last line."""
+        if (frame := self._read_regular(data)) is not None:
+            return frame, {}, line + _count(data, _NEWLINE)
+        frame, faults, lines = self._read_by_row(data, stream, line)
+        return frame, faults, line + lines
 
     def _next_lines(self, stream: IO[bytes]) -> bytes:
         """Whole lines as UTF-8, and where it can be told cheaply, whole rows."""
@@ -107,7 +146,7 @@ class DelimitedTable(Table):
         while quotes % 2 and len(parts) < MOST_LINES_TO_CLOSE_QUOTE:
             parts.append(self.source.line(stream))
             quotes += parts[-1].count(b'"')
-        data = b"".join(parts)
+        data = with_tabs(b"".join(parts), is_start=False) if self._is_spaced else b"".join(parts)
         return data if data.isascii() and b"\0" not in data else self.source.text(data).encode()
 
     def _read_regular(self, data: bytes) -> pl.DataFrame | None:
@@ -178,7 +217,7 @@ class DelimitedTable(Table):
 
     def _ragged(self, line: int, cells: int) -> str:
         width = len(self.headers)
-        quoting = f"Put quotes around a cell that holds {self.separator!r}."
+        quoting = f"Put quotes around a cell that holds {' ' if self._is_spaced else self.separator!r}."
         advice = quoting if cells > width else "Add the rest."
         return f"Line {line} has {plural(cells, 'cell')}, but the header has {width}. {advice}"
 
@@ -213,7 +252,25 @@ def _reader(lines: Iterator[str], separator: str, text: str, strict: bool) -> "R
     return csv.reader(lines, delimiter=separator, strict=strict, skipinitialspace=f'{separator} "' in text)
 
 
-def _layout(sample: str, separator: str, inputs: Sequence[Input]) -> Layout:
+def _spaced_layout(sample: str, best: Layout, inputs: Sequence[Input], names: Sequence[str]) -> Layout | None:
+    """How the file reads with spaces between its cells, if that gives a table and no separator does."""
+    if best.merit[0] > 1 or (
+        len(best.headers) > 1 and best.merit[2] > LEAST_REGULAR and is_wordy(best.headers)
+    ):
+        return None
+    spaced = _layout(with_tabs(sample.encode()).decode(), "\t", inputs, names)
+    is_table = len(spaced.headers) > 1 and spaced.merit[2] > LEAST_REGULAR and numeric_columns(spaced.body)
+    return spaced if is_table and spaced.merit[:3] > best.merit[:3] else None
+
+
+def _named(name: str, layout: Layout, names: Sequence[str]) -> Layout:
+    """The layout with the user's names. Its first row is data, unless it is plainly a header."""
+    if is_header(name, layout.headers, layout.body, names):
+        return layout._replace(headers=with_names(name, layout.headers[: len(names)], names))
+    return layout._replace(headers=list(names), header_lines=layout.title_lines)
+
+
+def _layout(sample: str, separator: str, inputs: Sequence[Input], names: Sequence[str]) -> Layout:
     reader = _reader(io.StringIO(sample, newline="\n"), separator, sample, strict=False)
     rows, ends = [], []
     with suppress(csv.Error):
@@ -221,8 +278,11 @@ def _layout(sample: str, separator: str, inputs: Sequence[Input]) -> Layout:
             rows.append(row)
             ends.append(reader.line_num)
     if not any(rows):
-        return Layout((-1,), separator, [""], 1, 0, 0)
+        return Layout((-1, 0, 0), separator, [""], 1, 0, 0)
     top, named = find_header(rows, inputs)
+    if names:  # only a title may be passed over, since any other row may be data
+        top = first_of_table(rows, len(names))
+        named = len(names) * (len(rows[top]) == len(names))
     headers, body = rows[top], [row for row in rows[top + 1 :] if "".join(row).strip()]
     width = len(headers)
     for usual, count in Counter(map(len, body)).most_common(1):
@@ -232,4 +292,4 @@ def _layout(sample: str, separator: str, inputs: Sequence[Input]) -> Layout:
     regular = sum(len(row) == width for row in body) / max(len(body), 1)
     is_split = len(headers) > 1
     merit = named, is_split and is_wordy(headers), regular if is_split else 0, regular, len(headers)
-    return Layout(merit, separator, headers, width, ends[top - 1] if top else 0, ends[top])
+    return Layout(merit, separator, headers, width, ends[top - 1] if top else 0, ends[top], body)

@@ -1,11 +1,12 @@
 """Parquet files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import polars as pl
 
 from fuzzyshell.errors import UsageError
+from fuzzyshell.tables.headers import with_names
 from fuzzyshell.tables.sources import Source
 from fuzzyshell.tables.table import BLOCK_CELLS, Block, Table, distinct
 
@@ -13,12 +14,12 @@ from fuzzyshell.tables.table import BLOCK_CELLS, Block, Table, distinct
 class ParquetTable(Table):
     """A Parquet file, whose columns keep their types."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, names: Sequence[str] = ()) -> None:
         source.unzip()
         self.name = source.name
         self._rows = pl.scan_parquet(source.path.resolve(), glob=False, hive_partitioning=False)
         with self._reading():
-            self.headers = self._rows.collect_schema().names()
+            self.headers = with_names(self.name, self._rows.collect_schema().names(), names)
             self._size: int = self._rows.select(pl.len()).collect().item()
 
     def blocks(self) -> Iterator[Block]:

@@ -8,23 +8,26 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from fuzzyshell.errors import UsageError
 from fuzzyshell.files import PathLike
 from fuzzyshell.model import Input
 from fuzzyshell.records import Encoded, RecordError, encode
 from fuzzyshell.records.cells import Misplaced
-from fuzzyshell.records.columns import Column
 from fuzzyshell.records.forks import require_threads
 from fuzzyshell.records.keys import plain_key, spellings
 from fuzzyshell.records.magnitudes import is_small
+from fuzzyshell.records.scales import refuse_wrong_scales, samples
+from fuzzyshell.tables.data_files import DataFile, names_in
+from fuzzyshell.tables.footers import note_on
 from fuzzyshell.tables.json_records import JsonTable
+from fuzzyshell.tables.signatures import kind_of
 from fuzzyshell.tables.sources import Source
 from fuzzyshell.tables.table import Table
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from fuzzyshell.feeds import FeedLike
 
 _JSON_START = re.compile(rb'\{|\[\s*(?:$|[\[\]{"]|(?:[-+.eE\d]+|null|true|false)\s*,)')
 
@@ -35,34 +38,53 @@ def open_table(
 ) -> Iterator[Table]:
     """A data file, open for reading. Its content tells the format. `inputs` help to find the header."""
     require_threads()
+    file, feed = DataFile.of(path, sheet=sheet, encoding=encoding), None
+    if file.feed is not None:
+        from fuzzyshell.feeds import as_feed
+
+        feed = as_feed(file.feed)
+        inputs = feed.to_rules(inputs).sources if inputs else ()
     with ExitStack() as cleanup:
-        yield _open(Source(path, cleanup), inputs, sheet, encoding)
+        table = _open(Source(file.path, cleanup), inputs, file)
+        table.feed = feed
+        table.on_footer = lambda: file.on_note(note_on(table.name, table.footer))
+        if table.footer:
+            table.on_footer()
+        yield table
 
 
-def _open(source: Source, inputs: Sequence[Input], sheet: str | None, encoding: str | None) -> Table:
-    if source.head.startswith(b"PK\x03\x04"):
+def _open(source: Source, inputs: Sequence[Input], file: DataFile) -> Table:
+    names, kind = names_in(file.names), kind_of(source)
+    if kind in ("Excel", "old Excel"):
+        from fuzzyshell.tables.foreign import as_new_workbook
         from fuzzyshell.tables.workbook import WorkbookTable
 
-        return WorkbookTable(source, inputs, sheet)
-    if source.head.startswith(b"\xd0\xcf\x11\xe0"):
-        raise UsageError(
-            f"{source.name} is an old or password-protected workbook. Save it as plain .xlsx or CSV."
-        )
-    if sheet is not None:
-        raise UsageError(f"{source.name} is not a workbook, so it has no sheet '{sheet}'.")
-    if source.head.startswith(b"PAR1\x15"):
+        if kind == "old Excel":
+            as_new_workbook(source)
+        return WorkbookTable(source, inputs, file.sheet, names)
+    if file.sheet is not None and kind != "MATLAB":
+        raise UsageError(f"{source.name} is not a workbook, so it has no sheet '{file.sheet}'.")
+    if kind == "Parquet":
         from fuzzyshell.tables.parquet import ParquetTable
 
-        return ParquetTable(source)
-    source.to_utf8(encoding)
+        return ParquetTable(source, names)
+    if kind:
+        from fuzzyshell.tables.foreign import ForeignTable
+
+        return ForeignTable(source, kind, names, file.sheet, file.encoding)
+    source.to_utf8(file.encoding)
     start = source.head.removeprefix(BOM_UTF8).lstrip()
     if not start:
         raise UsageError(f"{source.name} is empty.")
     if _JSON_START.match(start) or source.suffix in (".json", ".jsonl", ".ndjson"):
+        if names:
+            file.on_note(
+                f"{source.name} is JSON, whose records have their own keys, so the names are not used."
+            )
         return JsonTable(source)
     from fuzzyshell.tables.delimited import DelimitedTable
 
-    return DelimitedTable(source, inputs)
+    return DelimitedTable(source, inputs, names)
 
 
 def read_table(
@@ -73,27 +95,22 @@ def read_table(
         return whole_frame(table, inputs)
 
 
-def encode_file(path: PathLike, inputs: Sequence[Input]) -> Encoded:
+def encode_file(path: PathLike, inputs: Sequence[Input], feed: FeedLike | None = None) -> Encoded:
     """A data file as a column of floats for each input, with each row read or refused as `infer` would."""
-    parts = []
-    with open_table(path, inputs) as table:
-        for block in table.blocks():
-            encoded = table.encode(inputs, block)
-            for position in range(len(inputs)):
-                encoded.refuse(position, {row: Misplaced(fault) for row, fault in block.faults.items()})
-            parts.append(encoded)
-    columns = [np.concatenate(each) for each in zip(*(part.columns for part in parts), strict=True)]
-    cells = [_joined(each) for each in zip(*(part.cells for part in parts), strict=True)]
-    return Encoded(columns, sum(part.size for part in parts), cells)
+    with open_table(DataFile.of(path, feed=feed), inputs) as table:
 
+        def read(columns: Sequence[Input]) -> Encoded:
+            parts = []
+            for block in table.blocks():
+                encoded = table.read(columns, block)
+                for position in range(len(columns)):
+                    encoded.refuse(position, {row: Misplaced(fault) for row, fault in block.faults.items()})
+                parts.append(encoded)
+            return Encoded.joined(parts)
 
-def _joined(pieces: Sequence[Column]) -> Column:
-    """One column of cells from its pieces. Text stays with polars, which holds it in far less memory."""
-    import polars as pl
-
-    if all(isinstance(piece, pl.Series) for piece in pieces):
-        return pl.concat(pieces)
-    return np.concatenate([np.asarray(piece) for piece in pieces])
+        encoded = table.feed.to_rules(inputs).encode(read) if table.feed else read(inputs)
+    refuse_wrong_scales(inputs, [samples(inputs, encoded)])
+    return encoded
 
 
 def whole_frame(table: Table, inputs: Sequence[Input]) -> pl.DataFrame:

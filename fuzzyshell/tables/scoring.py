@@ -67,7 +67,7 @@ class Scored:
     def numeric_columns(self) -> set[str]:
         """The columns in which every cell was read as a number, and so cannot be a formula."""
         rows, inputs = self.block.rows, self.rules.model.inputs
-        if isinstance(rows, list):
+        if isinstance(rows, list) or self.table.feed:
             return set()
         places = find_columns(inputs, self.table.headers)
         return {

@@ -111,6 +111,13 @@ class Source:
         self.path = copy
         self._look()
 
+    def replace(self, write: Callable[[IO[bytes]], object]) -> None:
+        """From now on, the file reads as what this function writes."""
+        with (copy := self._scratch()).open("wb") as stream:
+            write(stream)
+        self.path = copy
+        self._look()
+
     def _first_beyond_ascii(self) -> bytes:
         """The first piece of the file that can tell its encoding."""
         with self.open() as stream:

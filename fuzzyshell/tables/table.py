@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -21,6 +21,8 @@ from fuzzyshell.records.scales import refuse_wrong_scales, samples, wrong_scales
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from fuzzyshell.feeds import Feed
 
 BLOCK_CELLS = 1_000_000
 
@@ -48,6 +50,9 @@ class Table(ABC):
     is_encoding_guessed = False  # so that letters beyond ASCII may have been read wrongly
     sheet: str | None = None  # the one that was read, if a workbook has several
     is_part_of_file = False  # as a sheet is, so that results cannot take the place of the file
+    feed: Feed | None = None  # that makes the inputs from its columns
+    footer: Sequence[Sequence[str]] = ()  # the notes and totals under it, known once its last block is read
+    on_footer: Callable[[], object] | None = None
 
     @abstractmethod
     def blocks(self) -> Iterator[Block]:
@@ -64,18 +69,31 @@ class Table(ABC):
 
     def encode(self, inputs: Sequence[Input], block: Block) -> Encoded:
         """The block's cells as floats. Raises RecordError if a column of the whole file is mis-scaled."""
-        encoded = self.read(inputs, block)
+        encoded = self._fed(inputs, block)
         if wrong_scales(inputs, [samples(inputs, encoded)]) and id(inputs) not in self._well_scaled:
-            refuse_wrong_scales(inputs, (samples(inputs, self.read(inputs, each)) for each in self.blocks()))
+            refuse_wrong_scales(inputs, (samples(inputs, self._fed(inputs, each)) for each in self.blocks()))
             self._well_scaled[id(inputs)] = inputs
         return encoded
 
+    def _fed(self, inputs: Sequence[Input], block: Block) -> Encoded:
+        if self.feed is None:
+            return self.read(inputs, block)
+        return self.feed.to_rules(inputs).encode(lambda sources: self.read(sources, block))
+
+    def pass_over(self, footer: Sequence[Sequence[str]]) -> None:
+        """Keeps the rows that were found under the table, and tells of them once."""
+        is_new, self.footer = footer and not self.footer, footer
+        if is_new and self.on_footer:
+            self.on_footer()
+
     def read(self, inputs: Sequence[Input], block: Block) -> Encoded:
-        """The block's cells as floats, without a check of their scale."""
+        """The block's cells as floats, without the feed or a check of their scale."""
         places = find_columns(inputs, self.headers)
         frame = self.frame(block)
         columns = [frame.to_series(place) for place in places]
-        marks = {column.name: self._mark(each, column) for each, column in zip(inputs, columns, strict=True)}
+        # A feed may read one column both as a category and as a number, and then the number decides.
+        pairs = sorted(zip(inputs, columns, strict=True), key=lambda pair: not pair[0].categories)
+        marks = {column.name: self._mark(each, column) for each, column in pairs}
         return encode(inputs, frame, marks, lambda header: header in self._percent_columns, self._date_order)
 
     @cached_property

@@ -17,8 +17,16 @@ from fuzzyshell.model import Input
 from fuzzyshell.records import Encoded, RecordError, encode, find_columns
 from fuzzyshell.records.cells import Misplaced
 from fuzzyshell.records.numerals import is_other_currency
+from fuzzyshell.tables.footers import LAST_ROWS, count_notes
 from fuzzyshell.tables.frames import as_text, frame_of
-from fuzzyshell.tables.headers import SAMPLE_ROWS, find_header
+from fuzzyshell.tables.headers import (
+    SAMPLE_ROWS,
+    find_header,
+    first_of_table,
+    is_header,
+    refuse_headless,
+    with_names,
+)
 from fuzzyshell.tables.number_formats import as_shown, text_around
 from fuzzyshell.tables.sheets import Cell, Row, Sheet, Uncalculated, is_stale
 from fuzzyshell.tables.sources import Source
@@ -47,7 +55,9 @@ class WorkbookTable(Table):
 
     is_part_of_file = True
 
-    def __init__(self, source: Source, inputs: Sequence[Input], sheet: str | None) -> None:
+    def __init__(
+        self, source: Source, inputs: Sequence[Input], sheet: str | None, names: Sequence[str] = ()
+    ) -> None:
         self.name = source.name
         with source.open() as stream, self._reading():
             reader = ExcelReader(BytesIO(stream.read()), read_only=True, data_only=True)
@@ -60,7 +70,11 @@ class WorkbookTable(Table):
         if not cells.rows:
             raise UsageError(f"The sheet '{chosen.title}' of {self.name} is empty.")
         self.sheet = chosen.title if len(book.worksheets) > 1 else None
-        self._cells, row_numbers = _columns(cells, inputs)
+        self._cells, row_numbers = _columns(cells, inputs, len(names))
+        self._settle_header(inputs, names, row_numbers)
+        last = _as_rows([column[max(len(column) - LAST_ROWS, 1) :] for column in self._cells])
+        if notes := count_notes(last):
+            self.footer, self._cells = last[-notes:], [column[:-notes] for column in self._cells]
         self.headers = [as_text(_shown(column[0])) or "" for column in self._cells]
         self._values = [[_shown(cell) for cell in column[1:]] for column in self._cells]
         self._frame = frame_of(distinct(self.headers), self._values)
@@ -74,6 +88,18 @@ class WorkbookTable(Table):
             column if at in self._inputs else _with_saved_values(column)
             for at, column in enumerate(self._cells)
         ]
+
+    def _settle_header(self, inputs: Sequence[Input], names: Sequence[str], row_numbers: list[int]) -> None:
+        """Puts the user's names over the columns. Without any, the first row must be a header."""
+        first, *others = _as_rows([column[:SAMPLE_ROWS] for column in self._cells])
+        if names:
+            start = int(is_header(self.name, first, others, names))
+            headers = with_names(self.name, first, names) if start else names
+            pairs = zip(headers, self._cells, strict=True)
+            self._cells = [[Cell(header, "General"), *column[start:]] for header, column in pairs]
+            row_numbers[:start] = row_numbers[:1]
+        elif not find_header([first], inputs)[1]:
+            refuse_headless(self.name, first, others)
 
     def blocks(self) -> Iterator[Block]:
         yield Block(self._frame, 1.0, self._faults)
@@ -194,10 +220,15 @@ def _texts(sheet: Sheet) -> list[list[str]]:
     return [[as_text(_shown(cell)) or "" for cell in row] for row in islice(sheet.rows.values(), SAMPLE_ROWS)]
 
 
-def _columns(sheet: Sheet, inputs: Sequence[Input]) -> tuple[list[Row], list[int]]:
+def _as_rows(columns: list[Row]) -> list[list[str]]:
+    return [[as_text(_shown(cell)) or "" for cell in row] for row in zip(*columns, strict=True)]
+
+
+def _columns(sheet: Sheet, inputs: Sequence[Input], named: int) -> tuple[list[Row], list[int]]:
     """The columns in use, from the header down and with merges filled in, and the rows' numbers."""
     sheet.fill_merges(sheet.merges, across=False)  # not across yet, or a title would pass for the header
-    top = list(sheet.rows)[find_header(_texts(sheet), inputs)[0]]
+    texts = _texts(sheet)
+    top = list(sheet.rows)[first_of_table(texts, named) if named else find_header(texts, inputs)[0]]
     sheet.fill_merges([area for area in sheet.merges if area.bottom >= top], across=True)
     rows = [row for number, row in sheet.rows.items() if number >= top]
     width = max(map(len, rows))

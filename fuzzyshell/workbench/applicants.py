@@ -9,13 +9,14 @@ from tempfile import TemporaryDirectory
 
 from fuzzyshell.datasets.data import Data
 from fuzzyshell.errors import FuzzyshellError
+from fuzzyshell.feeds import Feed
 from fuzzyshell.model import Input, Output
 
 MOST_BYTES = 200_000_000
 MOST_OUTCOMES = 8  # of a column whose values are offered one by one as targets
 
 
-def uploaded(name: str, content: bytes, inputs: Sequence[Input]) -> Data:
+def uploaded(name: str, content: bytes, inputs: Sequence[Input], feed: Feed | None = None) -> Data:
     """The readers want a file, so there is one, in a private folder, for as long as they take."""
     with TemporaryDirectory(prefix="fuzzyshell-") as folder:
         path = Path(
@@ -23,7 +24,7 @@ def uploaded(name: str, content: bytes, inputs: Sequence[Input]) -> Data:
         )
         path.write_bytes(content)
         try:
-            data = Data(path, inputs)
+            data = Data(path, inputs, feed=feed)
         except FuzzyshellError as error:
             raise FuzzyshellError(str(error).replace(os.fspath(path), name)) from None
     data.name = name
@@ -38,9 +39,9 @@ def spare_columns(data: Data, inputs: Sequence[Input]) -> list[str]:
 def targets(data: Data, inputs: Sequence[Input], output: Output) -> dict[str, str]:
     """What `--target` could be, and each in words. With two outcomes, the user must say which counts as 1."""
     needs_classes = bool(output.categories) and not output.yes_no
-    found = {}
+    found, table = {}, data.table
     for header in spare_columns(data, inputs):
-        cells = data.table[header]
+        cells = table[header]
         if cells.dtype.is_nested():
             continue
         values = [

@@ -17,6 +17,7 @@ from fuzzyshell.explaining.explanation import Explanation
 from fuzzyshell.explaining.trace import Reading
 from fuzzyshell.model import Input
 from fuzzyshell.records import Encoded, RecordError
+from fuzzyshell.records.cells import Fed
 from fuzzyshell.reporting.figures import Responses, Terms
 from fuzzyshell.reporting.figures.terms import extent
 from fuzzyshell.rulebase import RuleBase
@@ -108,7 +109,8 @@ class Preview:
         for at, variable in enumerate(self.model.inputs):
             value = self.rows.columns[at][index]
             is_odd = math.isinf(value) or (variable.categories and value < 0)
-            record[variable.name] = self.rows.cell(at, index) if is_odd else decoded(variable, value)
+            cell = self.rows.cell(at, index) if is_odd else decoded(variable, value)
+            record[variable.name] = cell.cell if isinstance(cell, Fed) else cell
         return self.entries(record)
 
     def _defaults(self) -> Entries:

@@ -11,6 +11,7 @@ from fuzzyshell.checking.checking import check
 from fuzzyshell.checking.findings import NOWHERE
 from fuzzyshell.datasets.data import Data
 from fuzzyshell.errors import FuzzyshellError
+from fuzzyshell.feeds import Feed
 from fuzzyshell.language import Diagnostic, RuleBaseError
 from fuzzyshell.learning.validation import Stage
 from fuzzyshell.model import Input
@@ -44,7 +45,8 @@ class Session:
     `preview` is of the last text that had no errors. While `is_checked`, `findings` are up to date.
     """
 
-    def __init__(self, document: Document, data: Data | None = None) -> None:
+    def __init__(self, document: Document, data: Data | None = None, feed: Feed | None = None) -> None:
+        self.feed = feed  # for any data that is loaded
         self.document, self.data, self.choices = document, data, Choices()
         self.preview: Preview | None = None
         self.findings: Sequence[Diagnostic] = ()
@@ -135,9 +137,8 @@ class Session:
 
     async def _check(self) -> None:
         assert self.preview is not None
-        table = self.preview.data.table if self.preview.data and self.preview.rows else None
         try:
-            self.findings = await apart(check, self.preview.rules, table)
+            self.findings = await apart(check, self.preview.rules, self.preview.rows)
         except FuzzyshellError as error:
             self.findings = [
                 Diagnostic("unfinished", f"The check did not finish. {error}", NOWHERE, "warning")

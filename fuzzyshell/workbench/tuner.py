@@ -151,7 +151,8 @@ class Tuner:
         inputs, content = self.session.preview.model.inputs, await event.file.read()
         self._upload.reset()
         try:
-            self.session.load(await asyncio.to_thread(uploaded, event.file.name, content, inputs))
+            data = await asyncio.to_thread(uploaded, event.file.name, content, inputs, self.session.feed)
+            self.session.load(data)
         except FuzzyshellError as error:
             self._complaint.show("notice", str(error), "error")
 

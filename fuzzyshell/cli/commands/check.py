@@ -15,11 +15,14 @@ from fuzzyshell.cli.console import diagnostic_text, out, print_json
 from fuzzyshell.cli.options import (
     DataOption,
     EncodingOption,
+    FeedOption,
     Format,
     FormatOption,
+    NamesOption,
     RulesArgument,
     SheetOption,
 )
+from fuzzyshell.cli.reading import Reading
 from fuzzyshell.prose import plural
 
 MOST_OF_A_KIND = 10
@@ -31,6 +34,8 @@ def command(
     data: DataOption = None,
     sheet: SheetOption = None,
     encoding: EncodingOption = None,
+    names: NamesOption = None,
+    feed: FeedOption = None,
     seconds: Annotated[
         float | None,
         typer.Option(
@@ -56,7 +61,7 @@ def command(
 
     Example: fuzzyshell check rulebases/mortgage.frules
     """
-    checked = check_file(rules, data, sheet=sheet, encoding=encoding, seconds=seconds)
+    checked = check_file(rules, Reading(sheet, encoding, names, feed).optional(data), seconds=seconds)
     if format == Format.json:
         print_json(checked.to_dict())
     else:

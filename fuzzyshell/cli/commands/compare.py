@@ -9,20 +9,25 @@ from fuzzyshell.cli.exits import INTERRUPTED
 from fuzzyshell.cli.options import (
     DataArgument,
     EncodingOption,
+    FeedOption,
     Format,
     FormatOption,
     GroupOption,
+    NamesOption,
     OutputOption,
     RulesArgument,
     SecondsOption,
     SeedOption,
     SheetOption,
     TargetOption,
+    TestOption,
+    TestWhereOption,
     WeightOption,
+    WhereOption,
 )
+from fuzzyshell.cli.reading import Reading
 from fuzzyshell.cli.render.measures import grid, print_unused
 from fuzzyshell.comparing import compare
-from fuzzyshell.datasets.data import Data
 from fuzzyshell.evaluation.baselines import BASELINES
 from fuzzyshell.evaluation.comparison import Comparison
 from fuzzyshell.rulebase import load
@@ -43,6 +48,11 @@ def command(
     seconds: SecondsOption = None,
     sheet: SheetOption = None,
     encoding: EncodingOption = None,
+    names: NamesOption = None,
+    feed: FeedOption = None,
+    where: WhereOption = None,
+    test: TestOption = None,
+    test_where: TestWhereOption = None,
     format: FormatOption = Format.table,
 ) -> None:
     """Set a rule base beside the usual models, on the same inputs and folds: what does readability cost?
@@ -53,7 +63,9 @@ def command(
     with progress("Cross-validating") as report:
         found = compare(
             rulebase,
-            Data(data, rulebase.model.inputs, sheet, encoding),
+            Reading(sheet, encoding, names, feed).sample(
+                data, rulebase.model.inputs, where, test, test_where
+            ),
             target,
             output=output,
             models=models or tuple(BASELINES),

@@ -6,7 +6,16 @@ import typer
 from rich.text import Text
 
 from fuzzyshell.cli.console import out, print_json
-from fuzzyshell.cli.options import DataOption, EncodingOption, Format, FormatOption, SheetOption
+from fuzzyshell.cli.options import (
+    DataOption,
+    EncodingOption,
+    FeedOption,
+    Format,
+    FormatOption,
+    NamesOption,
+    SheetOption,
+)
+from fuzzyshell.cli.reading import Reading
 from fuzzyshell.differences.impact import Impact, diff
 from fuzzyshell.formatting import rounded
 from fuzzyshell.prose import plural
@@ -21,13 +30,15 @@ def command(
     data: DataOption = None,
     sheet: SheetOption = None,
     encoding: EncodingOption = None,
+    names: NamesOption = None,
+    feed: FeedOption = None,
     format: FormatOption = Format.table,
 ) -> None:
     """Say in words what changed between two rule bases, and with --data which rows change band.
 
     Example: fuzzyshell diff rulebases/mortgage.frules rulebases/mortgage_tuned.frules
     """
-    comparison = diff(old, new, data, sheet=sheet, encoding=encoding)
+    comparison = diff(old, new, Reading(sheet, encoding, names, feed).optional(data))
     if format == Format.json:
         print_json(comparison.to_dict() | {"error": None})
         return

@@ -8,17 +8,22 @@ from fuzzyshell.cli.console import out, print_json
 from fuzzyshell.cli.options import (
     DataArgument,
     EncodingOption,
+    FeedOption,
     Format,
     FormatOption,
     GroupOption,
+    NamesOption,
     OutputOption,
     RulesArgument,
     SheetOption,
     TargetOption,
+    TestOption,
+    TestWhereOption,
     WeightOption,
+    WhereOption,
 )
+from fuzzyshell.cli.reading import Reading
 from fuzzyshell.cli.render.measures import grid, print_unused
-from fuzzyshell.datasets.data import Data
 from fuzzyshell.evaluation.evaluating import TITLES, Evaluation, evaluate, shown_estimate
 from fuzzyshell.formatting import percent, rounded
 from fuzzyshell.prose import plural
@@ -42,6 +47,11 @@ def command(
     ] = None,
     sheet: SheetOption = None,
     encoding: EncodingOption = None,
+    names: NamesOption = None,
+    feed: FeedOption = None,
+    where: WhereOption = None,
+    test: TestOption = None,
+    test_where: TestWhereOption = None,
     format: FormatOption = Format.table,
 ) -> None:
     """Measure how well a rule base agrees with a target, with confidence intervals.
@@ -49,7 +59,7 @@ def command(
     Example: fuzzyshell evaluate rulebases/mortgage.frules rulebases/samples/boston_1990.csv --target denied=0
     """
     rulebase = load(rules)
-    table = Data(data, rulebase.model.inputs, sheet, encoding)
+    table = Reading(sheet, encoding, names, feed).sample(data, rulebase.model.inputs, where, test, test_where)
     found = evaluate(rulebase, table, target, output=output, group=group, weight=weight, cutoff=cutoff)
     if format == Format.json:
         print_json(found.to_dict())

@@ -12,7 +12,16 @@ from fuzzyshell.cli.explainers import (
     ReferenceOption,
     explainer_for,
 )
-from fuzzyshell.cli.options import EncodingOption, Format, FormatOption, RulesArgument, SheetOption
+from fuzzyshell.cli.options import (
+    EncodingOption,
+    FeedOption,
+    Format,
+    FormatOption,
+    NamesOption,
+    RulesArgument,
+    SheetOption,
+)
+from fuzzyshell.cli.reading import Reading
 from fuzzyshell.cli.render import explanation as render
 from fuzzyshell.rulebase import load
 from fuzzyshell.tables.applicants import read_record
@@ -40,6 +49,8 @@ def command(
     format: FormatOption = Format.table,
     sheet: SheetOption = None,
     encoding: EncodingOption = None,
+    names: NamesOption = None,
+    feed: FeedOption = None,
 ) -> None:
     """Say why a record got its result, what would change it, and how the rules got there.
 
@@ -47,12 +58,12 @@ def command(
 
     Example: fuzzyshell explain rulebases/personal_loan.frules rulebases/samples/applicants.csv --row 2
     """
-    rulebase = load(rules)
+    rulebase, reading = load(rules), Reading(sheet, encoding, names, feed)
     decision = read_record(
-        rulebase, record, row, sheet, encoding, "Choose it with --row, or use `infer --reasons`."
+        rulebase, reading.file(record), row, fix="Choose it with --row, or use `infer --reasons`."
     )
-    kept = [name for names in keep or () for name in names.split(",") if name.strip()]
-    explanation = explainer_for(rulebase, data, reference, output, cutoff, encoding).explain(decision, kept)
+    kept = [name for each in keep or () for name in each.split(",") if name.strip()]
+    explanation = explainer_for(rulebase, data, reference, output, cutoff, reading).explain(decision, kept)
     if format == Format.json:
         print_json(explanation.to_dict())
     else:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from fuzzyshell.cli.console import destination
-from fuzzyshell.cli.options import RulesArgument, refuse_to_overwrite
+from fuzzyshell.cli.options import FeedOption, RulesArgument, refuse_to_overwrite
 from fuzzyshell.exchange.export import WRITERS, export
 
 
@@ -38,6 +38,7 @@ def command(
             "if it spells an input differently or has a column named like a result.",
         ),
     ] = None,
+    feed: FeedOption = None,
     file: Annotated[str | None, typer.Option("-o", metavar="FILE", help="Write to this file.")] = None,
 ) -> None:
     """Write a rule base as SQL, as Python, or in another tool's format.
@@ -50,8 +51,8 @@ def command(
     """
     file = None if file == "-" else file
     if file is not None:
-        refuse_to_overwrite(file, rules)
-    text = export(rules, to, dialect=dialect, table=table, columns=_names(columns))
+        refuse_to_overwrite(file, rules, feed)
+    text = export(rules, to, dialect=dialect, table=table, columns=_names(columns), feed=feed)
     with destination(file) as stream:
         stream.write(text.encode())
 

@@ -11,23 +11,28 @@ from fuzzyshell.cli.options import (
     CodesOption,
     DataArgument,
     EncodingOption,
+    FeedOption,
     Format,
     FormatOption,
     GroupOption,
     HoldoutOption,
     IgnoreOption,
     InputsOption,
+    NamesOption,
     ProtectedOption,
     SecondsOption,
     SeedOption,
     SheetOption,
     TargetOption,
+    TestOption,
+    TestWhereOption,
     WeightOption,
+    WhereOption,
     columns_option,
     refuse_to_overwrite,
 )
+from fuzzyshell.cli.reading import Reading
 from fuzzyshell.cli.render.measures import print_unused, side_by_side
-from fuzzyshell.datasets.data import Data
 from fuzzyshell.files import replacing
 from fuzzyshell.induction.inducing import Induced, induce
 from fuzzyshell.induction.methods import METHODS
@@ -105,17 +110,22 @@ def command(
     seconds: SecondsOption = None,
     sheet: SheetOption = None,
     encoding: EncodingOption = None,
+    names: NamesOption = None,
+    feed: FeedOption = None,
+    where: WhereOption = None,
+    test: TestOption = None,
+    test_where: TestWhereOption = None,
     format: FormatOption = Format.table,
 ) -> None:
     """Write a rule base from data. Ctrl-C stops the search and keeps the best rules so far.
 
     Example: fuzzyshell induce rulebases/samples/boston_1990.csv --target denied=1 -o induced.frules
     """
-    refuse_to_overwrite(file, *filter(None, (data, dictionary)))
+    refuse_to_overwrite(file, data, dictionary, feed, test)
     # The file is opened first, so that an unwritable folder is reported before the long search.
     with replacing(file) as draft, progress("Inducing rules") as report:
         induced = induce(
-            Data(data, sheet=sheet, encoding=encoding),
+            Reading(sheet, encoding, names, feed).sample(data, (), where, test, test_where),
             target,
             method=method,
             rules=rules,

@@ -16,10 +16,14 @@ from fuzzyshell.cli.explainers import (
 from fuzzyshell.cli.options import (
     DataArgument,
     EncodingOption,
+    FeedOption,
+    NamesOption,
     RulesArgument,
     SheetOption,
+    is_same_file,
     refuse_to_overwrite,
 )
+from fuzzyshell.cli.reading import Reading
 from fuzzyshell.cli.render.record import infer_record
 from fuzzyshell.errors import UsageError
 from fuzzyshell.rulebase import load
@@ -51,6 +55,8 @@ def command(
     ] = None,
     sheet: SheetOption = None,
     encoding: EncodingOption = None,
+    names: NamesOption = None,
+    feed: FeedOption = None,
     reasons: Annotated[
         bool, typer.Option("--reasons", help="Add up to four reasons for each result.")
     ] = False,
@@ -78,19 +84,21 @@ def command(
     _refuse_file_name(output)
     path = None if path == "-" else path
     if path is not None:
-        refuse_to_overwrite(path, rules, *filter(None, (applicants, reference)))
+        refuse_to_overwrite(path, rules, applicants, reference, feed)
         format = format or format_of(path)
     elif format and format.is_binary and sys.stdout.isatty():
         raise UsageError(f"A terminal cannot show {format}. Name a file with -o.")
     rulebase, explainer = load(rules), None
+    reading = Reading(sheet, encoding, names, feed)
     if reasons or output:
-        explainer = explainer_for(rulebase, applicants, reference, output, cutoff, encoding)
+        explainer = explainer_for(rulebase, applicants, reference, output, cutoff, reading)
         explainer.require_direction()
     elif applicants or reference or cutoff:
         raise UsageError("--data, --reference and --cutoff choose what reasons compare with. Add --reasons.")
-    with open_table(data, rulebase.model.inputs, sheet, encoding) as table:
-        if path is not None and (format in (ResultFormat.table, ResultFormat.xlsx) or table.is_part_of_file):
-            refuse_to_overwrite(path, data)  # the results would not hold all that the file does
+    with open_table(reading.file(data), rulebase.model.inputs) as table:
+        is_in_place = path is not None and is_same_file(path, data)
+        if is_in_place and (format in (ResultFormat.table, ResultFormat.xlsx) or table.is_part_of_file):
+            refuse_to_overwrite(path or "", data)  # the results would not hold all that the file does
         suits_one_record = format in (None, ResultFormat.table, ResultFormat.json, ResultFormat.jsonl)
         if isinstance(table, JsonTable) and table.single is not None and suits_one_record:
             is_sound = infer_record(rulebase, table, format or ResultFormat.table, path, explainer)

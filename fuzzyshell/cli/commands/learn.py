@@ -13,21 +13,26 @@ from fuzzyshell.cli.console import err, out, print_json
 from fuzzyshell.cli.options import (
     DataArgument,
     EncodingOption,
+    FeedOption,
     Format,
     FormatOption,
     GroupOption,
     HoldoutOption,
+    NamesOption,
     OutputOption,
     RulesArgument,
     SecondsOption,
     SeedOption,
     SheetOption,
     TargetOption,
+    TestOption,
+    TestWhereOption,
     WeightOption,
+    WhereOption,
     refuse_to_overwrite,
 )
+from fuzzyshell.cli.reading import Reading
 from fuzzyshell.cli.render.learning import print_learned, print_suggestion
-from fuzzyshell.datasets.data import Data
 from fuzzyshell.errors import UsageError
 from fuzzyshell.files import replacing
 from fuzzyshell.formatting import rounded
@@ -82,6 +87,11 @@ def command(
     ] = None,
     sheet: SheetOption = None,
     encoding: EncodingOption = None,
+    names: NamesOption = None,
+    feed: FeedOption = None,
+    where: WhereOption = None,
+    test: TestOption = None,
+    test_where: TestWhereOption = None,
     format: FormatOption = Format.table,
 ) -> None:
     """Change the numbers that the data contradicts, and suggest what is wrong with the rules.
@@ -92,9 +102,9 @@ def command(
         raise UsageError("The summary goes to standard output, so give -o a file's name.")
     if ask and (data == "-" or not sys.stdin.isatty()):
         raise UsageError("--ask needs a terminal to ask on. To apply every suggestion, use --revise.")
-    refuse_to_overwrite(tuned, data)
+    refuse_to_overwrite(tuned, data, feed, test)
     if page is not None:
-        refuse_to_overwrite(page, rules, data)
+        refuse_to_overwrite(page, rules, data, feed, test)
         if os.path.realpath(page) == os.path.realpath(tuned):
             raise UsageError(f"The report and the tuned rules cannot both be {page}. Choose another name.")
     rulebase = load(rules)
@@ -114,7 +124,9 @@ def command(
                 status.start()
                 return answer
 
-            table = Data(data, rulebase.model.inputs, sheet, encoding)
+            table = Reading(sheet, encoding, names, feed).sample(
+                data, rulebase.model.inputs, where, test, test_where
+            )
             status.update("Searching")
             learned = learn(
                 rulebase,

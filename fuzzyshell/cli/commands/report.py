@@ -8,16 +8,21 @@ import typer
 from fuzzyshell.cli.console import destination, err, print_json
 from fuzzyshell.cli.options import (
     EncodingOption,
+    FeedOption,
     Format,
     FormatOption,
     GroupOption,
+    NamesOption,
     OutputOption,
     RulesArgument,
     SheetOption,
+    TestOption,
+    TestWhereOption,
     WeightOption,
+    WhereOption,
     refuse_to_overwrite,
 )
-from fuzzyshell.datasets.data import Data
+from fuzzyshell.cli.reading import Reading
 from fuzzyshell.errors import UsageError
 from fuzzyshell.prose import plural
 from fuzzyshell.reporting.report import report
@@ -60,6 +65,11 @@ def command(
     ] = None,
     sheet: SheetOption = None,
     encoding: EncodingOption = None,
+    names: NamesOption = None,
+    feed: FeedOption = None,
+    where: WhereOption = None,
+    test: TestOption = None,
+    test_where: TestWhereOption = None,
     format: FormatOption = Format.table,
 ) -> None:
     """Write one printable HTML page on a rule base, and on how it does with data.
@@ -70,21 +80,23 @@ def command(
     """  # noqa: E501
     if page == "-" and format == Format.json:
         raise UsageError("The page and the JSON cannot both go to standard output. Name a file with -o.")
-    refuse_to_overwrite(page, *filter(None, (rules, data, reference)))
+    refuse_to_overwrite(page, rules, data, reference, feed, test)
     rulebase = load(rules)
     with destination(None if page == "-" else page) as stream:
         with err.status("Writing the report"):
-            inputs = rulebase.model.inputs
-            table = None if data is None else Data(data, inputs, sheet, encoding)
-            earlier = None if reference is None else Data(reference, inputs, encoding=encoding)
+            reading = Reading(sheet, encoding, names, feed)
             found = report(
                 rulebase,
-                table,
+                None if data is None else reading.file(data),
                 target,
                 output=output,
                 group=group,
                 weight=weight,
-                reference=earlier,
+                feed=reading.feed,
+                where=where,
+                test=reading.other(test),
+                test_where=test_where,
+                reference=reading.other(reference),
                 by=by,
                 cutoff=cutoff,
                 seconds=seconds,

@@ -13,21 +13,26 @@ from fuzzyshell.cli.options import (
     CodesOption,
     DataArgument,
     EncodingOption,
+    FeedOption,
     Format,
     FormatOption,
     GroupOption,
     HoldoutOption,
     IgnoreOption,
     InputsOption,
+    NamesOption,
     ProtectedOption,
     SecondsOption,
     SeedOption,
     SheetOption,
     TargetOption,
+    TestOption,
+    TestWhereOption,
     WeightOption,
+    WhereOption,
 )
+from fuzzyshell.cli.reading import Reading
 from fuzzyshell.cli.render.measures import grid, print_unused
-from fuzzyshell.datasets.data import Data
 from fuzzyshell.evaluation.evaluating import TITLES, figure
 from fuzzyshell.prose import plural
 from fuzzyshell.selecting import select
@@ -77,6 +82,11 @@ def command(
     seconds: SecondsOption = None,
     sheet: SheetOption = None,
     encoding: EncodingOption = None,
+    names: NamesOption = None,
+    feed: FeedOption = None,
+    where: WhereOption = None,
+    test: TestOption = None,
+    test_where: TestWhereOption = None,
     format: FormatOption = Format.table,
 ) -> None:
     """Choose the columns to use as inputs, by the training rows. Ctrl-C keeps the best choice so far.
@@ -85,7 +95,7 @@ def command(
     """
     with progress("Selecting inputs") as report:
         selected = select(
-            Data(data, sheet=sheet, encoding=encoding),
+            Reading(sheet, encoding, names, feed).sample(data, (), where, test, test_where),
             target,
             method=method,
             most=most,

@@ -12,7 +12,16 @@ from fuzzyshell.cli.explainers import (
     ReferenceOption,
     explainer_for,
 )
-from fuzzyshell.cli.options import AllowHostOption, EncodingOption, HostOption, PortOption, RulesArgument
+from fuzzyshell.cli.options import (
+    AllowHostOption,
+    EncodingOption,
+    FeedOption,
+    HostOption,
+    NamesOption,
+    PortOption,
+    RulesArgument,
+)
+from fuzzyshell.cli.reading import Reading
 from fuzzyshell.rulebase import load
 from fuzzyshell.server.app import PATHS, create_app
 from fuzzyshell.server.guard import MOST_BYTES
@@ -31,17 +40,23 @@ def command(
     reference: ReferenceOption = None,
     cutoff: CutoffOption = None,
     encoding: EncodingOption = None,
+    names: NamesOption = None,
+    feed: FeedOption = None,
     output: ExplainedOption = None,
 ) -> None:
     """Score over HTTP: POST a record to /infer, or a list of them to /batch.
 
     --data, --reference, --cutoff and --output choose the reasons that ?reasons=true gives.
 
+    With --feed, records come with the keys that the feed reads.
+
     Example: fuzzyshell serve rulebases/mortgage.frules --port 8000
     """
-    rulebase = load(rules)
-    explainer = explainer_for(rulebase, applicants, reference, output, cutoff, encoding)
-    app = create_app(rulebase, explainer, hosts=[host, *(allow_host or ())], most_bytes=max_bytes)
+    rulebase, reading = load(rules), Reading(None, encoding, names, feed)
+    explainer = explainer_for(rulebase, applicants, reference, output, cutoff, reading)
+    app = create_app(
+        rulebase, explainer, hosts=[host, *(allow_host or ())], most_bytes=max_bytes, feed=reading.feed
+    )
     with listen(host, port) as listener:
         err.print(f"Serving {rules} at {address(listener)}", style="bold", soft_wrap=True)
         for path, purpose in (PATHS | {"SHA-256": rulebase.sha256}).items():

@@ -13,7 +13,8 @@ from fuzzyshell.cli.explainers import (
     ReferenceOption,
     explainer_for,
 )
-from fuzzyshell.cli.options import EncodingOption, refuse_to_overwrite
+from fuzzyshell.cli.options import EncodingOption, FeedOption, NamesOption, refuse_to_overwrite
+from fuzzyshell.cli.reading import Reading
 from fuzzyshell.cli.shell.dialogue import Dialogue
 from fuzzyshell.cli.shell.prompts import Reader, from_pipe, from_terminal
 from fuzzyshell.errors import FuzzyshellError, UsageError
@@ -27,6 +28,8 @@ def command(
     reference: ReferenceOption = None,
     cutoff: CutoffOption = None,
     encoding: EncodingOption = None,
+    names: NamesOption = None,
+    feed: FeedOption = None,
     output: ExplainedOption = None,
     asks_all: Annotated[
         bool | None,
@@ -51,9 +54,10 @@ def command(
     if "-" in (rules, data, reference):
         raise UsageError("The shell reads your answers from standard input, so it cannot read a file there.")
     if history is not None:
-        refuse_to_overwrite(history, *filter(None, (rules, data, reference)))
+        refuse_to_overwrite(history, rules, data, reference, feed)
+    reading = Reading(None, encoding, names, feed)
     dialogue = Dialogue(
-        lambda rulebase: explainer_for(rulebase, data, reference, output, cutoff, encoding),
+        lambda rulebase: explainer_for(rulebase, data, reference, output, cutoff, reading),
         # A program sends its lines without reading the questions, so it needs them in a fixed order.
         asks_all=not sys.stdin.isatty() if asks_all is None else asks_all,
     )

@@ -12,12 +12,14 @@ from fuzzyshell.cli.options import (
     AllowHostOption,
     DataOption,
     EncodingOption,
+    FeedOption,
     HostOption,
+    NamesOption,
     PortOption,
     RulesArgument,
     SheetOption,
 )
-from fuzzyshell.datasets.data import Data
+from fuzzyshell.cli.reading import Reading
 from fuzzyshell.errors import UsageError
 from fuzzyshell.server.listening import address, is_public, listen
 from fuzzyshell.workbench.document import Document
@@ -30,6 +32,8 @@ def command(
     data: DataOption = None,
     sheet: SheetOption = None,
     encoding: EncodingOption = None,
+    names: NamesOption = None,
+    feed: FeedOption = None,
     host: HostOption = "127.0.0.1",
     port: PortOption = 0,
     allow_host: AllowHostOption = None,
@@ -42,13 +46,14 @@ def command(
     if find_spec("nicegui") is None:
         raise UsageError(INSTALL)
     document = Document(rules)
-    applicants = None if data is None else Data(data, document.inputs, sheet, encoding)
+    reading = Reading(sheet, encoding, names, feed)
+    applicants = None if data is None else reading.sample(data, document.inputs)
 
     from fuzzyshell.workbench.app import Workbench
     from fuzzyshell.workbench.session import Session
 
     with listen(host, port) as listener:
-        workbench = Workbench(Session(document, applicants), [host, *(allow_host or ())], _warn)
+        workbench = Workbench(Session(document, applicants, reading.feed), [host, *(allow_host or ())], _warn)
         err.print(f"The workbench for {rules} is at", soft_wrap=True)
         err.print(f"  {address(listener)}/{workbench.gate.token}/", style="bold", soft_wrap=True)
         if is_public(listener):

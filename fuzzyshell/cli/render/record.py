@@ -18,7 +18,7 @@ def infer_record(
     rules: RuleBase, table: JsonTable, format: ResultFormat, path: str | None, explainer: Explainer | None
 ) -> bool:
     """Scores the file's one record, and writes the result. Returns whether it had no error."""
-    decision = rules.decide(table.single or {})
+    decision = rules.decide(table.single or {}, table.feed)
     found = explainer.reasons_of(decision) if explainer else None
     reasons = found[0] if found else []
     with destination(path) as stream:

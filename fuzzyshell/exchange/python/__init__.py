@@ -17,6 +17,7 @@ from fuzzyshell.decisions.scorer import points_of
 from fuzzyshell.engine import Circuit
 from fuzzyshell.exchange.python.bundling import Bundle
 from fuzzyshell.exchange.sizes import may_fade, of_inputs, sizes
+from fuzzyshell.feeds import FedInputs, FeedLike
 from fuzzyshell.fuzzy.mamdani.kernels import Aggregate, Defuzzifier
 from fuzzyshell.fuzzy.mamdani.outlines import PLACE
 from fuzzyshell.graph.nodes import FALSE, Node, column, walk
@@ -81,14 +82,23 @@ def decide(record):
 
 _UNSTATED = {unstated}
 _scorer = ModuleScorer([Input(**_UNSTATED | each) for each in INPUTS], OUTPUTS, CHECKS, REASONS, rules)
-'''
+{feeding}'''
+FEEDING = """
+# A record has these keys, from which `feed` makes the inputs.
+SOURCES = {sources}
+_ORIGINS = {origins}
+_NOTES = {notes}
+_scorer.finder = FedFinder([Input(**_UNSTATED | each) for each in SOURCES], _ORIGINS, _NOTES, feed)
+"""
+FEED = "From the values of SOURCES to those of INPUTS, and for messages, where each came from."
+_PLAIN = Input("")
 RULES = "Inputs are numbers: NaN if missing, days since 1970, a category's position, or -1 if it is unlisted."
 CAREFUL = "The same on the logarithms of degrees, for records whose rules fire too faintly for a float."
 HOMES = {"least_average": "fuzzyshell.graph.switch_points", "calendar_place": "fuzzyshell.graph.dates"}
 RESERVED = {*PYTHON_NAMES, "abs", "int", "rules", "careful_rules", "__debug__"}
 
 
-def write_python(rules: RuleBase, reasons: NoticeSource | None = None) -> str:
+def write_python(rules: RuleBase, reasons: NoticeSource | None = None, feed: FeedLike | None = None) -> str:
     """The source of a module that scores records with the standard library alone."""
     model = rules.model
     circuit = Circuit(model)
@@ -98,11 +108,9 @@ def write_python(rules: RuleBase, reasons: NoticeSource | None = None) -> str:
     if writer.is_rescued:
         careful = Circuit(model, degrees="rescued")
         functions.append(writer.rules(careful, reasons.notice(careful).chosen if reasons else ()))
-    plain = Input("")
-    inputs = [
-        {"name": each.name} | {f: getattr(each, f) for f in FIELDS if getattr(each, f) != getattr(plain, f)}
-        for each in model.inputs
-    ]
+    fed = None if feed is None else rules.fed_by(feed)
+    if fed:
+        functions.append(writer.feed(fed))
     outputs = {
         output.name: {
             "bands": [band.name for band in output.bands],
@@ -115,14 +123,28 @@ def write_python(rules: RuleBase, reasons: NoticeSource | None = None) -> str:
     return MODULE.format(
         imports="\n".join(writer.bundle.imports),
         title=model.title,
-        inputs=_listed(map(_data, inputs), "[]"),
+        inputs=_inputs(model.inputs),
         outputs=_listed((f"{name!r}: {_data(each)}" for name, each in outputs.items()), "{}"),
         checks=_listed(map(_data, checks), "[]"),
         reasons=_listed(map(_data, zip(notice.codes, notice.labels, strict=True)), "[]") if notice else "[]",
         functions="\n\n\n".join([*functions, *writer.helpers]),
         support=re.sub(r"\n\n\n(?=\w+ = )", "\n\n", "\n\n\n".join(writer.bundle.definitions)),
-        unstated=_data({field: getattr(plain, field) for field in FIELDS}),
+        unstated=_data({field: getattr(_PLAIN, field) for field in FIELDS}),
+        feeding=FEEDING.format(**_feed_data(fed)) if fed else "",
     )
+
+
+def _inputs(inputs: Sequence[Input]) -> str:
+    stated = [
+        {"name": each.name} | {f: getattr(each, f) for f in FIELDS if getattr(each, f) != getattr(_PLAIN, f)}
+        for each in inputs
+    ]
+    return _listed(map(_data, stated), "[]")
+
+
+def _feed_data(fed: FedInputs) -> dict[str, str]:
+    origins = [tuple(each) for each in fed.origins]
+    return {"sources": _inputs(fed.sources), "origins": _data(origins), "notes": _data(fed.notes)}
 
 
 class Namer:
@@ -200,6 +222,16 @@ class FunctionWriter:
             f"{name}({arguments})", [f'"""{purpose}"""', *lines, f"return {_listed(found, '{}')}"]
         )
 
+    def feed(self, fed: FedInputs) -> str:
+        self.bundle.add("fuzzyshell.records.fed", "FedFinder")
+        namer, roots = Namer(RESERVED), sum(fed.roots, [])
+        names = {column(at): namer.name(each.name) for at, each in enumerate(fed.sources)}
+        arguments, size = ", ".join(names.values()), len(fed.inputs)
+        doubtful = [node for node in walk(roots) if node.op in ("min", "max")]
+        lines, spelled = self._statements(roots, names, {node: _with_nan(node) for node in doubtful})
+        lists = [_listed(spelled[at * size : (at + 1) * size], "[]") for at in range(len(fed.roots))]
+        return _function(f"feed({arguments})", [f'"""{FEED}"""', *lines, f"return {_listed(lists, '()')}"])
+
     def _statements(
         self, roots: Sequence[Node], names: dict[Any, str], forms: dict[Node, str] | None = None
     ) -> tuple[list[str], list[str]]:
@@ -250,7 +282,11 @@ def _keeping_nan(circuit: Circuit, roots: Sequence[Node]) -> dict[Node, str]:
     """The usual `min` and `max` can hide an undefined argument, and so the record's error."""
     size = sizes(roots, of_inputs(circuit))
     doubtful = [node for node in size if node.op in ("min", "max") and size[node].may_be_nan]
-    return {node: "nan if {0} != {0} or {1} != {1} else " + PRIMITIVES[node.op].python for node in doubtful}
+    return {node: _with_nan(node) for node in doubtful}
+
+
+def _with_nan(node: Node) -> str:
+    return "nan if {0} != {0} or {1} != {1} else " + PRIMITIVES[node.op].python
 
 
 def _outcome(circuit: Circuit, name: str) -> dict[str, Node | Sequence[Node]]:

@@ -10,11 +10,12 @@ from fuzzyshell.engine import Circuit
 from fuzzyshell.errors import FuzzyshellError, UsageError, did_you_mean
 from fuzzyshell.exchange.sizes import SMALLEST_INPUT, Size, may_fade, size_of_input
 from fuzzyshell.exchange.sql.dialects import DIALECTS, DUCKDB, POSTGRESQL, SPARK, SQLITE, Dialect
-from fuzzyshell.exchange.sql.inputs import encoded
 from fuzzyshell.exchange.sql.messages import Messages
-from fuzzyshell.exchange.sql.names import input_columns, result_columns
+from fuzzyshell.exchange.sql.names import result_columns
+from fuzzyshell.exchange.sql.sources import InputSources
 from fuzzyshell.exchange.sql.spelling import Speller, written_out
-from fuzzyshell.exchange.sql.stages import Staged, cell, literal, sql, staged
+from fuzzyshell.exchange.sql.stages import Staged, literal, sql, staged
+from fuzzyshell.feeds import FeedLike
 from fuzzyshell.graph.intervals import thirds
 from fuzzyshell.graph.nodes import Node, apply, is_fixed, substitute, walk, where
 from fuzzyshell.model import Model
@@ -32,6 +33,7 @@ def write_sql(
     table: str = "records",
     columns: Sequence[str] | None = None,
     reasons: NoticeSource | None = None,
+    feed: FeedLike | None = None,
 ) -> str:
     """The query that scores `table`.
 
@@ -41,16 +43,15 @@ def write_sql(
         known = "duckdb, postgresql, sqlite or spark"
         raise UsageError(f"There is no dialect '{dialect}'.{did_you_mean(dialect, DIALECTS)} Choose {known}.")
     model, engine = rules.model, DIALECTS[dialect.lower()]
-    headers = input_columns(model.inputs, columns, engine)
+    sources = InputSources(model.inputs, None if feed is None else rules.fed_by(feed), ROW, columns, engine)
     circuit = Circuit(model)
     _refuse_what_sql_cannot_do(circuit)
     if may_fade(circuit):
         circuit = Circuit(model, degrees="logarithms")
-    cells = [cell(f"{ROW}.{engine.name(header)}") for header in headers]
     notice = reasons.notice(circuit) if reasons else Notice([], [], [])
-    results = _results(circuit, cells, engine, notice)
+    results = _results(circuit, sources, engine, notice)
     of_reasons = reason_columns(notice.labels, notice.codes, len(notice.chosen))
-    names = result_columns(output_columns(model), list(of_reasons), columns or headers, engine)
+    names = result_columns(output_columns(model), list(of_reasons), columns or sources.headers, engine)
     return _query(engine, _table_name(table, engine), names, staged(results, engine))
 
 
@@ -88,10 +89,9 @@ def _obstacle(model: Model, name: str) -> str:
     return "its sets are curved, or too many of them overlap"
 
 
-def _results(circuit: Circuit, cells: list[Node], dialect: Dialect, notice: Notice) -> list[Node]:
+def _results(circuit: Circuit, sources: InputSources, dialect: Dialect, notice: Notice) -> list[Node]:
     """The expression of each result column. The last is the error."""
     model = circuit.model
-    values = [encoded(variable, each, dialect) for variable, each in zip(model.inputs, cells, strict=True)]
     wanted = [circuit.refused, *(check.fails for check in circuit.checks)]
     bands = {name: circuit.band(name, result.value) for name, result in circuit.results.items()}
     for name, result in circuit.results.items():
@@ -100,7 +100,7 @@ def _results(circuit: Circuit, cells: list[Node], dialect: Dialect, notice: Noti
     wanted += [*points.values(), *notice.chosen]
     lets = {let.name: (circuit.scope.values[let.name].number, circuit.lacks(let.name)) for let in model.shown}
     wanted += [node for pair in lets.values() for node in pair]
-    replacements, given = _inputs(circuit, values, dialect)
+    replacements, given = _inputs(circuit, sources.values, dialect)
     expanded = written_out(wanted)
     final = dict(zip(wanted, substitute([expanded[node] for node in wanted], replacements), strict=True))
 
@@ -122,7 +122,7 @@ def _results(circuit: Circuit, cells: list[Node], dialect: Dialect, notice: Noti
             results.append(sql("CASE WHEN {0} THEN {1} END", has_value, final[number]))
     for place, texts in reason_columns(notice.labels, notice.codes, len(notice.chosen)).values():
         results.append(_text_at(texts, final[notice.chosen[place]], dialect))
-    results.append(Messages(circuit, cells, values, dialect).error(final))
+    results.append(Messages(circuit, sources, dialect).error(final))
     speller = Speller(dialect, results, given)
     return [speller.spelled[node] for node in results]
 

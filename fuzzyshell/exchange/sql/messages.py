@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from fuzzyshell.decisions.faults import Cause, cause
 from fuzzyshell.engine import Circuit
 from fuzzyshell.exchange.sql.dialects import Dialect
+from fuzzyshell.exchange.sql.sources import InputSources
 from fuzzyshell.exchange.sql.stages import literal, sql
 from fuzzyshell.graph.nodes import FALSE, Node, apply, combine, is_finite
 from fuzzyshell.model import Input
@@ -14,15 +15,11 @@ _NONE = literal("''")
 
 
 class Messages:
-    """A writer of the SQL that says why a row is refused.
+    """A writer of the SQL that says why a row is refused."""
 
-    `cells` are the table's columns and `values` their encoding, in the order of the inputs.
-    """
-
-    def __init__(
-        self, circuit: Circuit, cells: Sequence[Node], values: Sequence[Node], dialect: Dialect
-    ) -> None:
-        self.circuit, self.cells, self.values, self.dialect = circuit, cells, values, dialect
+    def __init__(self, circuit: Circuit, sources: InputSources, dialect: Dialect) -> None:
+        self.circuit, self.sources, self.dialect = circuit, sources, dialect
+        self.cells, self.values = sources.cells, sources.values
         self.inputs = circuit.model.inputs
 
     def error(self, final: Mapping[Node, Node]) -> Node:
@@ -43,7 +40,7 @@ class Messages:
 
     def _message(self, check: Cause) -> Node:
         if check.kind == "input":
-            return self._of_input(check, self.inputs[check.sources[0]])
+            return self.sources.worded(check.sources[0], self._of_input(check, self.inputs[check.sources[0]]))
         if check.kind == "unfired":
             return self._text(messages.UNFIRED_MESSAGE.format(name=check.what))
         if check.kind == "assumed":

@@ -1,0 +1,407 @@
+"""Feeds: lines that make a rule base's inputs from the columns of data with other headers, units or codes.
+
+A feed belongs to the data, not to the rules. It is a small graph in front of theirs, from one float for each
+column that it reads to one float for each input. So the rules, their reasons and their file stay as they are.
+"""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fuzzyshell.files import PathLike, decoded, read_bytes
+from fuzzyshell.graph.arrays import ArrayProgram
+from fuzzyshell.graph.nodes import (
+    FALSE,
+    NAN,
+    TRUE,
+    ZERO,
+    Node,
+    apply,
+    column,
+    constant,
+    equal,
+    floor,
+    is_finite,
+    where,
+)
+from fuzzyshell.graph.rounding import ROUNDING
+from fuzzyshell.graph.scalars import scalar_function
+from fuzzyshell.language.column_formulas import ColumnFormula
+from fuzzyshell.language.diagnostics import ErrorReport
+from fuzzyshell.language.feeds import FeedLine, parse_feed
+from fuzzyshell.meaning import Scope, Value
+from fuzzyshell.model import Input, IsMissing, Model, Name, Span, find
+from fuzzyshell.prose import listing, quoted
+from fuzzyshell.records import Encoded, RecordError, RecordReader
+from fuzzyshell.records.cells import UNLISTED, UNREADABLE, CellReader
+from fuzzyshell.records.fed import FedFinder, Origin, fed_cell
+from fuzzyshell.records.keys import is_slip, plain_key, spellings
+from fuzzyshell.records.types import Record
+
+MOST_KEPT = 64  # sets of inputs for which a feed stays compiled
+MOST_STEPS = 50  # of names that are made from one another
+PAPER_PLACES = (9, 2)  # decimal places. The second is for amounts too large to have the first.
+
+
+class Feed:
+    """The lines that make inputs, or any other columns, from the columns of the data.
+
+    `Feed(text)` reads the lines themselves, and `Feed.load(path)` a file of them. Both raise RuleBaseError if
+    the lines have errors. It never changes, and it pickles as its text.
+    """
+
+    def __init__(self, text: str, name: str = "<feed>", lines: Iterable[FeedLine] | None = None) -> None:
+        self.text, self.name = text, name
+        self.lines: dict[str, list[FeedLine]] = {}  # by the plain key of the name that they make
+        report = ErrorReport(text, name)
+        for line in parse_feed(text, name) if lines is None else lines:
+            earlier = self.lines.setdefault(plain_key(line.name), [])
+            if earlier and not earlier[-1].condition:
+                message = (
+                    f"Line {earlier[-1].span.line} makes {line.name} for every row, and the first line that "
+                    "applies is used. Move this one above it, or give it another name."
+                )
+                report.error("duplicate", message, line.span)
+            earlier.append(line)
+        steps: dict[str, int] = {}
+        for key, own in sorted(self.lines.items(), key=lambda item: item[1][-1].statement):
+            steps[key] = 1 + max((steps.get(plain_key(x), 0) for line in own for x in line.reads), default=0)
+            if steps[key] > MOST_STEPS:
+                raise report.refusal(f"This is made in over {MOST_STEPS} steps, the limit.", own[-1].span)
+            _keep_other_values(own)
+        if report.errors:
+            raise report.failure()
+        self._bound = lru_cache(MOST_KEPT)(lambda inputs, _: FedInputs(self, inputs))
+        self._latest: tuple[object, FedInputs] | None = None
+
+    @classmethod
+    def load(cls, path: PathLike) -> Feed:
+        """The feed in a file."""
+        return cls(decoded(read_bytes(path), str(path), None)[0], os.fspath(path))
+
+    def __reduce__(self) -> tuple[type[Feed], tuple[str, str]]:
+        return Feed, (self.text, self.name)
+
+    def __repr__(self) -> str:
+        return f"<Feed {self.name}: {', '.join(self.names)}>"
+
+    @property
+    def names(self) -> list[str]:
+        """The names of the columns that it makes."""
+        return [own[0].name for own in self.lines.values()]
+
+    def reads(self, name: str) -> set[str]:
+        """The plain keys of all that a name is made from, however indirectly."""
+        found, waiting = set[str](), [plain_key(name)]
+        while waiting:
+            new = {plain_key(x) for line in self.lines.get(waiting.pop(), ()) for x in line.reads} - found
+            found |= new
+            waiting += new
+        return found
+
+    def to(self, inputs: Sequence[Input]) -> FedInputs:
+        """The feed, compiled to make these inputs. One that no line makes is read from the data as usual."""
+        if (latest := self._latest) is None or latest[0] is not inputs:  # hashing inputs is slow
+            expectations = tuple((each.landmarks, each.reach) for each in inputs)  # which equality leaves out
+            latest = self._latest = inputs, self._bound(tuple(inputs), expectations)
+        return latest[1]
+
+    def to_rules(self, inputs: Sequence[Input]) -> FedInputs:
+        """The same for the inputs of a rule base. Raises RuleBaseError for a line that cannot fit them."""
+        fed = self.to(inputs)
+        if not fed.is_checked:
+            report = ErrorReport(self.text, self.name)
+            for message, span in _misfits(self, inputs):
+                report.error("feed", message, span)
+            if report.errors:
+                raise report.failure()
+            fed.is_checked = True
+        return fed
+
+
+FeedLike = Feed | PathLike  # a feed, or the path of its file
+
+
+def as_feed(feed: FeedLike) -> Feed:
+    """The feed itself, or the one in the file at this path."""
+    return feed if isinstance(feed, Feed) else Feed.load(feed)
+
+
+def _keep_other_values(lines: list[FeedLine]) -> None:
+    """Lines that recode some values of a column under its own name leave its other values as they are."""
+    last = lines[-1]
+    if last.condition and any(plain_key(x) == plain_key(last.name) for line in lines for x in line.reads):
+        same = ColumnFormula(Name(last.name), (Input(last.name),))
+        lines.append(FeedLine(last.name, last.span, last.statement, formula=same))
+
+
+def _misfits(feed: Feed, inputs: Sequence[Input]) -> Iterable[tuple[str, Span]]:
+    """A misspelt name must not pass, or the input would silently read a column in the wrong unit."""
+    answers = spellings(inputs)
+    used = set[str]().union(*answers, *map(feed.reads, feed.lines))
+    used -= {key for key in feed.lines if not any(key in keys for keys in answers) and key in feed.reads(key)}
+    for variable, keys in zip(inputs, answers, strict=True):
+        made = [feed.lines[key] for key in sorted(keys) if key in feed.lines]
+        for key in feed.lines.keys() - used if not made else ():
+            if any(is_slip(key, each) for each in keys):
+                line = feed.lines[key][0]
+                yield f"The rules have no input '{line.name}'. Did you mean '{variable.name}'?", line.span
+        for other in made[1:]:
+            yield f"'{made[0][0].name}' is the same input, {variable.name}. Keep one.", other[0].span
+        for line in made[0] if made else ():
+            if message := _wrong_type(line, variable, made[0]):
+                yield message, line.span
+
+
+def _wrong_type(line: FeedLine, variable: Input, lines: list[FeedLine]) -> str | None:
+    name, reader = variable.name, CellReader(variable)
+    if line.word is not None and (value := reader.read(line.word)) in (UNREADABLE, UNLISTED):
+        if value == UNREADABLE:
+            kind = "a date" if variable.is_date else "yes or no" if variable.yes_no else "a number"
+            return f"{name} is {kind}, so it cannot be '{line.word}'."
+        given = {reader.read(each.word) for each in lines if each.word is not None}
+        spare = [each for at, each in enumerate(variable.categories) if at not in given]
+        if meant := [each for each in spare if is_slip(plain_key(line.word), plain_key(each))]:
+            return f"{name} has no category '{line.word}'. Did you mean {quoted(meant)}?"
+    elif line.formula and not line.copied:
+        if line.formula.is_date != variable.is_date:
+            return f"{name} is {'a' if variable.is_date else 'no'} date, unlike this formula."
+        if variable.categories and not set(reader.numbers.values()) & set(range(len(variable.categories))):
+            return f"{name} is a category, not a number. Write lines like 'if ... then {name} is ...'."
+    return None
+
+
+class _Made(NamedTuple):
+    """A made value as `records` would encode it, the position of its origin, and what a formula came to."""
+
+    value: Node
+    origin: Node
+    number: Node = ZERO
+
+
+class FedInputs:
+    """A feed, compiled for some inputs. Read its `sources` from the data, and it gives the inputs.
+
+    `values` are the inputs as nodes, in which source i is `column(i)`. `reads` has each input's sources, and
+    `notes` a sentence on them for its messages.
+    """
+
+    def __init__(self, feed: Feed, inputs: Sequence[Input]) -> None:
+        self.feed, self.inputs, self.is_checked = feed, tuple(inputs), False
+        self._sources: dict[Input, int] = {}
+        self._origins: dict[Origin, int] = {}
+        self._known: dict[tuple[Input, str | None], tuple[_Made, tuple[int, ...]]] = {}
+        keys = [next((key for key in sorted(each) if key in feed.lines), None) for each in spellings(inputs)]
+        found = [self._resolved(variable, key) for variable, key in zip(inputs, keys, strict=True)]
+        self._made, self.reads = [made for made, _ in found], [reads for _, reads in found]
+        self.values = [made.value for made in self._made]
+        self.sources, self.origins = tuple(self._sources), list(self._origins)
+        self.notes = [self._note(reads) if key else "" for key, reads in zip(keys, self.reads, strict=True)]
+
+    def __reduce__(self) -> tuple[type[FedInputs], tuple[Feed, tuple[Input, ...]]]:
+        return FedInputs, (self.feed, self.inputs)
+
+    @property
+    def roots(self) -> list[list[Node]]:
+        """The three lists that `FedFinder` needs, as nodes."""
+        return [[made[part] for made in self._made] for part in range(len(_Made._fields))]
+
+    def encode(self, read: Callable[[Sequence[Input]], Encoded]) -> Encoded:
+        """The inputs for many rows, given a way to `read` columns of the data."""
+        given = self._given(read)
+        fed = [at for at, note in enumerate(self.notes) if note]
+        values = iter(self._program(given.columns or [np.empty(given.size)]) if fed else ())
+        columns, cells = [], []
+        for at, (note, reads) in enumerate(zip(self.notes, self.reads, strict=True)):
+            columns.append(np.array(next(values), float) if note else given.columns[reads[0]])
+            cells.append(_FedCells(self, given, at) if note else given.cells[reads[0]])
+        return Encoded(columns, given.size, cells)
+
+    def cells(self, read: Callable[[Sequence[Input]], Encoded]) -> list[object]:
+        """Every cell of the first input, as the feed makes it. One that it cannot make is None."""
+        given, made = self._given(read), self._made[0]
+        origins, numbers = ArrayProgram([made.origin, made.number])(given.columns or [np.empty(given.size)])
+        cells = np.full(given.size, None, object)
+        for place, origin in enumerate(self.origins):
+            rows = np.flatnonzero(origins == place)
+            if origin.kind == "copy":
+                cells[rows] = np.fromiter(given.cells[origin.sources[0]][rows], object, len(rows))
+            elif origin.kind in ("word", "number", "date"):
+                distinct, places = np.unique(numbers[rows], return_inverse=True)
+                own = [fed_cell(origin, number, (), (), str) for number in distinct.tolist()]
+                cells[rows] = np.array(own, object)[places]
+        return cells.tolist()
+
+    def read(self, record: Record) -> Sequence[float]:
+        """One float for each input of one record, as `RecordReader.read` gives."""
+        return self._for_one(*self._reader.read(record))[0]
+
+    def cell(self, record: Record, position: int) -> object:
+        """The cell that one input was made as, for messages."""
+        return self.finder.made(self._reader.read(record), lambda at: self._reader.cell(record, at))[position]
+
+    @cached_property
+    def finder(self) -> FedFinder:
+        return FedFinder(self.sources, self.origins, self.notes, self._for_one)
+
+    def _given(self, read: Callable[[Sequence[Input]], Encoded]) -> Encoded:
+        try:
+            return read(self.sources)
+        except RecordError as error:
+            read_by_feed = {self.sources[at].name for reads in self._fed_reads for at in reads}
+            if absent := [name for name in dict.fromkeys(error.fields) if name in read_by_feed]:
+                note = f"{self.feed.name} reads {quoted(absent, 'and')}."
+                raise RecordError(f"{note} {error}", error.fields) from None
+            raise
+
+    @property
+    def _fed_reads(self) -> list[tuple[int, ...]]:
+        return [reads for reads, note in zip(self.reads, self.notes, strict=True) if note]
+
+    @cached_property
+    def _reader(self) -> RecordReader:
+        return RecordReader(self.sources)
+
+    @cached_property
+    def _program(self) -> ArrayProgram:
+        return ArrayProgram([value for value, note in zip(self.values, self.notes, strict=True) if note])
+
+    @cached_property
+    def _function(self) -> Callable[[Sequence[float]], tuple[Any, ...]]:
+        return scalar_function(sum(self.roots, []), list(map(column, range(len(self.sources)))))
+
+    def _for_one(self, *values: float) -> list[Sequence[float]]:
+        try:
+            found: Sequence[float] = self._function(values)
+        except (ArithmeticError, ValueError):  # an overflow, which NumPy takes in its stride
+            program = ArrayProgram(sum(self.roots, []))
+            found = [each.item() for each in program([np.array([value]) for value in values])]
+        size = len(self.inputs)
+        return [found[:size], found[size : 2 * size], found[2 * size :]]
+
+    def _note(self, reads: Sequence[int]) -> str:
+        names = dict.fromkeys(self.sources[at].name for at in reads)
+        return f"The feed makes it from {listing(names, 'and')}." if names else "The feed sets it."
+
+    def _origin(self, kind: str, text: str = "", sources: Iterable[int] = ()) -> Node:
+        origin = Origin(kind, text, tuple(dict.fromkeys(sources)))
+        return constant(self._origins.setdefault(origin, len(self._origins)))
+
+    def _named(self, variable: Input, line: FeedLine) -> tuple[_Made, tuple[int, ...]]:
+        """A name in a line means what the lines above have finished making, or else the data's column."""
+        key = plain_key(variable.name)
+        is_made = key in self.feed.lines and self.feed.lines[key][-1].statement < line.statement
+        return self._resolved(variable, key if is_made else None)
+
+    def _resolved(self, variable: Input, key: str | None) -> tuple[_Made, tuple[int, ...]]:
+        """The variable as the lines for that key make it, or else as the data has it; and its sources."""
+        if (variable, key) not in self._known:
+            if key is None:
+                at = self._sources.setdefault(variable, len(self._sources))
+                self._known[variable, key] = _Made(column(at), self._origin("copy", sources=[at])), (at,)
+            else:
+                self._known[variable, key] = self._first_that_applies(variable, self.feed.lines[key])
+        return self._known[variable, key]
+
+    def _first_that_applies(self, variable: Input, lines: list[FeedLine]) -> tuple[_Made, tuple[int, ...]]:
+        """Once a missing value leaves a line undecided, only a line that asks for one can still apply."""
+        name, in_doubt = lines[0].name, FALSE
+        cases: list[tuple[Node, _Made]] = []
+        tested: list[int] = []
+        reads: list[int] = []
+        for line in lines:
+            holds, undecided = TRUE, FALSE
+            if line.condition:
+                (holds, undecided, wrong), own, _ = self._evaluated(line.condition, line, is_condition=True)
+                cases.append((wrong, _Made(constant(UNREADABLE), self._origin("undefined", name, own))))
+                tested += own
+            if not (line.condition and any(each.missing for each in find(IsMissing, line.condition.part))):
+                holds &= ~in_doubt
+            made, own = self._concluded(variable, line)
+            cases.append((holds, made))
+            reads += own
+            in_doubt |= undecided
+        cases.append((in_doubt, _Made(NAN, self._origin("missing"))))
+        result = _Made(constant(UNREADABLE), self._origin("uncovered", name, tested))
+        for applies, made in reversed(cases):
+            result = _chosen(applies, made, result)
+        return result, tuple(dict.fromkeys([*tested, *reads]))
+
+    def _concluded(self, variable: Input, line: FeedLine) -> tuple[_Made, tuple[int, ...]]:
+        missing, reader = _Made(NAN, self._origin("missing")), CellReader(variable)
+        if line.copied:  # so that the column is read just as the input would read its own
+            return self._named(replace(variable, name=line.copied, column=None, span=Span(0, 0, 0, 0)), line)
+        if line.word is not None:
+            return _Made(constant(reader.read(line.word)), self._origin("word", line.word)), ()
+        if line.formula is None:
+            return missing, ()
+        (number, skipped, wrong), reads, slack = self._evaluated(line.formula, line, is_condition=False)
+        wrong |= ~is_finite(number) & ~skipped
+        is_date = line.formula.is_date
+        number = number if is_date else _as_on_paper(number, slack)
+        made = _Made(_as_read(reader, number, is_date), self._origin("date" if is_date else "number"), number)
+        failure = _Made(constant(UNREADABLE), self._origin("undefined", line.name, reads))
+        return _chosen(wrong, failure, _chosen(skipped, missing, made)), reads
+
+    def _evaluated(
+        self, formula: ColumnFormula, line: FeedLine, is_condition: bool
+    ) -> tuple[Value, tuple[int, ...], Node]:
+        """Its value, which is undefined if a cell cannot be read; its sources; and its rounding error."""
+        scope, unreadable, reads = Scope(Model(formula.columns, (), ()), {}), FALSE, list[int]()
+        for variable in formula.columns:
+            made, own = self._named(variable, line)
+            missing, number = apply("is_missing", made.value), where(is_finite(made.value), made.value, 0)
+            scope.rounding.given(number)
+            scope.values[variable.name], scope.missing[variable.name] = Value(number, missing), missing
+            if variable.name in formula.valued:
+                unreadable |= ~is_finite(made.value) & ~missing
+            reads += own
+        part: Any = formula.part
+        value = scope.verdict(part) if is_condition else scope.formula(part)
+        slack = ZERO if is_condition else scope.rounding.slack(value.number)
+        return value._replace(undefined=value.undefined | unreadable), tuple(reads), slack
+
+
+def _chosen(truth: Node, then: _Made, otherwise: _Made) -> _Made:
+    return _Made(*(where(truth, a, b) for a, b in zip(then, otherwise, strict=True)))
+
+
+def _as_on_paper(x: Node, slack: Node) -> Node:
+    """The short decimal that only rounding sets x apart from, so that 100 * 0.07 is not above 7."""
+    result = x
+    for places in PAPER_PLACES:
+        short = floor(x * 10.0**places + 0.5) / 10.0**places
+        result = where(abs(x - short) <= ROUNDING * abs(x) + slack, short, result)
+    return result
+
+
+def _as_read(reader: CellReader, number: Node, is_date: bool) -> Node:
+    """What the reader makes of a cell with this number or date: a category, missing, or the number itself."""
+    variable = reader.variable
+    if is_date != variable.is_date:
+        return constant(reader.other)
+    value = constant(reader.other) if variable.categories else number
+    for code, meaning in (dict.fromkeys(reader.days, math.nan) if is_date else reader.numbers).items():
+        value = where(equal(number, code), meaning, value)
+    return value
+
+
+class _FedCells:
+    """The cells of a fed input. Only messages need them, so each is worked out when it is asked for."""
+
+    def __init__(self, fed: FedInputs, given: Encoded, position: int) -> None:
+        self._fed, self._given, self._position = fed, given, position
+
+    def __getitem__(self, row: int) -> object:
+        values = self._given.columns
+        made = self._fed.finder.made(
+            [each.item(row) for each in values], lambda at: self._given.cell(at, row)
+        )
+        return made[self._position]

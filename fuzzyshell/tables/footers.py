@@ -1,0 +1,64 @@
+"""Telling the notes and totals under a table from its last rows."""
+
+import re
+from collections.abc import Container, Sequence
+
+from fuzzyshell.prose import plural
+from fuzzyshell.records.cells import BLANKS, fold
+from fuzzyshell.records.messages import LONGEST_QUOTE
+from fuzzyshell.tables.headers import is_number, numeric_columns
+
+MOST_NOTES = 40  # rows. More are no footer, but a fault in the file.
+LAST_ROWS = 200  # that are looked at. Those above the notes show what the columns hold.
+
+_TOTAL = re.compile(r"(grand |sub[- ]?)?totals?|sum")
+_SUMMARY = re.compile(rf"({_TOTAL.pattern}|average|mean|median|count)\b")
+_NOTE = re.compile(r"(foot)?notes? ?\d* ?:|sources? ?:|[*†©#]+ ?\w|\(\d+ rows?\b")
+_WORD = re.compile(r"[^\W\d_]{2,}")
+
+
+def count_notes(rows: Sequence[Sequence[str]], ragged: Container[int] = ()) -> int:
+    """How many of a table's last rows are notes or totals. `ragged` are those with too few or many cells.
+
+    A row that may be a damaged record is not one of them, so that it is refused and not lost.
+    """
+    for count in range(min(MOST_NOTES, len(rows) - 1), 0, -1):
+        first = len(rows) - count
+        if (
+            not _may_be_note(rows[first])
+            or (sound := [x for at, x in enumerate(rows[:first]) if at not in ragged]) == []
+        ):
+            continue
+        numeric = numeric_columns(sound)
+        if all(_is_note(rows[at], at in ragged, sound, numeric) for at in range(first, len(rows))):
+            return count
+    return 0
+
+
+def note_on(name: str, notes: Sequence[Sequence[str]]) -> str:
+    """The sentence that says which rows were passed over."""
+    start = " ".join(filter(None, notes[0]))[:LONGEST_QUOTE]
+    return f"Left out {plural(len(notes), 'row')} with notes or totals at the end of {name}, from {start!r}."
+
+
+def _may_be_note(row: Sequence[str]) -> bool:
+    return len(row) > 1 and any(_WORD.search(cell[:LONGEST_QUOTE]) for cell in row)
+
+
+def _is_note(row: Sequence[str], is_ragged: bool, body: Sequence[Sequence[str]], numeric: set[int]) -> bool:
+    filled = [(at, text) for at, cell in enumerate(row) if (text := fold(cell)) not in BLANKS]
+    if not filled or not _may_be_note(row):
+        return False
+    at, first = filled[0]
+    above = [fold(each[at]) for each in body]
+    if first in above or is_number(first):
+        return False
+    words = len(_WORD.findall(" ".join(text for _, text in filled)))
+    is_alone = is_ragged or len(filled) == 1
+    if _TOTAL.fullmatch(first.rstrip(": ")) or (is_alone and _NOTE.match(first)):
+        return True
+    if at in numeric:
+        has_number = any(is_number(text) for _, text in filled)
+        is_prose = words > 1 and (is_ragged or not has_number) and _WORD.search(first)
+        return bool(_SUMMARY.match(first) or _NOTE.match(first) or is_prose)
+    return len(filled) == 1 and words > 1 + max(len(_WORD.findall(cell)) for cell in above)
