@@ -151,9 +151,9 @@ def report(
     """
     budget = Budget(seconds, progress)
     goal = Goal.of(approval_rate, bad_rate, gain, loss)
-    options = {"A target": target, "A reference": reference, "A group column": group, "A cut-off": cutoff}
+    options: dict[str, object] = {"A target": target, "A reference": reference, "A group column": group}
     options |= {"A column for rates by group": by, "A period": period, "A strategy": goal.is_set or None}
-    options |= {"A feed": feed, "A condition": where or test_where, "A test": test}
+    options |= {"A cut-off": cutoff, "A feed": feed, "A condition": where or test_where, "A test": test}
     for what, given in options.items():
         if given is not None and data is None:
             raise UsageError(f"{what} needs data. Give a data file after the rule base.")
