@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fuzzyshell.cli.reading import Reading
+from fuzzyshell.cli.reading import DataOptions
 from fuzzyshell.rulebase import RuleBase
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def explainer_for(
     reference: str | None,
     output: str | None,
     cutoff: str | None,
-    reading: Reading,
+    reading: DataOptions,
 ) -> Explainer:
     """The explainer that the options ask for. Only a command that needs one pays for importing it."""
     from fuzzyshell.explaining.explanation import Explainer

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from fuzzyshell.datasets.data import Data
 
 
-class Reading:
+class DataOptions:
     """--sheet, --encoding, --names and --feed. All but the first apply to each data file of a command."""
 
     def __init__(self, sheet: str | None, encoding: str | None, names: str | None, feed: str | None) -> None:

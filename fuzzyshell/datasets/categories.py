@@ -61,7 +61,7 @@ def as_categories(column: Data, variable: Input, rows: Array, insisted: bool) ->
     variable = replace(variable, categories=in_order(names), outside=outside)  # type: ignore[arg-type]
     if np.isinf(codes := column.read(variable)).any():
         row = int(np.isinf(codes).argmax())
-        raise DataError(f"In row {row + 1:,}, {complaint(variable, cells[row])}")
+        raise DataError(f"In {column.place(row)}, {complaint(variable, cells[row])}")
     return variable, codes
 
 

@@ -192,7 +192,7 @@ def test_answers_keep_to_the_schema(name):
 
 
 def test_a_failure_logs_no_data(client, monkeypatch, caplog):
-    monkeypatch.setattr(fuzzyshell.RuleBase, "decide", lambda rules, record: float(record["name"]))
+    monkeypatch.setattr(fuzzyshell.RuleBase, "decide", lambda rules, record, feed: float(record["name"]))
     answer = client.post("/infer", json={"name": "a private word"})
     assert answer.status_code == 500 and "ValueError" in caplog.text
     assert "private" not in caplog.text + answer.text

@@ -22,7 +22,7 @@ from fuzzyshell.cli.options import (
     RulesArgument,
     SheetOption,
 )
-from fuzzyshell.cli.reading import Reading
+from fuzzyshell.cli.reading import DataOptions
 from fuzzyshell.prose import plural
 
 MOST_OF_A_KIND = 10
@@ -61,7 +61,7 @@ def command(
 
     Example: fuzzyshell check rulebases/mortgage.frules
     """
-    checked = check_file(rules, Reading(sheet, encoding, names, feed).optional(data), seconds=seconds)
+    checked = check_file(rules, DataOptions(sheet, encoding, names, feed).optional(data), seconds=seconds)
     if format == Format.json:
         print_json(checked.to_dict())
     else:

@@ -25,7 +25,7 @@ from fuzzyshell.cli.options import (
     WeightOption,
     WhereOption,
 )
-from fuzzyshell.cli.reading import Reading
+from fuzzyshell.cli.reading import DataOptions
 from fuzzyshell.cli.render.measures import grid, print_unused
 from fuzzyshell.comparing import compare
 from fuzzyshell.evaluation.baselines import BASELINES
@@ -63,7 +63,7 @@ def command(
     with progress("Cross-validating") as report:
         found = compare(
             rulebase,
-            Reading(sheet, encoding, names, feed).sample(
+            DataOptions(sheet, encoding, names, feed).sample(
                 data, rulebase.model.inputs, where, test, test_where
             ),
             target,

@@ -15,7 +15,7 @@ from fuzzyshell.cli.options import (
     NamesOption,
     SheetOption,
 )
-from fuzzyshell.cli.reading import Reading
+from fuzzyshell.cli.reading import DataOptions
 from fuzzyshell.differences.impact import Impact, diff
 from fuzzyshell.formatting import rounded
 from fuzzyshell.prose import plural
@@ -38,7 +38,7 @@ def command(
 
     Example: fuzzyshell diff rulebases/mortgage.frules rulebases/mortgage_tuned.frules
     """
-    comparison = diff(old, new, Reading(sheet, encoding, names, feed).optional(data))
+    comparison = diff(old, new, DataOptions(sheet, encoding, names, feed).optional(data))
     if format == Format.json:
         print_json(comparison.to_dict() | {"error": None})
         return

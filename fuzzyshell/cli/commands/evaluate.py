@@ -22,7 +22,7 @@ from fuzzyshell.cli.options import (
     WeightOption,
     WhereOption,
 )
-from fuzzyshell.cli.reading import Reading
+from fuzzyshell.cli.reading import DataOptions
 from fuzzyshell.cli.render.measures import grid, print_unused
 from fuzzyshell.evaluation.evaluating import TITLES, Evaluation, evaluate, shown_estimate
 from fuzzyshell.formatting import percent, rounded
@@ -59,7 +59,7 @@ def command(
     Example: fuzzyshell evaluate rulebases/mortgage.frules rulebases/samples/boston_1990.csv --target denied=0
     """
     rulebase = load(rules)
-    table = Reading(sheet, encoding, names, feed).sample(data, rulebase.model.inputs, where, test, test_where)
+    table = DataOptions(sheet, encoding, names, feed).sample(data, rulebase.model.inputs, where, test, test_where)
     found = evaluate(rulebase, table, target, output=output, group=group, weight=weight, cutoff=cutoff)
     if format == Format.json:
         print_json(found.to_dict())

@@ -21,7 +21,7 @@ from fuzzyshell.cli.options import (
     RulesArgument,
     SheetOption,
 )
-from fuzzyshell.cli.reading import Reading
+from fuzzyshell.cli.reading import DataOptions
 from fuzzyshell.cli.render import explanation as render
 from fuzzyshell.rulebase import load
 from fuzzyshell.tables.applicants import read_record
@@ -58,7 +58,7 @@ def command(
 
     Example: fuzzyshell explain rulebases/personal_loan.frules rulebases/samples/applicants.csv --row 2
     """
-    rulebase, reading = load(rules), Reading(sheet, encoding, names, feed)
+    rulebase, reading = load(rules), DataOptions(sheet, encoding, names, feed)
     decision = read_record(
         rulebase, reading.file(record), row, fix="Choose it with --row, or use `infer --reasons`."
     )

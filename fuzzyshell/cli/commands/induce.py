@@ -31,7 +31,7 @@ from fuzzyshell.cli.options import (
     columns_option,
     refuse_to_overwrite,
 )
-from fuzzyshell.cli.reading import Reading
+from fuzzyshell.cli.reading import DataOptions
 from fuzzyshell.cli.render.measures import print_unused, side_by_side
 from fuzzyshell.files import replacing
 from fuzzyshell.induction.inducing import Induced, induce
@@ -125,7 +125,7 @@ def command(
     # The file is opened first, so that an unwritable folder is reported before the long search.
     with replacing(file) as draft, progress("Inducing rules") as report:
         induced = induce(
-            Reading(sheet, encoding, names, feed).sample(data, (), where, test, test_where),
+            DataOptions(sheet, encoding, names, feed).sample(data, (), where, test, test_where),
             target,
             method=method,
             rules=rules,

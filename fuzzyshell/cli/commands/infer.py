@@ -23,7 +23,7 @@ from fuzzyshell.cli.options import (
     is_same_file,
     refuse_to_overwrite,
 )
-from fuzzyshell.cli.reading import Reading
+from fuzzyshell.cli.reading import DataOptions
 from fuzzyshell.cli.render.record import infer_record
 from fuzzyshell.errors import UsageError
 from fuzzyshell.rulebase import load
@@ -89,7 +89,7 @@ def command(
     elif format and format.is_binary and sys.stdout.isatty():
         raise UsageError(f"A terminal cannot show {format}. Name a file with -o.")
     rulebase, explainer = load(rules), None
-    reading = Reading(sheet, encoding, names, feed)
+    reading = DataOptions(sheet, encoding, names, feed)
     if reasons or output:
         explainer = explainer_for(rulebase, applicants, reference, output, cutoff, reading)
         explainer.require_direction()

@@ -31,7 +31,7 @@ from fuzzyshell.cli.options import (
     WhereOption,
     refuse_to_overwrite,
 )
-from fuzzyshell.cli.reading import Reading
+from fuzzyshell.cli.reading import DataOptions
 from fuzzyshell.cli.render.learning import print_learned, print_suggestion
 from fuzzyshell.errors import UsageError
 from fuzzyshell.files import replacing
@@ -124,7 +124,7 @@ def command(
                 status.start()
                 return answer
 
-            table = Reading(sheet, encoding, names, feed).sample(
+            table = DataOptions(sheet, encoding, names, feed).sample(
                 data, rulebase.model.inputs, where, test, test_where
             )
             status.update("Searching")

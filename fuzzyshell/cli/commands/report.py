@@ -22,7 +22,7 @@ from fuzzyshell.cli.options import (
     WhereOption,
     refuse_to_overwrite,
 )
-from fuzzyshell.cli.reading import Reading
+from fuzzyshell.cli.reading import DataOptions
 from fuzzyshell.errors import UsageError
 from fuzzyshell.prose import plural
 from fuzzyshell.reporting.report import report
@@ -84,7 +84,7 @@ def command(
     rulebase = load(rules)
     with destination(None if page == "-" else page) as stream:
         with err.status("Writing the report"):
-            reading = Reading(sheet, encoding, names, feed)
+            reading = DataOptions(sheet, encoding, names, feed)
             found = report(
                 rulebase,
                 None if data is None else reading.file(data),

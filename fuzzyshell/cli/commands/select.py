@@ -31,7 +31,7 @@ from fuzzyshell.cli.options import (
     WeightOption,
     WhereOption,
 )
-from fuzzyshell.cli.reading import Reading
+from fuzzyshell.cli.reading import DataOptions
 from fuzzyshell.cli.render.measures import grid, print_unused
 from fuzzyshell.evaluation.evaluating import TITLES, figure
 from fuzzyshell.prose import plural
@@ -95,7 +95,7 @@ def command(
     """
     with progress("Selecting inputs") as report:
         selected = select(
-            Reading(sheet, encoding, names, feed).sample(data, (), where, test, test_where),
+            DataOptions(sheet, encoding, names, feed).sample(data, (), where, test, test_where),
             target,
             method=method,
             most=most,

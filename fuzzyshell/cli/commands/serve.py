@@ -21,7 +21,7 @@ from fuzzyshell.cli.options import (
     PortOption,
     RulesArgument,
 )
-from fuzzyshell.cli.reading import Reading
+from fuzzyshell.cli.reading import DataOptions
 from fuzzyshell.rulebase import load
 from fuzzyshell.server.app import PATHS, create_app
 from fuzzyshell.server.guard import MOST_BYTES
@@ -52,7 +52,7 @@ def command(
 
     Example: fuzzyshell serve rulebases/mortgage.frules --port 8000
     """
-    rulebase, reading = load(rules), Reading(None, encoding, names, feed)
+    rulebase, reading = load(rules), DataOptions(None, encoding, names, feed)
     explainer = explainer_for(rulebase, applicants, reference, output, cutoff, reading)
     app = create_app(
         rulebase, explainer, hosts=[host, *(allow_host or ())], most_bytes=max_bytes, feed=reading.feed

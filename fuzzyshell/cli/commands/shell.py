@@ -14,7 +14,7 @@ from fuzzyshell.cli.explainers import (
     explainer_for,
 )
 from fuzzyshell.cli.options import EncodingOption, FeedOption, NamesOption, refuse_to_overwrite
-from fuzzyshell.cli.reading import Reading
+from fuzzyshell.cli.reading import DataOptions
 from fuzzyshell.cli.shell.dialogue import Dialogue
 from fuzzyshell.cli.shell.prompts import Reader, from_pipe, from_terminal
 from fuzzyshell.errors import FuzzyshellError, UsageError
@@ -55,7 +55,7 @@ def command(
         raise UsageError("The shell reads your answers from standard input, so it cannot read a file there.")
     if history is not None:
         refuse_to_overwrite(history, rules, data, reference, feed)
-    reading = Reading(None, encoding, names, feed)
+    reading = DataOptions(None, encoding, names, feed)
     dialogue = Dialogue(
         lambda rulebase: explainer_for(rulebase, data, reference, output, cutoff, reading),
         # A program sends its lines without reading the questions, so it needs them in a fixed order.

@@ -19,7 +19,7 @@ from fuzzyshell.cli.options import (
     RulesArgument,
     SheetOption,
 )
-from fuzzyshell.cli.reading import Reading
+from fuzzyshell.cli.reading import DataOptions
 from fuzzyshell.errors import UsageError
 from fuzzyshell.server.listening import address, is_public, listen
 from fuzzyshell.workbench.document import Document
@@ -46,7 +46,7 @@ def command(
     if find_spec("nicegui") is None:
         raise UsageError(INSTALL)
     document = Document(rules)
-    reading = Reading(sheet, encoding, names, feed)
+    reading = DataOptions(sheet, encoding, names, feed)
     applicants = None if data is None else reading.sample(data, document.inputs)
 
     from fuzzyshell.workbench.app import Workbench

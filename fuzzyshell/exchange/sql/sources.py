@@ -28,7 +28,7 @@ class InputSources:
         self._fed, self._dialect = fed, dialect
         sources = fed.sources if fed else inputs
         # A feed may read one column in two ways.
-        distinct = {(each.column or each.name).casefold(): each for each in reversed(sources)}
+        distinct = {(each.column or each.name).casefold(): each for each in sources}
         places = dict(zip(distinct, input_columns(list(distinct.values()), columns, dialect), strict=True))
         self.headers = [places[(each.column or each.name).casefold()] for each in sources]
         self.cells = self._given = [cell(f"{row}.{dialect.name(header)}") for header in self.headers]
