@@ -59,7 +59,9 @@ def command(
     Example: fuzzyshell evaluate rulebases/mortgage.frules rulebases/samples/boston_1990.csv --target denied=0
     """
     rulebase = load(rules)
-    table = DataOptions(sheet, encoding, names, feed).sample(data, rulebase.model.inputs, where, test, test_where)
+    table = DataOptions(sheet, encoding, names, feed).sample(
+        data, rulebase.model.inputs, where, test, test_where
+    )
     found = evaluate(rulebase, table, target, output=output, group=group, weight=weight, cutoff=cutoff)
     if format == Format.json:
         print_json(found.to_dict())
