@@ -1,4 +1,4 @@
-"""The options that choose a reference, which `explain`, `shell` and `infer --reasons` share."""
+"""The options that choose a reference, which the commands that give reasons share."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ from fuzzyshell.rulebase import RuleBase
 if TYPE_CHECKING:
     from fuzzyshell.explaining.explanation import Explainer
 
+NEEDS_REASONS = "--data, --reference, --cutoff and --against choose what reasons compare with. Add --reasons."
+
 ApplicantsOption = Annotated[
     str | None,
     typer.Option("--data", metavar="DATA", help="Applicants, as for a --reference with several rows."),
@@ -21,11 +23,24 @@ ReferenceOption = Annotated[
     typer.Option(
         "--reference",
         metavar="DATA",
-        help="The applicants to compare with: one record, or from several rows those who only just pass.",
+        help="What to compare with: a saved reference, one record, or a table of applicants.",
     ),
 ]
 CutoffOption = Annotated[
-    str | None, typer.Option("--cutoff", metavar="CUTOFF", help="The band that passes. By default the best.")
+    str | None,
+    typer.Option(
+        "--cutoff",
+        metavar="CUTOFF",
+        help='Who passes: a band, a number, or "560 points". By default the best band.',
+    ),
+]
+AgainstOption = Annotated[
+    str | None,
+    typer.Option(
+        "--against",
+        metavar="GROUP",
+        help="passing, the default, to compare with those who only just pass; or all.",
+    ),
 ]
 ExplainedOption = Annotated[
     str | None, typer.Option("--output", metavar="NAME", help="The output to explain. By default the last.")
@@ -38,9 +53,17 @@ def explainer_for(
     reference: str | None,
     output: str | None,
     cutoff: str | None,
+    against: str | None,
     reading: DataOptions,
 ) -> Explainer:
     """The explainer that the options ask for. Only a command that needs one pays for importing it."""
     from fuzzyshell.explaining.explanation import Explainer
 
-    return Explainer(rules, reading.other(reference), data=reading.other(data), output=output, cutoff=cutoff)
+    return Explainer(
+        rules,
+        reading.other(reference),
+        data=reading.other(data),
+        output=output,
+        cutoff=cutoff,
+        against=against,
+    )

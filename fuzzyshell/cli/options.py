@@ -137,6 +137,12 @@ def refuse_to_overwrite(output: PathLike, *inputs: PathLike | None) -> None:
             raise UsageError(f"Writing {output} would destroy the input {path}. Choose another name.")
 
 
+def refuse_file_name(output: str | None) -> None:
+    """No output has a name like scored.csv."""
+    if output is not None and (output == "-" or any(sign in output for sign in "./\\")):
+        raise UsageError(f"--output names an output of the rule base. To write a file, use -o {output}")
+
+
 def is_same_file(one: PathLike, other: PathLike) -> bool:
     with suppress(OSError):
         return os.path.samefile(one, other)

@@ -6,16 +6,27 @@ import typer
 from rich.text import Text
 
 from fuzzyshell.cli.console import out, print_json
+from fuzzyshell.cli.lending_options import (
+    ApprovalRateOption,
+    BadRateOption,
+    CutoffOption,
+    GainOption,
+    LossOption,
+)
 from fuzzyshell.cli.options import (
     DataOption,
     EncodingOption,
     FeedOption,
     Format,
     FormatOption,
+    GroupOption,
     NamesOption,
+    OutputOption,
     SheetOption,
+    WeightOption,
 )
 from fuzzyshell.cli.reading import DataOptions
+from fuzzyshell.cli.render.lending import print_swaps
 from fuzzyshell.differences.impact import Impact, diff
 from fuzzyshell.formatting import rounded
 from fuzzyshell.prose import plural
@@ -28,6 +39,17 @@ def command(
     old: Annotated[str, typer.Argument(metavar="OLD", help="The earlier .frules file.", show_default=False)],
     new: Annotated[str, typer.Argument(metavar="NEW", help="The later .frules file.", show_default=False)],
     data: DataOption = None,
+    target: Annotated[
+        str | None, typer.Option(metavar="T", help="The outcome, as for evaluate. It gives the swap sets.")
+    ] = None,
+    output: OutputOption = None,
+    group: GroupOption = None,
+    weight: WeightOption = None,
+    cutoff: CutoffOption = None,
+    approval_rate: ApprovalRateOption = None,
+    bad_rate: BadRateOption = None,
+    gain: GainOption = None,
+    loss: LossOption = None,
     sheet: SheetOption = None,
     encoding: EncodingOption = None,
     names: NamesOption = None,
@@ -36,9 +58,24 @@ def command(
 ) -> None:
     """Say in words what changed between two rule bases, and with --data which rows change band.
 
+    With --target, it also says who is newly approved or declined, and how those loans did.
+
     Example: fuzzyshell diff rulebases/mortgage.frules rulebases/mortgage_tuned.frules
     """
-    comparison = diff(old, new, DataOptions(sheet, encoding, names, feed).optional(data))
+    comparison = diff(
+        old,
+        new,
+        DataOptions(sheet, encoding, names, feed).optional(data),
+        target,
+        output=output,
+        group=group,
+        weight=weight,
+        cutoff=cutoff,
+        approval_rate=approval_rate,
+        bad_rate=bad_rate,
+        gain=gain,
+        loss=loss,
+    )
     if format == Format.json:
         print_json(comparison.to_dict() | {"error": None})
         return
@@ -53,6 +90,8 @@ def command(
         _print_impact(impact)
     if data is not None and not comparison.impacts:
         out.print("The two rule bases have no output in common to compare on the data.")
+    if comparison.swaps:
+        print_swaps(comparison.swaps)
 
 
 def _print_impact(impact: Impact) -> None:

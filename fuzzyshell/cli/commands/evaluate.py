@@ -1,10 +1,13 @@
 """fuzzyshell evaluate"""
 
-from typing import Annotated
-
-import typer
-
 from fuzzyshell.cli.console import out, print_json
+from fuzzyshell.cli.lending_options import (
+    ApprovalRateOption,
+    BadRateOption,
+    CutoffOption,
+    GainOption,
+    LossOption,
+)
 from fuzzyshell.cli.options import (
     DataArgument,
     EncodingOption,
@@ -23,6 +26,7 @@ from fuzzyshell.cli.options import (
     WhereOption,
 )
 from fuzzyshell.cli.reading import DataOptions
+from fuzzyshell.cli.render.lending import print_strategy
 from fuzzyshell.cli.render.measures import grid, print_unused
 from fuzzyshell.evaluation.evaluating import TITLES, Evaluation, evaluate, shown_estimate
 from fuzzyshell.formatting import percent, rounded
@@ -37,14 +41,11 @@ def command(
     output: OutputOption = None,
     group: GroupOption = None,
     weight: WeightOption = None,
-    cutoff: Annotated[
-        str | None,
-        typer.Option(
-            "--cutoff",
-            metavar="CUTOFF",
-            help="The worst band that passes, or a number, for accuracy. By default even odds.",
-        ),
-    ] = None,
+    cutoff: CutoffOption = None,
+    approval_rate: ApprovalRateOption = None,
+    bad_rate: BadRateOption = None,
+    gain: GainOption = None,
+    loss: LossOption = None,
     sheet: SheetOption = None,
     encoding: EncodingOption = None,
     names: NamesOption = None,
@@ -56,13 +57,27 @@ def command(
 ) -> None:
     """Measure how well a rule base agrees with a target, with confidence intervals.
 
+    For a yes or no, it also shows whom each cut-off approves, and how those loans did.
+
     Example: fuzzyshell evaluate rulebases/mortgage.frules rulebases/samples/boston_1990.csv --target denied=0
     """
     rulebase = load(rules)
     table = DataOptions(sheet, encoding, names, feed).sample(
         data, rulebase.model.inputs, where, test, test_where
     )
-    found = evaluate(rulebase, table, target, output=output, group=group, weight=weight, cutoff=cutoff)
+    found = evaluate(
+        rulebase,
+        table,
+        target,
+        output=output,
+        group=group,
+        weight=weight,
+        cutoff=cutoff,
+        approval_rate=approval_rate,
+        bad_rate=bad_rate,
+        gain=gain,
+        loss=loss,
+    )
     if format == Format.json:
         print_json(found.to_dict())
         return
@@ -85,6 +100,8 @@ def command(
         for name, row in classes.items():
             counts.add_row(name, *(f"{count:,}" for count in row.values()))
         out.print("", counts)
+    if found.strategy:
+        print_strategy(found.strategy, found.test and found.test.strategy, found.seen == "fitted")
 
 
 def _print_figures(found: Evaluation, title: str = "") -> None:

@@ -6,6 +6,7 @@ import typer
 
 from fuzzyshell.cli.console import complain, out, print_json
 from fuzzyshell.cli.explainers import (
+    AgainstOption,
     ApplicantsOption,
     CutoffOption,
     ExplainedOption,
@@ -41,6 +42,7 @@ def command(
     data: ApplicantsOption = None,
     reference: ReferenceOption = None,
     cutoff: CutoffOption = None,
+    against: AgainstOption = None,
     output: ExplainedOption = None,
     keep: Annotated[
         list[str] | None, typer.Option(metavar="A,B", help="Inputs that the applicant cannot change.")
@@ -63,7 +65,9 @@ def command(
         rulebase, reading.file(record), row, fix="Choose it with --row, or use `infer --reasons`."
     )
     kept = [name for each in keep or () for name in each.split(",") if name.strip()]
-    explanation = explainer_for(rulebase, data, reference, output, cutoff, reading).explain(decision, kept)
+    explanation = explainer_for(rulebase, data, reference, output, cutoff, against, reading).explain(
+        decision, kept
+    )
     if format == Format.json:
         print_json(explanation.to_dict())
     else:

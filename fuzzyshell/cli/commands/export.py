@@ -5,15 +5,37 @@ from typing import Annotated
 
 import typer
 
-from fuzzyshell.cli.console import destination
-from fuzzyshell.cli.options import FeedOption, RulesArgument, refuse_to_overwrite
+from fuzzyshell.cli.console import destination, err
+from fuzzyshell.cli.explainers import (
+    NEEDS_REASONS,
+    AgainstOption,
+    ApplicantsOption,
+    CutoffOption,
+    ExplainedOption,
+    ReferenceOption,
+    explainer_for,
+)
+from fuzzyshell.cli.options import (
+    EncodingOption,
+    FeedOption,
+    NamesOption,
+    RulesArgument,
+    refuse_file_name,
+    refuse_to_overwrite,
+)
+from fuzzyshell.cli.reading import DataOptions
+from fuzzyshell.errors import UsageError
 from fuzzyshell.exchange.export import WRITERS, export
+from fuzzyshell.rulebase import load
 
 
 def command(
     rules: RulesArgument,
     to: Annotated[
-        str, typer.Option(metavar="FORMAT", help=f"One of {', '.join(WRITERS)}.", show_default=False)
+        str,
+        typer.Option(
+            metavar="FORMAT", help=f"One of {', '.join(WRITERS)}; or reference.", show_default=False
+        ),
     ],
     dialect: Annotated[
         str | None,
@@ -38,6 +60,16 @@ def command(
             "if it spells an input differently or has a column named like a result.",
         ),
     ] = None,
+    reasons: Annotated[
+        bool, typer.Option("--reasons", help="For sql and python: also give a scorecard's reasons.")
+    ] = False,
+    data: ApplicantsOption = None,
+    reference: ReferenceOption = None,
+    cutoff: CutoffOption = None,
+    against: AgainstOption = None,
+    output: ExplainedOption = None,
+    encoding: EncodingOption = None,
+    names: NamesOption = None,
     feed: FeedOption = None,
     file: Annotated[str | None, typer.Option("-o", metavar="FILE", help="Write to this file.")] = None,
 ) -> None:
@@ -45,16 +77,41 @@ def command(
 
     If the format cannot express a part of the rule base, that part is named and nothing is written.
 
+    --to reference saves what reasons compare with, so that notices do not move with the data.
+
     Example: fuzzyshell export rulebases/mortgage.frules --to sql --dialect postgresql --table applications
 
     Example: fuzzyshell export rulebases/mortgage.frules --to python -o mortgage.py
     """
     file = None if file == "-" else file
     if file is not None:
-        refuse_to_overwrite(file, rules, feed)
-    text = export(rules, to, dialect=dialect, table=table, columns=_names(columns), feed=feed)
+        refuse_to_overwrite(file, rules, feed, data, reference)
+    refuse_file_name(output)
+    is_reference = to.lower() == "reference"
+    if is_reference and (dialect or table or columns):
+        raise UsageError("A reference takes no --dialect, --table or --columns. Leave them out.")
+    rulebase, reading, explainer = load(rules), DataOptions(None, encoding, names, feed), None
+    if reasons or output or is_reference:
+        explainer = explainer_for(rulebase, data, reference, output, cutoff, against, reading)
+    elif data or reference or cutoff or against:
+        raise UsageError(NEEDS_REASONS)
+    if explainer and is_reference:
+        text = explainer.reference.text()
+    else:
+        text = export(
+            rulebase,
+            to,
+            dialect=dialect,
+            table=table,
+            columns=_names(columns),
+            reasons=explainer,
+            feed=reading.feed,
+        )
     with destination(file) as stream:
         stream.write(text.encode())
+    if explainer:
+        source = explainer.reference.source
+        err.print(f"The reasons for {explainer.output.name} compare with {source}.", soft_wrap=True)
 
 
 def _names(columns: str | None) -> list[str] | None:

@@ -8,6 +8,8 @@ from typing import Annotated
 import typer
 
 from fuzzyshell.cli.explainers import (
+    NEEDS_REASONS,
+    AgainstOption,
     ApplicantsOption,
     CutoffOption,
     ReferenceOption,
@@ -21,6 +23,7 @@ from fuzzyshell.cli.options import (
     RulesArgument,
     SheetOption,
     is_same_file,
+    refuse_file_name,
     refuse_to_overwrite,
 )
 from fuzzyshell.cli.reading import DataOptions
@@ -30,12 +33,6 @@ from fuzzyshell.rulebase import load
 from fuzzyshell.tables import open_table
 from fuzzyshell.tables.formats import ResultFormat, format_of
 from fuzzyshell.tables.json_records import JsonTable
-
-
-def _refuse_file_name(output: str | None) -> None:
-    """No output has a name like scored.csv."""
-    if output is not None and (output == "-" or any(sign in output for sign in "./\\")):
-        raise UsageError(f"--output names an output of the rule base. To write a file, use -o {output}")
 
 
 def command(
@@ -72,6 +69,7 @@ def command(
     applicants: ApplicantsOption = None,
     reference: ReferenceOption = None,
     cutoff: CutoffOption = None,
+    against: AgainstOption = None,
 ) -> None:
     """Score one record, or a table of them.
 
@@ -81,7 +79,7 @@ def command(
 
     Example: fuzzyshell infer rulebases/mortgage.frules applications.csv -o scored.csv
     """
-    _refuse_file_name(output)
+    refuse_file_name(output)
     path = None if path == "-" else path
     if path is not None:
         refuse_to_overwrite(path, rules, applicants, reference, feed)
@@ -91,10 +89,10 @@ def command(
     rulebase, explainer = load(rules), None
     reading = DataOptions(sheet, encoding, names, feed)
     if reasons or output:
-        explainer = explainer_for(rulebase, applicants, reference, output, cutoff, reading)
+        explainer = explainer_for(rulebase, applicants, reference, output, cutoff, against, reading)
         explainer.require_direction()
-    elif applicants or reference or cutoff:
-        raise UsageError("--data, --reference and --cutoff choose what reasons compare with. Add --reasons.")
+    elif applicants or reference or cutoff or against:
+        raise UsageError(NEEDS_REASONS)
     with open_table(reading.file(data), rulebase.model.inputs) as table:
         is_in_place = path is not None and is_same_file(path, data)
         if is_in_place and (format in (ResultFormat.table, ResultFormat.xlsx) or table.is_part_of_file):

@@ -6,6 +6,13 @@ from typing import Annotated
 import typer
 
 from fuzzyshell.cli.console import destination, err, print_json
+from fuzzyshell.cli.lending_options import (
+    ApprovalRateOption,
+    BadRateOption,
+    CutoffOption,
+    GainOption,
+    LossOption,
+)
 from fuzzyshell.cli.options import (
     EncodingOption,
     FeedOption,
@@ -50,16 +57,24 @@ def command(
         str | None, typer.Option(metavar="DATA", help="The applicants to compare with, for stability (PSI).")
     ] = None,
     by: Annotated[
-        str | None, typer.Option("--by", metavar="COLUMN", help="Give approval rates by group.")
+        str | None,
+        typer.Option("--by", metavar="COLUMN", help="Give approval rates and performance by group."),
     ] = None,
-    cutoff: Annotated[
+    period: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Give the figures over time, by these dates or periods."),
+    ] = None,
+    every: Annotated[
         str | None,
         typer.Option(
-            "--cutoff",
-            metavar="CUTOFF",
-            help="The worst band that passes, or a number. By default the best band.",
+            metavar="LENGTH", help="day, week, month, quarter or year. By default what suits the dates."
         ),
     ] = None,
+    cutoff: CutoffOption = None,
+    approval_rate: ApprovalRateOption = None,
+    bad_rate: BadRateOption = None,
+    gain: GainOption = None,
+    loss: LossOption = None,
     seconds: Annotated[
         float | None, typer.Option(min=0, max=86_400, metavar="N", help="Time for the searches of check.")
     ] = None,
@@ -98,7 +113,13 @@ def command(
                 test_where=test_where,
                 reference=reading.other(reference),
                 by=by,
+                period=period,
+                every=every,
                 cutoff=cutoff,
+                approval_rate=approval_rate,
+                bad_rate=bad_rate,
+                gain=gain,
+                loss=loss,
                 seconds=seconds,
             )
             html = found.html()

@@ -6,6 +6,7 @@ import typer
 
 from fuzzyshell.cli.console import err
 from fuzzyshell.cli.explainers import (
+    AgainstOption,
     ApplicantsOption,
     CutoffOption,
     ExplainedOption,
@@ -39,6 +40,7 @@ def command(
     applicants: ApplicantsOption = None,
     reference: ReferenceOption = None,
     cutoff: CutoffOption = None,
+    against: AgainstOption = None,
     encoding: EncodingOption = None,
     names: NamesOption = None,
     feed: FeedOption = None,
@@ -46,14 +48,14 @@ def command(
 ) -> None:
     """Score over HTTP: POST a record to /infer, or a list of them to /batch.
 
-    --data, --reference, --cutoff and --output choose the reasons that ?reasons=true gives.
+    --data, --reference, --cutoff, --against and --output choose the reasons that ?reasons=true gives.
 
     With --feed, records come with the keys that the feed reads.
 
     Example: fuzzyshell serve rulebases/mortgage.frules --port 8000
     """
     rulebase, reading = load(rules), DataOptions(None, encoding, names, feed)
-    explainer = explainer_for(rulebase, applicants, reference, output, cutoff, reading)
+    explainer = explainer_for(rulebase, applicants, reference, output, cutoff, against, reading)
     app = create_app(
         rulebase, explainer, hosts=[host, *(allow_host or ())], most_bytes=max_bytes, feed=reading.feed
     )

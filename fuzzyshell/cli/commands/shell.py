@@ -7,6 +7,7 @@ import typer
 
 from fuzzyshell.cli.console import complain, out
 from fuzzyshell.cli.explainers import (
+    AgainstOption,
     ApplicantsOption,
     CutoffOption,
     ExplainedOption,
@@ -27,6 +28,7 @@ def command(
     data: ApplicantsOption = None,
     reference: ReferenceOption = None,
     cutoff: CutoffOption = None,
+    against: AgainstOption = None,
     encoding: EncodingOption = None,
     names: NamesOption = None,
     feed: FeedOption = None,
@@ -57,7 +59,7 @@ def command(
         refuse_to_overwrite(history, rules, data, reference, feed)
     reading = DataOptions(None, encoding, names, feed)
     dialogue = Dialogue(
-        lambda rulebase: explainer_for(rulebase, data, reference, output, cutoff, reading),
+        lambda rulebase: explainer_for(rulebase, data, reference, output, cutoff, against, reading),
         # A program sends its lines without reading the questions, so it needs them in a fixed order.
         asks_all=not sys.stdin.isatty() if asks_all is None else asks_all,
     )
