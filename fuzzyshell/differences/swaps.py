@@ -106,11 +106,9 @@ def swap_sets(
     tallies = {name: loans.tally(rows) for name, rows in sets.items()}
     swapped = [(np.flatnonzero(sets[name] & (loans.weights > 0)) + 1).tolist() for name in list(sets)[:2]]
     notes = _notes(tallies["newly_approved"], int((loans.weights == 0).sum()))
-    notes += [
-        f"The {side} rules were fitted on rows of this data, so they look better here than they are."
-        for side, each in (("old", before), ("new", after))
-        if _was_fitted(each, wanted)
-    ]
+    if fitted := [side for side, each in (("old", before), ("new", after)) if _was_fitted(each, wanted)]:
+        which = " and the ".join(fitted)
+        notes.append(f"The {which} rules were fitted on rows of this data, so they look better than they are.")
     return Swaps(chosen.name, was.words, now.words, loans.bad, tallies, notes, *swapped)
 
 

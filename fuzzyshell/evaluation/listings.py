@@ -58,11 +58,14 @@ def listing_of(columns: dict[str, list[str]]) -> Listing:
 
 def verdict(strategy: Strategy, choice: Choice) -> str:
     """One choice as a sentence."""
-    words = strategy.approval(choice).words
-    text = f"Approving {words} takes {percent(choice.approval_rate)} of the rows"
-    return (
-        f"{text}, with a bad rate of {percent(choice.bad_rate.value, 2)}." if choice.bad_rate else f"{text}."
-    )
+    return f"Approving {strategy.approval(choice).words} {outcome(strategy, choice)}"
+
+
+def outcome(strategy: Strategy, choice: Choice) -> str:
+    """What a choice does on the strategy's rows, as the end of a sentence."""
+    tally = strategy.loans.tally(strategy.approves(choice))
+    text = f"takes {percent(tally.share)} of the rows"
+    return f"{text}, with a bad rate of {percent(tally.bad_rate.value, 2)}." if tally.bad_rate else f"{text}."
 
 
 def written_edge(number: float | None) -> str:

@@ -96,7 +96,7 @@ def command(
     elif data or reference or cutoff or against:
         raise UsageError(NEEDS_REASONS)
     if explainer and is_reference:
-        text = explainer.reference.text()
+        text = explainer.reference.text
     else:
         text = export(
             rulebase,

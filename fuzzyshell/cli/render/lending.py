@@ -6,7 +6,7 @@ from rich.text import Text
 from fuzzyshell.cli.console import out
 from fuzzyshell.cli.render.measures import grid
 from fuzzyshell.differences.swaps import Swaps
-from fuzzyshell.evaluation.listings import Listing, strategy_listing, verdict
+from fuzzyshell.evaluation.listings import Listing, outcome, strategy_listing, verdict
 from fuzzyshell.evaluation.strategy import Strategy
 from fuzzyshell.prose import plural
 
@@ -21,6 +21,8 @@ def print_strategy(strategy: Strategy, test: Strategy | None = None, is_fitted: 
         _print(strategy_listing(test, marked), [])
     if best := strategy.wanted or strategy.marked("most profit"):
         out.print("", verdict(strategy, best), style="bold", sep="\n")
+        if test:  # the rate on rows that a fit has used is too good
+            out.print(f"On the test rows, it {outcome(test, best)}", style="bold")
         out.print(strategy.advice(best))
 
 
