@@ -101,7 +101,7 @@ def command(
             counts.add_row(name, *(f"{count:,}" for count in row.values()))
         out.print("", counts)
     if found.strategy:
-        print_strategy(found.strategy, found.test and found.test.strategy, found.seen == "fitted")
+        print_strategy(found.strategy, found.test.strategy if found.test else None, found.seen == "fitted")
 
 
 def _print_figures(found: Evaluation, title: str = "") -> None:
