@@ -108,9 +108,7 @@ def swap_sets(
     notes = _notes(tallies["newly_approved"], int((loans.weights == 0).sum()))
     if fitted := [side for side, each in (("old", before), ("new", after)) if _was_fitted(each, wanted)]:
         which = " and the ".join(fitted)
-        notes.append(
-            f"The {which} rules were fitted on rows of this data, so they look better than they are."
-        )
+        notes.append(f"The {which} rules were fitted on rows of this data, so they look too good here.")
     return Swaps(chosen.name, was.words, now.words, loans.bad, tallies, notes, *swapped)
 
 

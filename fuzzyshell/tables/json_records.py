@@ -32,8 +32,8 @@ _LIST_THEN_MORE = re.compile(rb"\W*\[[^\n]*\][ \t\r]*\n\s*[\[{]")
 _LONG_NUMBER = re.compile(r"\d[\d.]{16}|\d[eE][-+]?\d{3}")  # which a float may not hold
 _STRING_OR_CONSTANT = re.compile(r""""[^"\\]*(?:\\.[^"\\]*)*"|(NaN|-?Infinity)""")
 _RESULT_START = re.compile(r'\{\s*"record"\s*:\s*')
-_RESULT_KEYS = {"record", "outputs", "missing", "error", "reasons"}
-_OUTCOME_KEYS = {"value", "band", "interval", "interval_bands", "defaulted", "policies"}
+_RESULT_KEYS = {"record", "outputs", "shown", "missing", "error", "reasons", "reason_codes"}
+_OUTCOME_KEYS = {"value", "points", "band", "degrees", "interval", "interval_bands", "defaulted", "policies"}
 
 
 class Item(NamedTuple):
