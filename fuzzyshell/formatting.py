@@ -1,6 +1,7 @@
 """Numbers as people read them, in messages, tables and pages. `language.spell` writes them for rule files."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 
 from fuzzyshell.model import ROUNDINGS, Band, Call, Input, Let, Output, Variable, find
@@ -124,4 +125,6 @@ def computed(value: float, variable: Variable) -> str:
 def with_unit(value: float, variable: Variable) -> str:
     """A variable's number and its unit: 80%, 6 months."""
     number, unit = computed(value, variable), variable.unit or ""
+    if number == "1":
+        unit = re.sub(r"^(day|week|month|year|point)s\b", r"\1", unit)
     return f"{number} {unit}" if unit and not unit.startswith("%") else number + unit

@@ -72,9 +72,9 @@ def from_data(shapley: Shapley, data: Array, mark: PassMark | None, against: str
     most = max(FEWEST_SAMPLED, MOST_COALITIONS // max(shapley.coalitions, 1))
     if len(rows) > most and not (ranker.is_scorecard and shapley.is_exact):
         rows = rows[((np.arange(most) + 0.5) * len(rows) / most).astype(int)]
-        count = f"{most:,} of the {count}"
+        group = f"the average of {most:,} of the {count}"
     else:
-        count = f"the {count}"
+        group = f"the average of the {count}" if len(rows) > 1 else "the only applicant"
     members = data[:, rows]
     points, some = ranker.factor_points(members), at_most(SAMPLE, len(rows))
     baseline = _baseline(shapley, points[:, some])
@@ -88,7 +88,7 @@ def from_data(shapley: Shapley, data: Array, mark: PassMark | None, against: str
     names = [each.variable.name for each in ranker.factors]
     return Reference(
         ranker.output.name,
-        f"the average of {count} {who}",
+        f"{group} {who}",
         value,
         ranker.band_of(value),
         record_at(ranker.model, _like_the_group(ranker, members[:, some], own, values)),
@@ -112,7 +112,7 @@ def _group(ranker: Ranker, data: Array, mark: PassMark | None, against: str) -> 
             if mark.rank is None
             else ranking.rank >= mark.rank
         )
-        rows, who = np.flatnonzero(passes & ranking.is_from_rules), f"who only just reach {mark.words}"
+        rows = np.flatnonzero(passes & ranking.is_from_rules)
         if not len(rows):
             raise FuzzyshellError(
                 f"No applicant in the data reaches {mark.words} from the rules alone, with no policy and no "
@@ -122,6 +122,8 @@ def _group(ranker: Ranker, data: Array, mark: PassMark | None, against: str) -> 
         last = min(max(FEWEST_NEAREST, round(len(rows) * NEAREST_SHARE)), len(rows)) - 1
         highest = np.partition(scores, last)[last]
         rows = rows[scores <= highest + SAME_SCORE * abs(highest)]  # equal scores are all in, or all out
+        verb = "only just reach" if len(rows) < len(scores) else "reach" if len(rows) > 1 else "reaches"
+        who = f"who {verb} {mark.words}"
     # Among equal scores, the cells give the order.
     cells = sum(np.nan_to_num(x[rows], nan=-1) / (at + math.pi) for at, x in enumerate(data)) + 0.0 * rows
     return rows[np.lexsort([cells, ranking.goodness[rows]])], who

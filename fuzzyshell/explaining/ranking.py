@@ -10,7 +10,7 @@ import numpy as np
 from fuzzyshell.engine import Circuit, Engine
 from fuzzyshell.engine.margins import band_edge
 from fuzzyshell.explaining.factors import factors, with_coded_lets_as_inputs
-from fuzzyshell.graph.nodes import NAN, Node, any_of, where
+from fuzzyshell.graph.nodes import FALSE, NAN, Node, any_of, where
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.rulebase import RuleBase
 
@@ -44,6 +44,7 @@ class Ranker:
         self._policies = rulebase.engine.view(
             lambda circuit: [holds & ~circuit.refused for _, holds in circuit.policies]
         )
+        self._stopped = rulebase.engine.view(lambda circuit: [self.stopped_node(circuit)])
         self._view = rulebase.engine.view(self._select)
 
     def __reduce__(self) -> tuple[type[Ranker], tuple[RuleBase, str]]:
@@ -72,6 +73,23 @@ class Ranker:
         """Whether each policy holds at each point, with a row for each policy."""
         size = points.shape[1]
         return np.array(self._policies.many(list(points), size), bool).reshape(len(self.model.policies), size)
+
+    def stopped(self, points: Array) -> Array:
+        """Whether the rules give each point the best band, and only a policy keeps it from there."""
+        return self._stopped.many(list(points), points.shape[1])[0]
+
+    def stopped_node(self, circuit: Circuit) -> Node:
+        name, bands = self.output.name, self.output.bands
+        if len(bands) < 2:
+            return FALSE
+        result = circuit.results[name]
+        reaches = result.margin.reaches(result.value, bands[-1 if self.sign > 0 else 1].start)
+        is_capped = any_of(
+            holds
+            for policy, holds in circuit.policies
+            if any(cap.output == name and cap.band != self.bands[-1] for cap in policy.caps)
+        )
+        return is_capped & (reaches if self.sign > 0 else ~reaches)
 
     def factor_nodes(self, circuit: Circuit) -> list[Node]:
         return _given(circuit, (each.variable.name for each in self.factors))

@@ -53,7 +53,7 @@ class Reason:
         if self.cause.categories and all(_CODE.fullmatch(each) for each in self.cause.categories):
             return [self.label]
         values = plainly(self.cause, self.value)
-        if self.value != self.reference:
+        if self.reference not in (self.value, None):
             values += f", against {plainly(self.cause, self.reference, with_unit=False)}"
         if self.label.removesuffix(PROTECTED) == self.cause.title:
             return [f"{self.label}: {values}"]
@@ -188,9 +188,8 @@ class Reasons:
     @cached_property
     def index(self) -> Array:
         """The first to the fourth reason of each record, as positions in `names`; -1 for none."""
-        return self._notifier.causes.index(
-            self._ranker.held(self._records), self._effects * (self._rate != 0)
-        )
+        counts = (self._rate != 0) & ~self._ranker.stopped(self._records)
+        return self._notifier.causes.index(self._ranker.held(self._records), self._effects * counts)
 
     @property
     def codes(self) -> list[Array]:

@@ -187,9 +187,9 @@ def test_a_saved_reference_gives_the_same_reasons(name, has_data, tmp_path):
 def test_words_layout_and_policies_may_change_after_saving(saved):
     edited = format_text(CARD.replace("Debt is too high", "Too much debt").replace("0.45", "0.450"))
     edited += '# New\ninput fraud yes or no\npolicy "Fraud"\n if fraud is yes then risk is "Decline"\n'
-    record = {"debt": 90, "years": 20, "record": "clean", "renting": "no", "savings": 50, "fraud": "yes"}
+    record = {"debt": 90, "years": 0, "record": "clean", "renting": "no", "savings": 0, "fraud": "yes"}
     found = fuzzyshell.explain(loads(edited), record, saved).reasons
-    assert [each.label for each in found] == ["Fraud", "Too much debt"]
+    assert [each.label for each in found[:2]] == ["Fraud", "Too much debt"]
 
 
 @pytest.mark.parametrize(
@@ -225,6 +225,36 @@ def test_a_damaged_reference_is_refused(saved, pattern, new):
 
 
 # Exports, and one record at a time
+
+
+def test_an_applicant_whom_only_a_policy_stops_is_given_only_that_policy():
+    found = fuzzyshell.reasons(SHIPPED / "conforming.frules", SHIPPED / "samples" / "conforming.csv")
+    assert [each.code for each in found[5]] == ["P03"] and found.effects["reserves"][5] < 0
+    rules = loads(CARD + 'policy "Renting"\nreason "P1"\nif renting is yes then risk is "Decline"\n')
+    table = applicants()
+    explainer, totals = Explainer(rules, data=table), card_in_points(table)[1]
+    second = explainer.reasons(table).codes[1][table["renting"] == "yes"]
+    assert [code is None for code in second] == list(totals[table["renting"] == "yes"] >= 560)
+
+
+@pytest.mark.parametrize(
+    ("scores", "words"),
+    [
+        ([0, 1], "the only applicant who reaches 1"),
+        ([0, 1, 9], "the average of the 2 applicants who reach 1"),
+        (range(99), "the average of the 25 applicants who only just reach 1"),
+    ],
+)
+def test_the_words_for_a_small_group(scores, words):
+    rules = loads("input a\noutput y\nhigher is better\nalways y += a")
+    assert Explainer(rules, data={"a": list(scores)}, cutoff=1).reference.source == words
+
+
+@pytest.mark.parametrize(("years", "words"), [(1, "job: 1 year"), (2, "job: 2 years")])
+def test_a_value_is_not_shown_against_a_missing_one(years, words):
+    rules = loads('input job in "years"\noptional, counts as 5\noutput y\nhigher is better\nalways y += job')
+    assert fuzzyshell.explain(rules, {"job": years}, {"job": None}).reasons[0].text == words
+
 
 JOINT = """
 input debt from 0 to 100
