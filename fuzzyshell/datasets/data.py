@@ -24,6 +24,7 @@ from fuzzyshell.records.keys import plain_key, spellings
 from fuzzyshell.records.scales import refuse_wrong_scales, samples
 from fuzzyshell.records.types import ColumnLike, DataLike
 from fuzzyshell.tables import DataFile
+from fuzzyshell.tables.json_records import JsonTable, encode_items
 
 FOOTER = "notes or totals under the table"
 
@@ -35,12 +36,12 @@ class DataError(FuzzyshellError):
 class _Part:
     """One table as it was given. Each is read by itself, since it has its own ways to write a number."""
 
-    def __init__(self, table: Any, name: str | None = None, records: list[Any] | None = None) -> None:
+    def __init__(self, table: Any, name: str | None = None, records: Sequence[Any] = ()) -> None:
         if isinstance(table, list) and all(isinstance(record, Mapping) for record in table):
-            records, keys = table, dict.fromkeys(key for record in table for key in record)
+            records, keys = [table], dict.fromkeys(key for record in table for key in record)
             table = {key: [record.get(key) for record in table] for key in keys}
         self.table, self.name = table, name
-        self.records = records  # kept, so that each is read as `infer` would read it
+        self.records = records  # in blocks, so that each is read as `infer` would read it
         self.headers, self.columns = split(table)
         self.size = len(self.columns[0]) if self.columns else 0
 
@@ -51,7 +52,10 @@ class _Part:
 
     def encode(self, inputs: Sequence[Input], by_record: bool) -> Encoded:
         find_columns(inputs, self.headers)
-        encoded = encode(inputs, self.records if by_record and self.records is not None else self.table)
+        if by_record and self.records:
+            encoded = Encoded.joined([encode_items(inputs, block) for block in self.records])
+        else:
+            encoded = encode(inputs, self.table)
         if encoded.size != self.size:
             raise DataError(
                 f"The columns differ in length: some have {self.size:,} rows, and some {encoded.size:,}."
@@ -104,7 +108,6 @@ class Data:
             self._add_fed_headers(self.feed, inputs)
 
     def _from_file(self, file: DataFile, inputs: Sequence[Input]) -> _Part:
-        from fuzzyshell.tables.json_records import JsonTable
         from fuzzyshell.tables.reading import open_table, whole_frame
 
         with open_table(DataFile.of(file, on_note=str), inputs) as table:  # the footer is counted instead
@@ -112,7 +115,7 @@ class Data:
             frame = whole_frame(table, self.feed.to(inputs).sources if self.feed else inputs)
             self.left_out += Counter({FOOTER: len(table.footer)})
             is_json = isinstance(table, JsonTable)
-            records = [record for block in table.blocks() for record in block.rows] if is_json else None
+            records = [block.rows for block in table.blocks()] if is_json else []
         return _Part(frame, os.path.basename(file).removeprefix("-"), records)
 
     def _add_fed_headers(self, feed: Feed, inputs: Sequence[Input]) -> None:

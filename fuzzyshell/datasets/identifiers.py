@@ -108,6 +108,8 @@ def _repeats(data: Data, header: Any, rows: np.ndarray) -> Counter[str] | None:
     if not (names_borrower or _BORROWER_OR_CATEGORY.fullmatch(words) or says_identifier(header)):
         return None
     names = _texts(data, header, rows)
+    if len(set(names)) == len(names):
+        return None
     counts = Counter({name: count for name, count in Counter(names).items() if fold(name) not in BLANKS})
     if len(counts) < FEWEST_GROUPS or len(counts) == counts.total():
         return None

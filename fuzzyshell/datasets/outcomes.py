@@ -51,7 +51,7 @@ def count_values(data: Data, name: str, text: str) -> CountedValues:
     values = np.where(np.isnan(codes) | is_neither, np.nan, is_yes)
     cells = np.fromiter(data.cells(name), object, data.size)
     kinds = {"1": is_yes, "0": values == 0, "neither": is_neither}
-    counts = {kind: Counter(str(cell).strip() for cell in cells[rows]) for kind, rows in kinds.items()}
+    counts = {kind: Counter(map(str.strip, map(str, cells[rows]))) for kind, rows in kinds.items()}
     absent = [each for at, each in enumerate(listed) if not (codes == at).any()]
     notes = [_on_absent(name, each, counts, is_fatal=not is_yes.any() and each in yes) for each in absent]
     if len(listed) > 1 or len(counts["0"]) > 1:

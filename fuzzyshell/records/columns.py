@@ -178,13 +178,7 @@ def encode_records(inputs: Sequence[Input], records: Sequence[Any]) -> Encoded:
                 column[where] = np.fromiter([record[key] for record in group], object, len(group))
             else:
                 column[where] = place
-    # Under "?" each number goes by its own mark, and one that needs the rest of its record is left unread.
-    values = [
-        read_dates(reader, column)
-        if reader.variable.is_date
-        else np.array(_read(reader, *_separate(column), "" if reader.variable.categories else "?"))
-        for reader, column in zip(finder.readers, cells, strict=True)
-    ]
+    values = list(map(read_unaided, finder.readers, cells))
     needs_more = np.zeros(len(records), bool)
     for column in values:
         needs_more |= np.isinf(column) | (may_nest & np.isnan(column))
@@ -194,6 +188,13 @@ def encode_records(inputs: Sequence[Input], records: Sequence[Any]) -> Encoded:
             for at, value in enumerate(finder.values(found, record)):
                 cells[at][row], values[at][row] = found[at], value
     return Encoded(values, len(records), cells)
+
+
+def read_unaided(reader: CellReader, column: Column) -> Floats:
+    """Each cell by itself. A number that needs the rest of its record for its decimal mark is left unread."""
+    if reader.variable.is_date:
+        return np.array(read_dates(reader, column))
+    return np.array(_read(reader, *_separate(column), "" if reader.variable.categories else "?"))
 
 
 def _refuse_bare_fractions(
@@ -272,8 +273,10 @@ def _settle(inputs: Sequence[Input], texts: list[pl.Series | None], others: Iter
     asked = {str(i): text for i, text in enumerate(texts) if text is not None and not inputs[i].categories}
     if not asked:
         return [""] * len(texts)
-    from fuzzyshell.records.text import decimal_marks, has_two_faced
+    from fuzzyshell.records.text import decimal_marks, has_two_faced, needs_no_vote
 
+    if all(map(needs_no_vote, asked.values())):
+        return ["." if str(i) in asked else "" for i in range(len(texts))]
     marks = decimal_marks([asked])
     if any(marks[name] not in (".", ",") and has_two_faced(text) for name, text in asked.items()):
         for i, values in enumerate(others):

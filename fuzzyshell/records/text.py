@@ -90,6 +90,13 @@ def shows_point(column: pl.Series) -> bool:
     return any(part.str.contains(_SHOWS["."]).any() for part in (column.head(_FEW_CELLS), column))
 
 
+def needs_no_vote(column: pl.Series) -> bool:
+    """Whether a count could only come to a decimal point, or change nothing."""
+    if may_lack_threads() or column.str.contains(_SIGNS_OF[","]).any():
+        return False
+    return not column.str.contains(".", literal=True).any() or shows_point(column)
+
+
 def _votes(column: pl.Series) -> dict[Mark, int]:
     """One look at all the text together rules out most marks, for a fraction of the cost of counting."""
     if may_lack_threads():

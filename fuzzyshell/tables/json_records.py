@@ -71,28 +71,57 @@ class JsonTable(Table):
 
     @cached_property
     def headers(self) -> list[str]:  # type: ignore[override]
-        return list({key: None for block in self.blocks() for item in block.rows for key in _fields(item)})
+        found: dict[str, None] = {}
+        for block in self.blocks():
+            records = block.rows if isinstance(block.rows, list) else [block.rows[0]]
+            found |= {key: None for item in records for key in _fields(item)}
+        return list(found)
 
     def blocks(self) -> Iterator[Block]:
+        """After a full block of lines that are all alike, the next ones are tried by column."""
         with self.source.open() as stream:
-            items = _Scanner(self.source, stream).items(self.is_list)
-            yield _block(list(islice(items, self._block_rows)), self.source.progress(stream))
-            while some := list(islice(items, self._block_rows)):
-                yield _block(some, self.source.progress(stream))
+            scanner = _Scanner(self.source, stream)
+            items = scanner.items(self.is_list)
+            some = list(islice(items, self._block_rows))
+            while True:
+                yield (block := _block(some, self.source.progress(stream)))
+                if len(some) == self._block_rows and not self.is_list:
+                    yield from self._alike_blocks(scanner, block)
+                if not (some := list(islice(items, self._block_rows))):
+                    return
+
+    def _alike_blocks(self, scanner: _Scanner, last: Block) -> Iterator[Block]:
+        from fuzzyshell.tables.json_lines import Layout
+
+        assert isinstance(last.rows, list)
+        layout, size = Layout.of(last.rows), min(sum(map(len, last.texts)), LONGEST_LINE // 4)
+        while layout and (records := layout.read(lines := scanner.whole_lines(size))):
+            scanner.at += len(lines)
+            yield Block(records, self.source.progress(scanner.stream))
 
     def frame(self, block: Block) -> pl.DataFrame:
         from fuzzyshell.tables.frames import frame_of
+        from fuzzyshell.tables.json_lines import AlikeRecords
 
+        rows, texts = block.rows, block.texts
+        if isinstance(rows, AlikeRecords):
+            if rows.frame.columns == self.headers and not rows.lines.str.contains(_LONG_NUMBER.pattern).any():
+                return rows.frame
+            texts = rows.lines.to_list()
         records = [
             _fields(_EXACT.decode(text) if _LONG_NUMBER.search(text) else item)
-            for item, text in zip(block.rows, block.texts, strict=True)
+            for item, text in zip(rows, texts, strict=True)
         ]
         names = distinct([key.encode(errors="replace").decode() for key in self.headers])
         return frame_of(names, ([record.get(key) for record in records] for key in self.headers))
 
     def read(self, inputs: Sequence[Input], block: Block) -> Encoded:
-        assert isinstance(block.rows, list)
-        return encode_records(inputs, block.rows)
+        return encode_items(inputs, block.rows)
+
+
+def encode_items(inputs: Sequence[Input], rows: Any) -> Encoded:
+    """The rows of a block as floats: a list of records, or `AlikeRecords`."""
+    return encode_records(inputs, rows) if isinstance(rows, list) else rows.encode(inputs)
 
 
 def with_record(text: str, result: dict[str, Any], indent: int | None = None) -> str:
@@ -185,6 +214,12 @@ class _Scanner:
         if self.peek():
             self.fail("Expecting nothing after the list", self.at)
 
+    def whole_lines(self, size: int) -> str:
+        """About so many characters of what comes next, up to the end of a line. It does not move on."""
+        while len(self.text) - self.at < size and self.advance(size):
+            pass
+        return self.text[self.at : max(self.text.rfind("\n", self.at, self.at + size), self.at)]
+
     def peek(self) -> str:
         while not (found := _NOT_SPACE.search(self.text, self.at)):
             self.at = len(self.text)
@@ -227,11 +262,11 @@ class _Scanner:
             return 'Expecting a record, such as {"income": 52000}'
         return error.msg.removesuffix(" starting at").removesuffix(" at")
 
-    def advance(self) -> bool:
+    def advance(self, size: int = 0) -> bool:
         held = len(self.text) - self.at
         if held > LONGEST_LINE:
             self.fail(f"The record is over {LONGEST_LINE >> 20} MB, which is the limit", self.at)
-        data = whole_characters(self.stream, max(PIECE_BYTES, held))
+        data = whole_characters(self.stream, max(PIECE_BYTES, held, size - held))
         if data:
             self.line, self.column = self.place(self.at)
             self.text, self.at = self.text[self.at :] + self.source.text(data), 0

@@ -17,6 +17,7 @@ from fuzzyshell.records import Encoded, find_columns
 from fuzzyshell.records.keys import free_names
 from fuzzyshell.records.text import text_series
 from fuzzyshell.rulebase import RuleBase
+from fuzzyshell.tables.json_lines import AlikeRecords
 from fuzzyshell.tables.json_records import JsonTable, one_line, with_record
 from fuzzyshell.tables.table import Block, Table
 from fuzzyshell.tables.writing import json_objects
@@ -67,7 +68,7 @@ class Scored:
     def numeric_columns(self) -> set[str]:
         """The columns in which every cell was read as a number, and so cannot be a formula."""
         rows, inputs = self.block.rows, self.rules.model.inputs
-        if isinstance(rows, list) or self.table.feed:
+        if isinstance(rows, Sequence) or self.table.feed:
             return set()
         places = find_columns(inputs, self.table.headers)
         return {
@@ -86,7 +87,9 @@ class Scored:
             if always_with_record:
                 return text_series(list(map(with_record, self.block.texts, decisions)))
             return text_series([json.dumps(decision) for decision in decisions])
-        if isinstance(self.block.rows, list):
+        if isinstance(self.block.rows, AlikeRecords):
+            records = self.block.rows.lines
+        elif isinstance(self.block.rows, list):
             records = text_series(list(map(one_line, self.block.texts)))
         else:
             records = json_objects(self.table.own_columns(self.block))

@@ -31,10 +31,10 @@ BLOCK_CELLS = 1_000_000
 class Block:
     """Some rows of a table, or some JSON records. `faults` are the rows whose cells are out of place.
 
-    `texts` has each JSON record as it was written.
+    `texts` has each JSON record as it was written, unless the rows are `AlikeRecords`, which have their own.
     """
 
-    rows: pl.DataFrame | list[Any]
+    rows: pl.DataFrame | Sequence[Any]
     progress: float
     faults: dict[int, str] = field(default_factory=dict)
     texts: Sequence[str] = ()
@@ -60,7 +60,7 @@ class Table(ABC):
 
     def frame(self, block: Block) -> pl.DataFrame:
         """The block as a table, for reading its values."""
-        assert not isinstance(block.rows, list)
+        assert not isinstance(block.rows, Sequence)
         return block.rows
 
     def own_columns(self, block: Block) -> pl.DataFrame:

@@ -1,0 +1,113 @@
+"""JSON Lines that are read by column give what each record gives alone."""
+
+import json
+import random
+
+import numpy as np
+import pytest
+
+from fuzzyshell import Feed, UsageError, loads
+from fuzzyshell.datasets.data import Data
+from fuzzyshell.tables import json_records, open_table
+from fuzzyshell.tables.json_lines import AlikeRecords, Layout
+from fuzzyshell.tables.scoring import score_table
+
+RULES = loads("""
+input amount from -1e12 to 1e12
+    optional, counts as 1
+    missing when 999
+input count from 0 to 50
+    optional, counts as 2
+input `größe (m)`
+input grade one of 1, 2, good
+    optional, counts as good
+input owner yes or no
+input opened date
+    optional, skips rules
+input absent
+    optional, counts as 3
+output y
+always y += amount + count + `größe (m)` + absent
+if grade is good and owner is yes then y += 1
+if opened < "2020-01-01" then y += 2
+""")
+USUAL = {
+    "amount": ["12.5", "999", "-0.0", "1e3", "2.5E-7", "null", "7", "2e12"],
+    "count": ["1", "0", "51", "null", "-0"],
+    "größe (m)": ['"1,5"', '"1.500"', '"2.25"', '"x"', '""', '"n/a"', "null"],
+    "grade": ["1", "2", "7", "null"],
+    "owner": ["true", "false", "null"],
+    "opened": ['"2019-03-04"', '"2021-03-04"', '"03/04/2021"', "null"],
+    "note": ['"1,25"', '"a \\"b\\" \\\\ \\u00e9\\n"', '"é {"', "null"],
+}
+ODD = ["NaN", "1e999", "1" * 25, "0.1234567890123456789", '"5"', "true", "2.5", "[1]", '{"absent": 4}']
+ODD += [
+    '"{\\"absent\\": 4}"',
+    '"\\u007b\\"absent\\": 4}"',
+    '"\\ud800"',
+    '1, "count": 2',
+    '1, "absent_value": 2',
+]
+
+
+def lines_of(seed, size=400):
+    choose = random.Random(seed)
+    for _ in range(size):
+        values = {key: choose.choice(each) for key, each in USUAL.items()}
+        if choose.random() < 0.02:
+            values[choose.choice(list(USUAL))] = choose.choice(ODD)
+        yield "{" + ", ".join(f"{json.dumps(k, ensure_ascii=seed % 2)}: {v}" for k, v in values.items()) + "}"
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(json_records, "BLOCK_CELLS", 800)
+
+
+def results(path):
+    with open_table(path) as table:
+        blocks = list(score_table(RULES, table))
+        lines = [line for each in blocks for line in each.json_lines(True)]
+        rows = sum(len(table.frame(each.block)) for each in blocks)
+    return lines, rows, sum(isinstance(each.block.rows, AlikeRecords) for each in blocks)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_columns_give_what_records_give(seed, tmp_path, monkeypatch):
+    ending = ["\n", "\r\n", "\n\n", " \n"][seed]
+    (path := tmp_path / "d.jsonl").write_bytes(ending.join(lines_of(seed)).encode())
+    *found, by_column = results(path)
+    monkeypatch.setattr(Layout, "of", lambda records: None)
+    assert by_column > 2 and results(path) == (*found, 0)
+
+
+@pytest.mark.parametrize("key", ["absent_value", "loan.absent", "absnt"])
+def test_a_key_that_may_be_an_input_refuses_every_record(key, tmp_path):
+    record = {"größe (m)": 1, "owner": True, key: 5}
+    (path := tmp_path / "d.jsonl").write_text((json.dumps(record) + "\n") * 100)
+    assert list(RULES.infer_many(path).errors.values()) == [RULES.decide(record).error] * 100
+
+
+def test_data_to_learn_from_is_read_as_data_to_score(tmp_path):
+    (path := tmp_path / "d.jsonl").write_text("\n".join(lines_of(0, 200)), encoding="utf-8")
+    alone = [
+        RULES.decide(json.loads(line)).encoded for line in lines_of(0, 200) if line.count('"count"') == 1
+    ]
+    is_kept = [line.count('"count"') == 1 for line in lines_of(0, 200)]
+    np.testing.assert_array_equal(
+        np.transpose(Data(path).encode(RULES.model.inputs[:6]).columns)[is_kept], np.array(alone)[:, :6]
+    )
+
+
+def test_every_digit_is_read(tmp_path):
+    generator = np.random.default_rng(0)
+    numbers = (generator.normal(size=600) * 10.0 ** generator.integers(-20, 12, 600)).tolist()
+    (path := tmp_path / "d.jsonl").write_text("".join(f'{{"given":{x!r}}}\n' for x in numbers))
+    rules = loads("input x\noutput y\nalways y += x\n")
+    assert rules.infer_many(path, feed=Feed("x = given"))["y"].value.tolist() == numbers
+
+
+def test_a_broken_line_far_down_is_named(tmp_path):
+    (path := tmp_path / "d.jsonl").write_text('{"count": 1}\n' * 300 + '{"count": 01}\n{"count": 1}\n')
+    with pytest.raises(UsageError, match="line 301, column 12"):
+        RULES.infer_many(path)
