@@ -5,8 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from typing import Any
 
-import numpy as np
-
 from fuzzyshell.graph.nodes import Node, walk
 from fuzzyshell.graph.primitives import PRIMITIVES, PYTHON_NAMES
 
@@ -87,16 +85,6 @@ def scalar_function(
         *lines,
         f"return ({''.join(f'{r}, ' for r in results)})",
     ]
-    namespace: dict[str, Any] = PYTHON_NAMES | {
-        name: _for_one_record(function) for function, name in kernels.items()
-    }
+    namespace: dict[str, Any] = PYTHON_NAMES | {name: function.one for function, name in kernels.items()}
     exec("def run(values):\n " + "\n ".join(body), namespace)
     return namespace["run"]
-
-
-def _for_one_record(function: Callable[..., Any]) -> Callable[..., list[float]]:
-    def run(*values: float) -> list[float]:
-        with np.errstate(all="ignore"):
-            return [part.item() for part in function(*np.array(values)[:, None])]
-
-    return run

@@ -20,7 +20,7 @@ from fuzzyshell.exchange.sizes import may_fade, of_inputs, sizes
 from fuzzyshell.feeds import FedInputs, FeedLike
 from fuzzyshell.fuzzy.mamdani.kernels import Aggregate, Defuzzifier
 from fuzzyshell.fuzzy.mamdani.outlines import PLACE
-from fuzzyshell.graph.nodes import FALSE, Node, column, walk
+from fuzzyshell.graph.nodes import FALSE, Node, walk
 from fuzzyshell.graph.primitives import PRIMITIVES, PYTHON_NAMES
 from fuzzyshell.graph.scalars import statements
 from fuzzyshell.model import Input, Level
@@ -80,7 +80,7 @@ def decide(record):
 {support}
 
 
-_UNSTATED = {unstated}
+{tables}_UNSTATED = {unstated}
 _scorer = ModuleScorer([Input(**_UNSTATED | each) for each in INPUTS], OUTPUTS, CHECKS, REASONS, rules)
 {feeding}'''
 FEEDING = """
@@ -131,6 +131,7 @@ def write_python(rules: RuleBase, reasons: NoticeSource | None = None, feed: Fee
         support=re.sub(r"\n\n\n(?=\w+ = )", "\n\n", "\n\n\n".join(writer.bundle.definitions)),
         unstated=_data({field: getattr(_PLAIN, field) for field in FIELDS}),
         feeding=FEEDING.format(**_feed_data(fed)) if fed else "",
+        tables="".join(f"{each}\n" for each in writer.tables),
     )
 
 
@@ -174,6 +175,7 @@ class FunctionWriter:
         self.bundle = Bundle(given=["Input"])
         self.bundle.add(f"{__name__}.scoring", "ModuleScorer")
         self.helpers: list[str] = []
+        self.tables: list[str] = []
         self._kernels: dict[tuple[object, ...], str] = {}
 
     def rules(self, circuit: Circuit, reasons: Sequence[Node]) -> str:
@@ -246,36 +248,24 @@ class FunctionWriter:
     def _kernel(self, kernel: Defuzzifier) -> str:
         key = kernel.method, kernel.aggregates
         if key not in self._kernels:
-            self.bundle.add(f"{__name__}.defuzzifiers", "defuzzified")
+            for used in ("defuzzified", "Recipe", "tabulated", "Sets"):
+                self.bundle.add(Defuzzifier.__module__, used)
             name = self._kernels[key] = f"{kernel.method}_{len(self._kernels) + 1}"
             sides = ["_lower", "_upper"] if len(kernel.aggregates) > 1 else [""]
             sets = [
-                self._sets(name + side, aggregate, kernel.method.endswith("maxima"))
-                for side, aggregate in zip(sides, kernel.aggregates, strict=True)
+                self._sets(name + side, each) for side, each in zip(sides, kernel.aggregates, strict=True)
             ]
-            call = _listed([repr(kernel.method), "heights", *sets], "()")
-            self.helpers.append(_function(f"{name}(*heights)", [f"return defuzzified{call}"]))
+            table = f"{name.upper()}_TABLE"
+            self.tables.append(f"{table} = {kernel.recipe!r}, tabulated{_listed(sets, '()')}")
+            self.helpers.append(_function(f"{name}(*heights)", [f"return defuzzified(*{table}, heights)"]))
         return self._kernels[key]
 
-    def _sets(self, name: str, aggregate: Aggregate, for_maxima: bool) -> str:
-        heights = [column(1 + index) for index in range(len(aggregate.which))]
-        names = {PLACE: "place"} | {node: f"height_{node.value}" for node in heights}
-        arguments = ", ".join(names.values())
-        names |= {
-            node: f"set_{at}" for at, node in enumerate(aggregate.outline.degrees, start=1) if node.args
-        }
-        union = aggregate.degree(heights)
-        lines, (degree,) = self._statements([union], names)
-        self.helpers.append(_function(f"{name}_union({arguments})", [*lines, _wrapped(f"return ({degree})")]))
-        fields = [f"{name}_union", len(heights), aggregate.outline.turns.tolist()]
-        if for_maxima:
-            fields += [f"grid={aggregate.grid.tolist()}", f"on_grid={aggregate.aggregation == 'max'}"]
-        elif kinks := aggregate.switches(heights):
-            lines, spelled = self._statements(kinks, names)
-            body = [*lines, _wrapped(f"return ({', '.join(spelled)},)")]
-            self.helpers.append(_function(f"{name}_switches({arguments})", body))
-            fields.append(f"{name}_switches")
-        return _wrapped(f"Sets({', '.join(map(str, fields))})")
+    def _sets(self, name: str, aggregate: Aggregate) -> str:
+        lines, degrees = self._statements(aggregate.outline.degrees, {PLACE: "place"})
+        returned = _wrapped(f"return ({', '.join(degrees)},)")
+        self.helpers.append(_function(f"{name}_sets(place)", [*lines, returned]))
+        sample = f"lambda places: list(zip(*map({name}_sets, places)))"
+        return _wrapped(f"Sets({', '.join(map(str, [sample, *aggregate.sets[1:]]))})")
 
 
 def _keeping_nan(circuit: Circuit, roots: Sequence[Node]) -> dict[Node, str]:

@@ -2,10 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
-
-import numpy as np
 
 from fuzzyshell.fuzzy.averages import Crisp, average, between, karnik_mendel
 from fuzzyshell.fuzzy.mamdani.edges import area_and_moment
@@ -48,15 +46,17 @@ class Mamdani:
         ):
             area, moment = area_and_moment(edges)
             return area, aggregate.place(ratio(moment, area))
-        if (method, self.implication, self.aggregation) == ("centroid", "product", "sum"):
-            # Each set is only scaled, so it is measured once.
-            whole = [
-                self._searched(method, [replace(aggregate, which=(index,))], [ONE])
-                for index in aggregate.which
-            ]
-            areas = [height * area for height, (area, *_) in zip(heights, whole, strict=True)]
-            return total(areas), average(areas, [center for _, center, *_ in whole]).value
-        size, value, *_ = self._searched(method, [aggregate], heights)
+        is_scaled = self.implication == "product"
+        if (method, self.aggregation) == ("centroid", "sum") and (is_scaled or not self.is_learning):
+            # Each set is measured alone, and only once if it is only scaled.
+            alone = [_defuzzifier(method, [aggregate.alone(at)]) for at in range(aggregate.which[-1] + 1)]
+            areas, centers = [], []
+            for height, index in zip(heights, aggregate.which, strict=True):
+                area, center, *_ = self._searched(alone[index], [ONE if is_scaled else height])
+                areas.append(height * area if is_scaled else area)
+                centers.append(center)
+            return total(areas), average(areas, centers).value
+        size, value, *_ = self._searched(_defuzzifier(method, [aggregate]), heights)
         if method.endswith("maxima") and self.aggregation != "max":
             for limit in self.limits:
                 value = where(abs(value - limit) < SUMMIT * (self.range[1] - self.range[0]), limit, value)
@@ -68,7 +68,7 @@ class Mamdani:
             self._aggregate(rules, side) for side in (LOWER, UPPER)
         )
         size, left, right, *middle = self._searched(
-            "karnik_mendel", [lower, upper], [*lower_heights, *upper_heights]
+            _defuzzifier("karnik_mendel", [lower, upper]), [*lower_heights, *upper_heights]
         )
         return Crisp(middle[0], size > 0, (left, right)) if middle else between((left, right), size > 0)
 
@@ -93,18 +93,19 @@ class Mamdani:
         which = tuple(index for index, shared in enumerate(weights.values()) for _ in shared)
         outline = Outline(tuple(weights), *self.range, self.landmarks)
         heights = [weight for shared in weights.values() for weight in shared]
-        return Aggregate(outline, which, self.implication, self.aggregation, self.limits), heights
+        return Aggregate(outline, which, self.implication, self.aggregation), heights
 
-    def _searched(self, method: str, aggregates: Sequence[Aggregate], heights: Sequence[Node]) -> list[Node]:
-        parameters = _parameters(aggregates)
-        defuzzifier = Defuzzifier(method, tuple(aggregates), parameters)
+    def _searched(self, defuzzifier: Defuzzifier, heights: Sequence[Node]) -> list[Node]:
+        method, aggregates, parameters = defuzzifier.method, defuzzifier.aggregates, defuzzifier.parameters
         if not parameters and all(map(is_fixed, heights)):
-            with np.errstate(all="ignore"):
-                found = defuzzifier.precisely(np.array([[each.value] for each in heights], float))
-            return [constant(part.item()) for part in found]
+            return [constant(part) for part in defuzzifier.plainly([each.value for each in heights])]
         if self.is_learning and not method.endswith("maxima"):
-            return kernel(Quadrature(method, tuple(aggregates), parameters), 4, *heights, *parameters)
+            return kernel(Quadrature(method, aggregates, parameters), 4, *heights, *parameters)
         return kernel(defuzzifier, 3, *heights, *parameters)
+
+
+def _defuzzifier(method: str, aggregates: Sequence[Aggregate]) -> Defuzzifier:
+    return Defuzzifier(method, tuple(aggregates), _parameters(aggregates))
 
 
 def _parameters(aggregates: Sequence[Aggregate]) -> tuple[Node, ...]:

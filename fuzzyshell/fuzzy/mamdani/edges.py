@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fuzzyshell.fuzzy.mamdani.outlines import Outline
-from fuzzyshell.fuzzy.mamdani.tolerances import SAME_DEGREE
+from fuzzyshell.fuzzy.mamdani.tables import SAME_DEGREE
 from fuzzyshell.graph.nodes import ONE, ZERO, Node, clip, constant, maximum, minimum, ratio, total, where
 from fuzzyshell.graph.primitives import Array
 

@@ -11,18 +11,27 @@ from itertools import combinations
 
 import numpy as np
 
+from fuzzyshell.fuzzy.mamdani.defuzzifiers import SAME_PLACE
+from fuzzyshell.fuzzy.mamdani.segments import UNDERFLOW
 from fuzzyshell.graph.arrays import ArrayProgram
 from fuzzyshell.graph.gradient import gradient
-from fuzzyshell.graph.nodes import Node, column, walk
+from fuzzyshell.graph.nodes import ONE, Node, column, walk
 from fuzzyshell.graph.primitives import Array
 
 PLACE = column(0)
-SAME_PLACE = 1e-13  # of the range: places this close differ only by rounding
 GRID_POINTS = 513  # evenly spaced, on which sign changes are looked for besides the landmarks
 PROBES_A_ROUND = 2048  # about as many as NumPy evaluates for the cost of the call itself
 BITS_FOUND = 46  # of a boundary within its grid cell, which with the grid's own exhausts a float
 ON_LINE, ON_LINE_NEAR_ZERO = 1e-9, 1e-11  # how far rounding may move a degree off a straight side
 FAINT_SET = 1e-6  # below this height, those allowances cannot tell a curve from a line
+SLIVERS = np.array([1e-7, 1e-4, 1e-2])  # of a stretch: where sets that share a foot are compared
+# Each of these conjunctions is g⁻¹(g(a) + g(b)). This is 1 / |g'|, from which the slope of g(degree) follows.
+GENERATORS: dict[str, Callable[[Node], Node]] = {
+    "product": lambda degree: degree,
+    "bounded_difference": lambda degree: ONE,
+    "einstein_product": lambda degree: degree * (2 - degree),
+    "hamacher_product": lambda degree: degree * degree,
+}
 
 
 def boundary(holds: Callable[[Array], Array], inside: Array, outside: Array) -> Array:
@@ -110,8 +119,51 @@ class Outline:
     @cached_property
     def turns(self) -> Array:
         """The corners, and the places where a set stops rising or falling."""
-        slopes = [gradient(degree, [PLACE])[0] for degree in self.degrees]
-        return self._with(self.corners, [slope for slope in slopes if slope.varies])
+        return self._with(self.corners, [slope for slope in self.slopes if slope.varies])
+
+    @cached_property
+    def slopes(self) -> list[Node]:
+        return [gradient(degree, [PLACE])[0] for degree in self.degrees]
+
+    def ways(self, turns: Array) -> Array:
+        """Between each two turns, the sign of each set's slope. It is 0 where the set is saturated."""
+        middles = (turns[:-1] + turns[1:]) / 2
+        ways = np.sign(np.nan_to_num(ArrayProgram(self.slopes)([middles]))).astype(int)
+        left, right = self.saturations
+        return np.where((middles < left[:, None]) | (middles > right[:, None]), 0, ways).T
+
+    @cached_property
+    def saturations(self) -> Array:
+        """For each set, the place up to which, and the place from which, it is 1 as far as a float can tell.
+
+        A sigmoid never reaches 1 on paper, but its maximum is a plateau to any reader.
+        """
+        found, width = np.array([[self.low], [self.high]]).repeat(len(self.degrees), 1), self.high - self.low
+        for index, degree in enumerate(self.degrees):
+            program = ArrayProgram([degree])
+            for side, grid in enumerate((self.grid, self.grid[::-1])):
+                beyond, *is_full = program([np.append(grid[0] + (2 * side - 1) * width, grid)])[0] == 1
+                if beyond and (count := np.argmin(is_full)):
+                    found[side, index] = boundary(
+                        lambda places: program([places.ravel()])[0].reshape(places.shape) == 1,  # noqa: B023
+                        grid[count - 1 : count],
+                        grid[count : count + 1],
+                    ).item()
+        return found
+
+    def with_single_crossings(self, implication: str) -> Array:
+        """More turns, between which two implied sets cross at most once, and their ends show whether they do."""
+        if implication == "product" and self.sides is not None:
+            return self.turns
+        sets = zip(self.degrees, self.slopes, strict=True)
+        rates = [slope / GENERATORS[implication](degree) for degree, slope in sets]
+        turns = self._with(self.turns, [a - b for a, b in combinations(rates, 2) if (a - b).varies])
+        is_zero = np.array(ArrayProgram(self.degrees)([turns])) < UNDERFLOW
+        starts, ends = is_zero[:, :-1], is_zero[:, 1:]
+        opens, closes = ((a & ~b).sum(axis=0) > 1 for a, b in ((starts, ends), (ends, starts)))
+        slivers = np.outer(np.diff(turns), SLIVERS)
+        extra = np.concatenate([(turns[:-1, None] + slivers)[opens], (turns[1:, None] - slivers)[closes]])
+        return self.merged(turns, extra.ravel())
 
     @cached_property
     def sides(self) -> Array | None:

@@ -1,202 +1,194 @@
-"""The union of the implied sets for a block of records, as something to integrate.
+"""The union of one record's implied sets, as pieces from left to right, under `max` with `min` or `product`.
 
-Places run from -1 to 1 over the output's range. Straight-sided unions are `Ramps`, and exact. All others
-are `Panels`: polynomials, on panels that are split until they fit.
+Each piece is level or a scaled part of one set, so only its ends have to be found.
 """
 
-from __future__ import annotations
-
-from collections.abc import Callable
+from collections.abc import MutableSequence, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
-import numpy as np
-from numpy.polynomial import legendre
+from fuzzyshell.fuzzy.mamdani.segments import Segment, antiderivatives, crossing, located
+from fuzzyshell.fuzzy.mamdani.tables import SAME_DEGREE, Flank, Stretch
 
-from fuzzyshell.fuzzy.mamdani.tolerances import PRECISE
-from fuzzyshell.graph.primitives import Array
+TIED = 1 - SAME_DEGREE  # of a degree: another this high counts as equal to it
 
 
-class Union(Protocol):
-    """The aggregated output set of each record in a block, with what a defuzzifier needs to know of it."""
+@dataclass(slots=True)
+class Piece:
+    """Part of a union. The degree is `factor` times some segments, or `factor` itself if it has none."""
 
-    @property
-    def area(self) -> Array: ...
-
-    @property
-    def first(self) -> Array:
-        """Where the degree stops being 0."""
-
-    @property
-    def ceiling(self) -> Array:
-        """No degree is greater."""
-
-    def up_to(self, place: Array) -> tuple[Array, Array]:
-        """The area left of each row's place, and that area's moment about the place, which is positive."""
-
-    def mirrored(self) -> Union: ...
-
-    def only(self, rows: Array) -> Union: ...
-
-
-def centroid(union: Union) -> Array:
-    area, moment = union.up_to(np.ones(len(union.area)))
-    return 1 - moment / area
+    start: float = 0.0
+    end: float = 0.0
+    factor: float = 0.0
+    first: float = 0.0  # the degree at the start
+    last: float = 0.0
+    way: int = 0  # whether it rises (1) or falls (-1)
+    at: int = 0  # its first segment
+    segments: int = 0
+    start_area: float = 0.0  # the antiderivatives at its ends
+    start_moment: float = 0.0
+    end_area: float = 0.0
+    end_moment: float = 0.0
+    area_before: float = 0.0  # of all the pieces on each side. A difference would lose a faint side.
+    moment_before: float = 0.0
+    area_after: float = 0.0
+    moment_after: float = 0.0
 
 
-@dataclass(frozen=True)
-class Ramps:
-    """A straight-sided union as a sum of ramps.
+def set_level(piece: Piece, start: float, end: float, degree: float) -> None:
+    piece.start, piece.end, piece.factor, piece.way, piece.segments = start, end, degree, 0, 0
+    piece.first = piece.last = degree
+    piece.start_area = piece.start_moment = 0.0
+    piece.end_area = degree * (end - start)
+    piece.end_moment = piece.end_area * (start + end) / 2
 
-    Each matrix has a row for each edge, a column for each record.
+
+def within(piece: Piece, segments: Sequence[Segment], terms: int, place: float) -> tuple[float, float, float]:
+    """The antiderivatives and the degree at a place of the piece."""
+    if not piece.segments:
+        area = piece.factor * (place - piece.start)
+        return area, area * (piece.start + place) / 2, piece.factor
+    segment = segments[located(segments, piece.at, piece.segments, place)]
+    area, moment, degree = antiderivatives(segment, terms, place)
+    return piece.factor * area, piece.factor * moment, piece.factor * degree
+
+
+def _set_flank(
+    piece: Piece,
+    start: float,
+    end: float,
+    factor: float,
+    flank: Flank,
+    stretch: Stretch,
+    segments: Sequence[Segment],
+    terms: int,
+) -> None:
+    if not flank.way:
+        set_level(piece, start, end, factor * flank.first)
+        return
+    piece.start, piece.end, piece.factor = start, end, factor
+    piece.way, piece.at, piece.segments = flank.way, flank.at, stretch.segments
+    piece.first, piece.last = factor * flank.first, factor * flank.last
+    area, moment = factor * flank.area, factor * flank.moment
+    piece.start_area, piece.start_moment = (0.0, 0.0) if flank.way > 0 else (-area, -moment)
+    piece.end_area, piece.end_moment = (area, moment) if flank.way > 0 else (0.0, 0.0)
+    if start > stretch.start:
+        piece.start_area, piece.start_moment, piece.first = within(piece, segments, terms, start)
+    if end < stretch.end:
+        piece.end_area, piece.end_moment, piece.last = within(piece, segments, terms, end)
+
+
+def meeting(
+    flank: Flank,
+    factor: float,
+    rival: Flank,
+    rival_factor: float,
+    level: float,
+    count: int,
+    segments: Sequence[Segment],
+    terms: int,
+    near: float,
+) -> float:
+    """`crossing` for whole flanks of `count` segments."""
+    is_above = factor * flank.first - rival_factor * rival.first > level
+    ends_above = factor * flank.last - rival_factor * rival.last > level
+    offset = 0
+    if is_above == ends_above:  # they meet at an end, but for rounding
+        before = factor * flank.first - rival_factor * rival.first - level
+        after = factor * flank.last - rival_factor * rival.last - level
+        offset, count = (0 if abs(before) <= abs(after) else count - 1), 1
+    while count > 1:
+        half = count // 2
+        own, other = segments[flank.at + offset + half].first, segments[rival.at + offset + half].first
+        offset += half if (factor * own - rival_factor * other > level) == is_above else 0
+        count -= half
+    own_segment, other_segment = segments[flank.at + offset], segments[rival.at + offset]
+    return crossing(own_segment, factor, other_segment, rival_factor, level, terms, near)
+
+
+def add_cut_sets(
+    pieces: Sequence[Piece],
+    count: int,
+    stretch: Stretch,
+    flanks: Sequence[Flank],
+    segments: Sequence[Segment],
+    terms: int,
+    heights: Sequence[float],
+    near: float,
+    ladder: MutableSequence[int],
+) -> int:
+    """Adds the pieces of one stretch under `min`, and gives their new count.
+
+    A lower set shows only if it is cut higher. Those that are form a ladder, whose rungs are the first set,
+    its cut, the second set, its cut, and so on. The union goes from rung to rung, in one direction.
     """
+    shown, reached, rung, last_rung = 0, 0.0, 0, 0
+    for index in range(stretch.at, stretch.at + stretch.flanks):
+        flank = flanks[index]
+        height, first, last = heights[flank.height], flank.first * TIED, flank.last * TIED
+        if height > reached:
+            ladder[shown] = index
+            rung += (shown > 0 and first > reached) + (first > height)
+            last_rung += (shown > 0 and last > reached) + (last > height)
+            shown, reached = shown + 1, height
+    if not shown:
+        set_level(pieces[count], stretch.start, stretch.end, 0.0)
+        return count + 1
 
-    starts: Array
-    widths: Array
-    jumps: Array
-    slopes: Array
-    area: Array
-
-    @classmethod
-    def of(cls, feet: Array, runs: Array, jumps: Array, area: Array) -> Ramps:
-        widths = np.abs(runs)
-        return cls(feet + runs.clip(None, 0), widths, jumps, jumps / widths.clip(1e-290, None), area)
-
-    @property
-    def first(self) -> Array:
-        return np.where(self.jumps != 0, self.starts, 1).min(axis=0, initial=1)
-
-    @property
-    def ceiling(self) -> Array:
-        return np.abs(self.jumps).sum(axis=0) / 2
-
-    def up_to(self, place: Array) -> tuple[Array, Array]:
-        past = place - self.starts
-        past.clip(0, np.inf, past)
-        on = np.minimum(past, self.widths)
-        beyond = past - on
-        beyond *= self.jumps
-        under = on * self.slopes
-        under *= on
-        area = under.sum(axis=0) / 2 + beyond.sum(axis=0)
-        return area, np.einsum("en,en->n", under, on) / 6 + np.einsum("en,en->n", beyond, past) / 2
-
-    def mirrored(self) -> Ramps:
-        return Ramps(-(self.starts + self.widths), self.widths, -self.jumps, -self.slopes, self.area)
-
-    def only(self, rows: Array) -> Ramps:
-        matrices = (self.starts, self.widths, self.jumps, self.slopes, self.area)
-        return Ramps(*(matrix.take(rows, axis=-1) for matrix in matrices))
+    start, step = stretch.start, 1 if last_rung > rung else -1
+    while True:
+        end = stretch.end
+        if rung != last_rung:
+            below = min(rung, rung + step)
+            flank, height = flanks[ladder[(below + 1) // 2]], heights[flanks[ladder[below // 2]].height]
+            end = max(start, meeting(flank, 1.0, flank, 0.0, height, stretch.segments, segments, terms, near))
+        piece, flank = pieces[count], flanks[ladder[rung // 2]]
+        height = heights[flank.height]
+        if not rung % 2:
+            _set_flank(piece, start, end, 1.0, flank, stretch, segments, terms)
+            piece.first, piece.last = min(piece.first, height), min(piece.last, height)
+        # Beside a foot, a faint cut can be nearer than the next float.
+        if rung % 2 or piece.end_area - piece.start_area > 2 * height * (end - start):
+            set_level(piece, start, end, height)
+        count += 1
+        if rung == last_rung:
+            return count
+        start, rung = end, rung + step
 
 
-# Seven Lobatto points. The ends are drawn in a little, since a panel may end at a vertical edge.
-_POINTS = np.concatenate([[-1 + 1e-10], legendre.Legendre.basis(6).deriv().roots().real, [1 - 1e-10]])
-_TO_LEGENDRE = np.linalg.inv(legendre.legvander(_POINTS, 6))
-_ONCE, _TWICE = (legendre.legint(np.eye(7), times, lbnd=-1) for times in (1, 2))
-DEEPEST, DEEPEST_IF_PRECISE = 12, 22  # splits into four, which place a foot to 1e-8 and 1e-14 of the range
-MOST_PANELS = 4096  # a row, in one round; only noise or a formula that never settles asks for more
+def add_scaled_sets(
+    pieces: Sequence[Piece],
+    count: int,
+    stretch: Stretch,
+    flanks: Sequence[Flank],
+    segments: Sequence[Segment],
+    terms: int,
+    heights: Sequence[float],
+    near: float,
+) -> int:
+    """The same under `product`. The set on top gives way to the first of those that end higher."""
+    top, top_first, top_last = -1, 0.0, 0.0
+    for index in range(stretch.at, stretch.at + stretch.flanks):
+        height = heights[flanks[index].height]
+        first, last = height * flanks[index].first, height * flanks[index].last
+        if first > top_first or (first == top_first and last > top_last):
+            top, top_first, top_last = index, first, last
+    if top < 0:
+        set_level(pieces[count], stretch.start, stretch.end, 0.0)
+        return count + 1
 
-
-def _hidden(margin: Array) -> Array:
-    """How far another set might poke through between the points, judged by how its margin bends."""
-    if margin.min() < 0:  # a margin with a sign shows for certain where it is crossed
-        return np.maximum(_hidden(np.abs(margin)), np.minimum(margin.max(axis=0), -margin.min(axis=0)))
-    series = np.abs(_TO_LEGENDRE[2:] @ margin)
-    at_corner = 4 * (series[3] + series[4]) - margin.min(axis=0)
-    return np.maximum(at_corner, 0.15 * series.sum(axis=0) - margin[1:-1].min(axis=0)) / 4
-
-
-@dataclass(frozen=True)
-class Panels:
-    """A curved union as piecewise polynomials, fitted by adaptive Gauss-Lobatto quadrature.
-
-    A column for each panel, in no order. `series` holds the Legendre coefficients of the degree.
-    """
-
-    rows: Array
-    middles: Array
-    halves: Array
-    series: Array
-    size: int
-
-    @classmethod
-    def fitted(
-        cls,
-        sampled: Callable[[Array, Array], list[Array]],
-        knots: Array,
-        size: int,
-        tolerance: float,
-        beside: Array | None = None,
-    ) -> Panels:
-        """`sampled` gives the union and its margins. A panel may miss by `tolerance` of the area.
-
-        `beside` is a smaller area that this union will be weighed against; then its feet matter too.
-        """
-        rows = np.repeat(np.arange(size), len(knots) - 1)
-        halves = np.tile(np.diff(knots) / 2, size)
-        middles = np.tile(knots[:-1], size) + halves
-        settled = np.zeros(size)
-        done: list[tuple[Array, ...]] = []
-        deepest = DEEPEST_IF_PRECISE if tolerance <= PRECISE else DEEPEST
-        for depth in range(deepest + 1):
-            values, *margins = sampled(middles + _POINTS[:, None] * halves, rows)
-            series = _TO_LEGENDRE @ values
-            areas = 2 * halves * series[0]
-            scale = settled + np.bincount(rows, areas, size)
-            if beside is not None:
-                scale = np.where(beside > 0, beside, scale)
-            # Two coefficients, since a corner can stand where either one alone vanishes.
-            misfit = np.abs(series[5]) + np.abs(series[6])
-            for margin in margins:
-                misfit = np.maximum(misfit, _hidden(margin))
-            rough = (halves * misfit > tolerance * scale[rows]) & (misfit > tolerance * series[0])
-            if beside is not None:
-                rough |= (values[1:-1].min(axis=0) == 0) & (values.max(axis=0) > 0)
-            rough &= depth < deepest and 4 * rough.sum() < MOST_PANELS * size
-            kept = np.flatnonzero(~rough & (areas > 0))
-            done.append((rows[kept], middles[kept], halves[kept], series.take(kept, axis=1)))
-            if not rough.any():
-                break
-            settled += np.bincount(rows[kept], areas[kept], size)
-            rows, halves = np.repeat(rows[rough], 4), np.repeat(halves[rough] / 4, 4)
-            middles = np.repeat(middles[rough], 4) + halves * np.tile([-3, -1, 1, 3], len(rows) // 4)
-        rows, middles, halves, series = (np.concatenate(part, axis=-1) for part in zip(*done, strict=True))
-        return cls(rows, middles, halves, series, size)
-
-    @property
-    def area(self) -> Array:
-        return np.bincount(self.rows, 2 * self.halves * self.series[0], self.size)
-
-    @property
-    def first(self) -> Array:
-        first = np.ones(self.size)
-        np.minimum.at(first, self.rows, self.middles - self.halves)
-        return first
-
-    @property
-    def ceiling(self) -> Array:
-        ceiling = np.zeros(self.size)
-        np.maximum.at(ceiling, self.rows, np.abs(self.series).sum(axis=0))
-        return ceiling
-
-    def up_to(self, place: Array) -> tuple[Array, Array]:
-        offsets = place[self.rows] - self.middles
-        areas = 2 * self.halves * self.series[0] * (offsets >= self.halves)
-        moments = areas * (offsets - self.halves * self.series[1] / (3 * self.series[0]))
-        cut = np.flatnonzero(np.abs(offsets) < self.halves)
-        halves, series = self.halves[cut], self.series[:, cut]
-        along = legendre.legvander(offsets[cut] / halves, 8).T
-        areas[cut] = halves * (along[:8] * (_ONCE @ series)).sum(axis=0)
-        moments[cut] = halves**2 * (along * (_TWICE @ series)).sum(axis=0)
-        return np.bincount(self.rows, areas, self.size), np.bincount(self.rows, moments, self.size)
-
-    def mirrored(self) -> Panels:
-        signs = (-1.0) ** np.arange(7)[:, None]
-        return Panels(self.rows, -self.middles, self.halves, self.series * signs, self.size)
-
-    def only(self, rows: Array) -> Panels:
-        numbers = np.full(self.size, -1)
-        numbers[rows] = np.arange(len(rows))
-        kept = np.flatnonzero(numbers[self.rows] >= 0)
-        series = self.series.take(kept, axis=1)
-        return Panels(numbers[self.rows[kept]], self.middles[kept], self.halves[kept], series, len(rows))
+    start = stretch.start
+    while top >= 0:
+        flank, end, top = flanks[top], stretch.end, -1
+        height = heights[flank.height]
+        for index in range(stretch.at, stretch.at + stretch.flanks):
+            rival = flanks[index]
+            other = heights[rival.height]
+            if other * rival.last > height * flank.last:
+                place = start
+                if other * rival.first < height * flank.first:
+                    place = meeting(flank, height, rival, other, 0.0, stretch.segments, segments, terms, near)
+                if place <= end:
+                    end, top = max(start, place), index
+        _set_flank(pieces[count], start, end, height, flank, stretch, segments, terms)
+        start, count = end, count + 1
+    return count

@@ -1,0 +1,120 @@
+"""The defuzzifiers compiled by numba. Importing this takes half a second, and several until numba has a cache."""
+
+import dataclasses
+import inspect
+import struct
+import threading
+from collections.abc import Callable, Sequence
+from functools import cache
+from operator import attrgetter
+from typing import Any
+from zlib import crc32
+
+import numba
+import numpy as np
+from numba.extending import register_jitable
+
+from fuzzyshell.fuzzy.mamdani import defuzzifiers, mixtures, segments, tables, unions
+from fuzzyshell.fuzzy.mamdani.defuzzifiers import Recipe, Scratch, defuzzify
+from fuzzyshell.fuzzy.mamdani.mixtures import SPARE_PIECES
+from fuzzyshell.fuzzy.mamdani.segments import TERMS, Segment
+from fuzzyshell.fuzzy.mamdani.tables import Flank, Layer, SetTable, Stretch
+from fuzzyshell.fuzzy.mamdani.unions import Piece
+from fuzzyshell.graph.primitives import Array
+
+MODULES = (segments, unions, mixtures, defuzzifiers)
+# Nothing is allocated, so arrays need no reference counts, which would cost more than the arithmetic.
+OPTIONS = {"_nrt": False, "error_model": "numpy"}
+INLINED = {
+    "degree_and_slope",
+    "antiderivatives",
+    "located",
+    "crossing",
+    "set_level",
+    "within",
+    "_set_flank",
+    "meeting",
+    "add_cut_sets",
+    "add_scaled_sets",
+    "implied",
+    "aggregated",
+    "_holding",
+    "_union",
+    "defuzzify",
+}
+
+
+class CompiledDefuzzifier:
+    """`defuzzify` for one table, on any thread."""
+
+    def __init__(self, recipe: Recipe, table: SetTable, heights: int) -> None:
+        kinds = zip((Recipe, Layer, Stretch, Flank, Segment), ([recipe], *table), strict=True)
+        self._table = [_records(kind, items) for kind, items in kinds]
+        self._heights, self._pieces = heights, len(table.layers) * (recipe.room + SPARE_PIECES)
+        self._local = threading.local()
+        self._pack, self._unpack = struct.Struct(f"{heights}d").pack_into, struct.Struct("3d").unpack_from
+
+    def many(self, heights: Array) -> Array:
+        """The three results for each column of heights."""
+        found = np.empty((3, heights.shape[1]))
+        run, *arguments, _, _ = self._prepared()
+        run(*arguments, np.ascontiguousarray(heights, float), found)
+        return found
+
+    def one(self, *heights: float) -> tuple[float, ...]:
+        try:
+            run, arguments, given, found = self._local.single
+        except AttributeError:
+            run, *rest = self._prepared()
+            run, arguments, given, found = self._local.single = run, tuple(rest), rest[-2].data, rest[-1].data
+        self._pack(given, 0, *heights)
+        run(*arguments)
+        return self._unpack(found)
+
+    def _prepared(self) -> list[Any]:
+        if not hasattr(self._local, "prepared"):
+            room = [np.empty(self._pieces, _dtype(kind)) for kind in (Piece, Segment)]
+            room += [np.empty(self._heights, np.int64), np.empty(self._heights), np.empty(self._heights)]
+            arguments = [*self._table, *room, np.empty((self._heights, 1)), np.empty((3, 1))]
+            # The compiled function itself, since choosing it by its arguments' types takes longer than a record.
+            self._local.prepared = [_entry().compile(tuple(map(numba.typeof, arguments))), *arguments]
+        return self._local.prepared
+
+
+@cache
+def _entry() -> Any:
+    for module in MODULES:
+        for name, function in inspect.getmembers(module, inspect.isfunction):
+            if function.__module__ == module.__name__:
+                register_jitable(forceinline=name in INLINED, **OPTIONS)(function)
+    # numba's cache watches only this file, and the values that the function closes over.
+    version = crc32("".join(map(inspect.getsource, (tables, *MODULES))).encode())
+
+    def defuzzify_all(  # type: ignore[no-untyped-def]
+        recipes, layers, stretches, flanks, curves, pieces, fitted, ladder, kinks, row, heights, found
+    ):
+        table, scratch = SetTable(layers, stretches, flanks, curves), Scratch(pieces, fitted, ladder, kinks)
+        for record in range(heights.shape[1]):
+            for index in range(len(row)):
+                row[index] = heights[index, record]
+            found[0, record], found[1, record], found[2, record] = defuzzify(recipes[0], table, row, scratch)
+        return version > 0
+
+    compiled: Callable[..., Any] = numba.njit(nogil=True, **OPTIONS)(defuzzify_all)
+    try:
+        compiled.enable_caching()  # type: ignore[attr-defined]
+    except RuntimeError:  # there is no folder to write to
+        pass
+    return compiled
+
+
+def _dtype(kind: type) -> np.dtype[Any]:
+    types = {float: np.float64, int: np.int64}
+    return np.dtype(
+        [(each.name, types.get(each.type, (np.float64, TERMS))) for each in dataclasses.fields(kind)]
+    )
+
+
+def _records(kind: type, items: Sequence[object]) -> Array:
+    dtype = _dtype(kind)
+    return np.array(list(map(attrgetter(*dtype.names), items)), dtype)
