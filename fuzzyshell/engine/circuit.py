@@ -91,13 +91,18 @@ class Circuit:
     """`numbers` puts nodes, such as parameters, in place of written numbers.
 
     Where the graph with plain `degrees` finds the firing `faint`, one of the slower kinds is needed.
+    A graph that `is_exported` has a closed form wherever there is one, even if a compiled kernel is quicker.
     """
 
     def __init__(
-        self, model: Model, numbers: Mapping[Span, Node] | None = None, degrees: Degrees = "plain"
+        self,
+        model: Model,
+        numbers: Mapping[Span, Node] | None = None,
+        degrees: Degrees = "plain",
+        is_exported: bool = False,
     ) -> None:
         self.model, self._degrees, self.careful = model, degrees, degrees != "plain"
-        self.scope = Scope(model, numbers or {})
+        self.scope, self._is_exported = Scope(model, numbers or {}), is_exported
         self.columns = {variable.name: column(index) for index, variable in enumerate(model.inputs)}
         self.checks: list[Check] = []
         self.results: dict[str, Result] = {}
@@ -196,7 +201,7 @@ class Circuit:
 
     def _output(self, output: Output) -> None:
         rules = contributions(self.scope, output)
-        crisp, faint = inferred(self.scope, output, rules, self._degrees)
+        crisp, faint = inferred(self.scope, output, rules, self._degrees, self._is_exported)
         self.faint |= faint
         inherited = self._void[output.name]
         for rule in rules:

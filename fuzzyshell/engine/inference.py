@@ -71,7 +71,7 @@ def contributions(scope: Scope, output: Output) -> list[Contribution]:
 
 
 def inferred(
-    scope: Scope, output: Output, rules: Sequence[Contribution], degrees: Degrees
+    scope: Scope, output: Output, rules: Sequence[Contribution], degrees: Degrees, is_exported: bool
 ) -> tuple[Crisp, Node]:
     """The value, and whether the rules fire so faintly that only the careful graph can be trusted with it."""
     kind, type2 = scope.model.kind(output.name), scope.model.is_type2(output.name)
@@ -101,9 +101,8 @@ def inferred(
         operators = output.operators
         limits = (*(band.start for band in output.bands[1:]), *sorted(scope.model.thresholds[output.name]))
         landmarks, is_learning = scope.landmarks(output.terms), bool(scope.numbers)
-        sets = Mamdani(
-            output.range, landmarks, operators.implication, operators.aggregation, limits, is_learning
-        )
+        implication, aggregation = operators.implication, operators.aggregation
+        sets = Mamdani(output.range, landmarks, implication, aggregation, limits, is_learning, is_exported)
         implied = list(map(Implication, weights, values))
         crisp, strength = _defuzzified(sets, reduction, operators.defuzzification, implied, (q, p))
     if degrees == "plain":

@@ -101,12 +101,12 @@ RESERVED = {*PYTHON_NAMES, "abs", "int", "rules", "careful_rules", "__debug__"}
 def write_python(rules: RuleBase, reasons: NoticeSource | None = None, feed: FeedLike | None = None) -> str:
     """The source of a module that scores records with the standard library alone."""
     model = rules.model
-    circuit = Circuit(model)
+    circuit = Circuit(model, is_exported=True)
     writer = FunctionWriter(may_fade(circuit))
     notice = reasons.notice(circuit) if reasons else None
     functions = [writer.rules(circuit, notice.chosen if notice else ())]
     if writer.is_rescued:
-        careful = Circuit(model, degrees="rescued")
+        careful = Circuit(model, degrees="rescued", is_exported=True)
         functions.append(writer.rules(careful, reasons.notice(careful).chosen if reasons else ()))
     fed = None if feed is None else rules.fed_by(feed)
     if fed:

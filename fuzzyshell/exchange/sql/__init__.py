@@ -44,10 +44,10 @@ def write_sql(
         raise UsageError(f"There is no dialect '{dialect}'.{did_you_mean(dialect, DIALECTS)} Choose {known}.")
     model, engine = rules.model, DIALECTS[dialect.lower()]
     sources = InputSources(model.inputs, None if feed is None else rules.fed_by(feed), ROW, columns, engine)
-    circuit = Circuit(model)
+    circuit = Circuit(model, is_exported=True)
     _refuse_what_sql_cannot_do(circuit)
     if may_fade(circuit):
-        circuit = Circuit(model, degrees="logarithms")
+        circuit = Circuit(model, degrees="logarithms", is_exported=True)
     notice = reasons.notice(circuit) if reasons else Notice([], [], [])
     results = _results(circuit, sources, engine, notice)
     of_reasons = reason_columns(notice.labels, notice.codes, len(notice.chosen))

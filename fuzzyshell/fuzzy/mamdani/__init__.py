@@ -35,18 +35,21 @@ class Mamdani:
     aggregation: str
     limits: tuple[float, ...] = ()  # band edges and the like: beside them, a value's last digits matter
     is_learning: bool = False  # then derivatives matter more than the last digits
+    is_exported: bool = False  # then nothing is compiled, so even a long formula beats a kernel
 
     def defuzzified(self, method: str, rules: Sequence[Implication], side: int) -> tuple[Node, Node]:
         """The size of the lower or the upper union, and its crisp value."""
         aggregate, heights = self._aggregate(rules, side)
+        is_scaled = self.implication == "product"
+        is_long = is_scaled and self.aggregation == "max" and len(heights) > 1
         if (
             method == "centroid"
+            and (not is_long or self.is_exported or self.is_learning)
             and not _parameters([aggregate])
             and (edges := aggregate.edges(heights)) is not None
         ):
             area, moment = area_and_moment(edges)
             return area, aggregate.place(ratio(moment, area))
-        is_scaled = self.implication == "product"
         if (method, self.aggregation) == ("centroid", "sum") and (is_scaled or not self.is_learning):
             # Each set is measured alone, and only once if it is only scaled.
             alone = [_defuzzifier(method, [aggregate.alone(at)]) for at in range(aggregate.which[-1] + 1)]

@@ -1,10 +1,11 @@
-"""The defuzzifiers compiled by numba. Importing this takes half a second, and several until numba has a cache."""
+"""The defuzzifiers compiled by numba. This takes half a second, or several until numba has a cache."""
 
 import dataclasses
 import inspect
 import struct
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from operator import attrgetter
 from typing import Any
@@ -24,7 +25,7 @@ from fuzzyshell.graph.primitives import Array
 
 MODULES = (segments, unions, mixtures, defuzzifiers)
 # Nothing is allocated, so arrays need no reference counts, which would cost more than the arithmetic.
-OPTIONS = {"_nrt": False, "error_model": "numpy"}
+OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 INLINED = {
     "degree_and_slope",
     "antiderivatives",
@@ -48,8 +49,8 @@ class CompiledDefuzzifier:
     """`defuzzify` for one table, on any thread."""
 
     def __init__(self, recipe: Recipe, table: SetTable, heights: int) -> None:
-        kinds = zip((Recipe, Layer, Stretch, Flank, Segment), ([recipe], *table), strict=True)
-        self._table = [_records(kind, items) for kind, items in kinds]
+        parts: list[Any] = [[recipe], *table]
+        self._table = list(map(_records, (Recipe, Layer, Stretch, Flank, Segment), parts))
         self._heights, self._pieces = heights, len(table.layers) * (recipe.room + SPARE_PIECES)
         self._local = threading.local()
         self._pack, self._unpack = struct.Struct(f"{heights}d").pack_into, struct.Struct("3d").unpack_from
@@ -76,7 +77,7 @@ class CompiledDefuzzifier:
             room = [np.empty(self._pieces, _dtype(kind)) for kind in (Piece, Segment)]
             room += [np.empty(self._heights, np.int64), np.empty(self._heights), np.empty(self._heights)]
             arguments = [*self._table, *room, np.empty((self._heights, 1)), np.empty((3, 1))]
-            # The compiled function itself, since choosing it by its arguments' types takes longer than a record.
+            # The compiled function itself: choosing it by its arguments' types takes longer than a record.
             self._local.prepared = [_entry().compile(tuple(map(numba.typeof, arguments))), *arguments]
         return self._local.prepared
 
@@ -100,16 +101,14 @@ def _entry() -> Any:
             found[0, record], found[1, record], found[2, record] = defuzzify(recipes[0], table, row, scratch)
         return version > 0
 
-    compiled: Callable[..., Any] = numba.njit(nogil=True, **OPTIONS)(defuzzify_all)
-    try:
-        compiled.enable_caching()  # type: ignore[attr-defined]
-    except RuntimeError:  # there is no folder to write to
-        pass
+    compiled = numba.njit(nogil=True, **OPTIONS)(defuzzify_all)
+    with suppress(RuntimeError):  # there is no folder to write to
+        compiled.enable_caching()
     return compiled
 
 
 def _dtype(kind: type) -> np.dtype[Any]:
-    types = {float: np.float64, int: np.int64}
+    types: dict[object, type] = {float: np.float64, int: np.int64}
     return np.dtype(
         [(each.name, types.get(each.type, (np.float64, TERMS))) for each in dataclasses.fields(kind)]
     )
@@ -117,4 +116,4 @@ def _dtype(kind: type) -> np.dtype[Any]:
 
 def _records(kind: type, items: Sequence[object]) -> Array:
     dtype = _dtype(kind)
-    return np.array(list(map(attrgetter(*dtype.names), items)), dtype)
+    return np.array(list(map(attrgetter(*dtype.names or ()), items)), dtype)

@@ -24,9 +24,7 @@ from fuzzyshell.fuzzy.mamdani.unions import TIED, Piece, add_cut_sets, add_scale
 
 # In the order of `operators.ROLES["defuzzification"]`, then the type reduction.
 CENTROID, BISECTOR, MEAN_OF_MAXIMA, SMALLEST_OF_MAXIMA, LARGEST_OF_MAXIMA, KARNIK_MENDEL = range(6)
-HALF_DIGITS = (
-    1e-4  # enough for a Newton step towards a kink, whose error counts in an area only as its square
-)
+HALF_DIGITS = 1e-4  # enough for a step towards a kink, whose error counts in an area only as its square
 HALF = 0.5 - 1e-12  # of the area: a place with this much on each side is a bisector
 GAP_MIDDLE = 1e-3  # of the range: how far that allowance can move the middle of a gap
 NARROWEST_PLATEAU = 1e-6  # of the range: anything narrower counts as a single place

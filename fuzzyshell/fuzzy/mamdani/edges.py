@@ -15,7 +15,7 @@ from fuzzyshell.fuzzy.mamdani.tables import SAME_DEGREE
 from fuzzyshell.graph.nodes import ONE, ZERO, Node, clip, constant, maximum, minimum, ratio, total, where
 from fuzzyshell.graph.primitives import Array
 
-MOST_CROSSINGS = 4000  # of scaled lines, past which quadrature is the quicker way
+MOST_CROSSINGS = 4000  # of scaled lines, past which the kernel is the quicker way
 
 
 class Edge(NamedTuple):

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from fuzzyshell.fuzzy.mamdani.compiling import CompiledDefuzzifier
 
 METHODS = (*ROLES["defuzzification"], "karnik_mendel")
+ACCURACY = 1e-6  # of the range: what is promised of every value
 PATIENCE = 0.15  # seconds of plain Python that a process spends, or foresees, before it compiles
 
 
@@ -59,7 +60,6 @@ class Aggregate:
         outline, program = self.outline, ArrayProgram(self.outline.degrees)
         is_envelope = self.aggregation == "max" and self.implication != "min"
         turns = outline.with_single_crossings(self.implication) if is_envelope else outline.turns
-
         turns = outline.merged(turns, outline.saturations.ravel())
 
         def sample(places: list[float]) -> list[list[float]]:
@@ -119,8 +119,12 @@ class Defuzzifier:
     @cached_property
     def recipe(self) -> Recipe:
         first = self.aggregates[0]
-        operators = (ROLES[role].index(getattr(first, role)) for role in ("implication", "aggregation"))
-        return Recipe(METHODS.index(self.method), *operators, most_pieces(self.table, self._heights))
+        return Recipe(
+            METHODS.index(self.method),
+            ROLES["implication"].index(first.implication),
+            ROLES["aggregation"].index(first.aggregation),
+            most_pieces(self.table, self._heights),
+        )
 
     @cached_property
     def compiled(self) -> CompiledDefuzzifier:

@@ -19,7 +19,7 @@ from fuzzyshell.fuzzy.mamdani.segments import (
 from fuzzyshell.fuzzy.mamdani.tables import SAME_DEGREE, Flank, Stretch
 from fuzzyshell.fuzzy.mamdani.unions import Piece, meeting, set_level
 
-# In the order of `operators.CONJUNCTIONS` and `operators.AGGREGATIONS`, whose formulas these repeat for numbers.
+# In the order of `operators.CONJUNCTIONS` and `operators.AGGREGATIONS`, which tests compare with these.
 MIN, PRODUCT, BOUNDED_DIFFERENCE, EINSTEIN_PRODUCT, HAMACHER_PRODUCT = range(5)
 MAX, PROBABILISTIC_SUM, BOUNDED_SUM, EINSTEIN_SUM, HAMACHER_SUM, SUM = range(6)
 ON_PAPER = 1e-12  # degrees whose sum is this near to 1 add up to 1
@@ -227,7 +227,7 @@ def _overtaken(mixture: Mixture, start: float, end: float) -> float:
 
 
 def _is_level(mixture: Mixture, start: float, end: float) -> bool:
-    """Whether the union is level but for rounding, as where slopes cancel or only far tails tilt a plateau."""
+    """Whether the union is level but for rounding, as where slopes cancel or far tails tilt a plateau."""
     first = _degree(mixture, start)[0]
     for index in range(1, TERMS, 3):
         if (

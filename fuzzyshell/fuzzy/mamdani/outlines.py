@@ -152,7 +152,7 @@ class Outline:
         return found
 
     def with_single_crossings(self, implication: str) -> Array:
-        """More turns, between which two implied sets cross at most once, and their ends show whether they do."""
+        """More turns, between which two implied sets cross at most once, as their ends then show."""
         if implication == "product" and self.sides is not None:
             return self.turns
         sets = zip(self.degrees, self.slopes, strict=True)

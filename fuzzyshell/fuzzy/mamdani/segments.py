@@ -1,7 +1,8 @@
 """Degrees as piecewise polynomials that are right but for rounding: fitting, integrating and solving them.
 
-This file, `unions`, `mixtures` and `defuzzifiers` run as they are, are compiled by `compiling`, and are copied
-into exported modules. So they use only loops, records and the four operations, which round alike everywhere.
+This file, `unions`, `mixtures` and `defuzzifiers` run as they are, are compiled by `compiling`, and are
+copied into exported modules. So they use only loops, records and the four operations, which round alike
+everywhere.
 """
 
 import math

@@ -30,9 +30,7 @@ class Sets(NamedTuple):
 
     sample: Sample
     turns: Sequence[float]
-    ways: Sequence[
-        Sequence[int]
-    ]  # between each two turns, whether each set rises (1), falls (-1) or is level
+    ways: Sequence[Sequence[int]]  # between two turns, whether each set rises (1), falls (-1) or is level
     counts: Sequence[int]  # how many heights each set has
 
 
@@ -108,7 +106,7 @@ def _add_layer(table: SetTable, sets: Sets, height: int) -> None:
 
 
 def _fitted(sample: Sample, start: float, end: float, narrowest: float) -> list[list[Segment]]:
-    """Each set's segments between two turns. They are halved until all fit, and doubled where they could be."""
+    """Each set's segments between two turns. They are halved until all fit, and doubled after a close fit."""
     found: list[list[Segment]] = []
     width = end - start
     while start < end:
