@@ -89,7 +89,7 @@ def defuzzify(
             recipe, aggregation, table, layer, heights, scratch, upper.stop, is_mixed, is_maxima, high - low
         )
         if found.stop - found.at > recipe.room:
-            return 1.0, math.nan, math.nan  # the record is refused
+            raise RuntimeError("The union of an output's sets has too many pieces to be measured.")
         lower, upper = upper, found
 
     size, left = upper.area * 2 / (high - low), low
