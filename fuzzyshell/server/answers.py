@@ -10,6 +10,7 @@ from fuzzyshell.errors import FuzzyshellError
 from fuzzyshell.explaining.explanation import Explainer
 from fuzzyshell.explaining.reasons import Reason, Reasons
 from fuzzyshell.feeds import Feed
+from fuzzyshell.fuzzy.mamdani.kernels import compile_kernels
 from fuzzyshell.records.columns import encode_records
 from fuzzyshell.rulebase import RuleBase
 from fuzzyshell.server.bodies import Refusal, many_records, one_record
@@ -25,6 +26,7 @@ class Answers:
     def __init__(self, rules: RuleBase, explainer: Explainer, feed: Feed | None = None) -> None:
         self.feed = feed
         self.rules, self.explainer, self.sha256 = rules, explainer, rules.sha256
+        compile_kernels(each.value for each in rules.engine.circuit.results.values())
         self.one(b"{}", False)  # compiles the graph
         # With hundreds of inputs the search takes seconds, and only requests for reasons need wait for it.
         self._no_reasons = ""

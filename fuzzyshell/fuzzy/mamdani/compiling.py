@@ -54,6 +54,7 @@ class CompiledDefuzzifier:
         self._heights, self._pieces = heights, len(table.layers) * (recipe.room + SPARE_PIECES)
         self._local = threading.local()
         self._pack, self._unpack = struct.Struct(f"{heights}d").pack_into, struct.Struct("3d").unpack_from
+        self._prepared()
 
     def many(self, heights: Array) -> Array:
         """The three results for each column of heights."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from time import perf_counter
@@ -16,7 +17,7 @@ from fuzzyshell.fuzzy.mamdani.outlines import Outline
 from fuzzyshell.fuzzy.mamdani.tables import Sets, SetTable, tabulated
 from fuzzyshell.fuzzy.operators import ROLES
 from fuzzyshell.graph.arrays import ArrayProgram
-from fuzzyshell.graph.nodes import Node, constant, substitute
+from fuzzyshell.graph.nodes import Node, constant, substitute, walk
 from fuzzyshell.graph.primitives import Array
 
 if TYPE_CHECKING:
@@ -128,9 +129,14 @@ class Defuzzifier:
 
     @cached_property
     def compiled(self) -> CompiledDefuzzifier:
-        from fuzzyshell.fuzzy.mamdani.compiling import CompiledDefuzzifier
+        def compiled() -> CompiledDefuzzifier:
+            from fuzzyshell.fuzzy.mamdani.compiling import CompiledDefuzzifier
 
-        return CompiledDefuzzifier(self.recipe, self.table, self._heights)
+            return CompiledDefuzzifier(self.recipe, self.table, self._heights)
+
+        # On a thread of its own, so that a search's budget of processor time does not pay for it.
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(compiled).result()
 
     @property
     def _heights(self) -> int:
@@ -145,3 +151,11 @@ class Defuzzifier:
                 self.method, tuple(each.given(numbers) for each in self.aggregates)
             )
         return self._settled[values]
+
+
+def compile_kernels(roots: Iterable[Node]) -> list[CompiledDefuzzifier]:
+    """Compiles at once what these nodes need, for a process in which no later record should wait."""
+    found = [node.value for node in walk(roots) if isinstance(node.value, Defuzzifier)]
+    if found:
+        Defuzzifier.patience = 0
+    return [each.compiled for each in found]
