@@ -20,7 +20,7 @@ from fuzzyshell.exchange.sizes import may_fade, of_inputs, sizes
 from fuzzyshell.feeds import FedInputs, FeedLike
 from fuzzyshell.fuzzy.mamdani.kernels import Aggregate, Defuzzifier
 from fuzzyshell.fuzzy.mamdani.outlines import PLACE
-from fuzzyshell.graph.nodes import FALSE, Node, walk
+from fuzzyshell.graph.nodes import FALSE, Node, column, walk
 from fuzzyshell.graph.primitives import PRIMITIVES, PYTHON_NAMES
 from fuzzyshell.graph.scalars import statements
 from fuzzyshell.model import Input, Level
