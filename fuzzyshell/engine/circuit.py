@@ -16,6 +16,7 @@ from fuzzyshell.engine.inference import Contribution, Degrees, contributions, in
 from fuzzyshell.engine.margins import Margin, margin_of
 from fuzzyshell.fuzzy.averages import Crisp
 from fuzzyshell.fuzzy.shapes import Bounds
+from fuzzyshell.garbage import without_collection
 from fuzzyshell.graph.nodes import (
     FALSE,
     NAN,
@@ -94,6 +95,7 @@ class Circuit:
     A graph that `is_exported` has a closed form wherever there is one, even if a compiled kernel is quicker.
     """
 
+    @without_collection()
     def __init__(
         self,
         model: Model,

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fuzzyshell.garbage import without_collection
 from fuzzyshell.graph.linear import with_matrix_products
 from fuzzyshell.graph.nodes import Node, constant, walk
 from fuzzyshell.graph.primitives import PRIMITIVES, Array
@@ -67,6 +68,7 @@ def _form(node: Node) -> tuple[Callable[..., Any], tuple[Node, ...]]:
 class ArrayProgram:
     """A graph, compiled to compute its roots for every row. Safe to call from several threads."""
 
+    @without_collection()
     def __init__(self, roots: Sequence[Node]) -> None:
         self.roots = with_matrix_products(roots)
         self._template: list[Any] = []  # a slot for each constant, column, buffer and result

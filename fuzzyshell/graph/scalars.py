@@ -1,14 +1,18 @@
 """The plain Python back end, for one record. Its source holds only numbers and names made here."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from typing import Any
 
+from fuzzyshell.garbage import without_collection
 from fuzzyshell.graph.nodes import Node, walk
 from fuzzyshell.graph.primitives import PRIMITIVES, PYTHON_NAMES
 
 DEEPEST = 12  # of one expression; Python's compiler recurses
+LONGEST, PART = 20_000, 500  # lines: Python's compiler needs about 10 kB for each line of a function
+VARIABLE = re.compile(r"\b([xt])(\d+)")
 
 
 def _template(node: Node) -> str:
@@ -71,6 +75,7 @@ def statements(
     return lines, [spell(root) for root in roots]
 
 
+@without_collection()
 def scalar_function(
     roots: Sequence[Node], inputs: Sequence[Node]
 ) -> Callable[[Sequence[float]], tuple[Any, ...]]:
@@ -80,11 +85,23 @@ def scalar_function(
     functions = dict.fromkeys(node.value for node in walk(roots) if node.op == "kernel")
     kernels = {function: f"kernel{index}" for index, function in enumerate(functions)}
     lines, results = statements(roots, arguments | kernels)
-    body = [
-        f"[{', '.join(arguments.values())}] = values",
-        *lines,
-        f"return ({''.join(f'{r}, ' for r in results)})",
-    ]
+    returned = f"return ({''.join(f'{r}, ' for r in results)})"
     namespace: dict[str, Any] = PYTHON_NAMES | {name: function.one for function, name in kernels.items()}
-    exec("def run(values):\n " + "\n ".join(body), namespace)
-    return namespace["run"]
+    if len(lines) <= LONGEST:
+        unpacked = f"[{', '.join(arguments.values())}] = values"
+        return _defined("values", [unpacked, *lines, returned], namespace)
+
+    # The parts of a long function share their variables through two lists.
+    lines = [VARIABLE.sub(r"\1[\2]", line) for line in [*lines, returned]]
+    parts = [_defined("x, t", lines[at : at + PART], namespace) for at in range(0, len(lines), PART)]
+
+    def run(values: Sequence[float]) -> tuple[Any, ...]:
+        shared = [0.0] * len(lines)
+        return [part(values, shared) for part in parts][-1]
+
+    return run
+
+
+def _defined(arguments: str, body: Sequence[str], namespace: dict[str, Any]) -> Callable[..., Any]:
+    exec(f"def run({arguments}):\n " + "\n ".join(body), namespace)
+    return namespace.pop("run")

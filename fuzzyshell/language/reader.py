@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from itertools import chain
 from typing import TypeVar
 
+from fuzzyshell.garbage import without_collection
 from fuzzyshell.language.blocks import FileOutline, SourceBlock, read_outline
 from fuzzyshell.language.checks import check, with_directions
 from fuzzyshell.language.dates import with_dates
@@ -39,6 +40,7 @@ def parse(text: str, name: str = "<text>") -> Model:
         raise advised(error, _read) from None
 
 
+@without_collection()
 def _read(text: str, name: str = "<text>") -> Model:
     report = ErrorReport(text, name)
     return build_model(read_outline(report), report)

@@ -42,6 +42,16 @@ def test_one_record_scores_as_it_does_in_a_batch(kind, uncertainty, seed):
     np.testing.assert_allclose(singly, results(system, records), rtol=0, atol=EXACT * WIDTH)
 
 
+@KINDS
+@BOTH_TYPES
+def test_a_long_function_gives_the_same_in_parts(kind, uncertainty, seed, monkeypatch):
+    system, records = sample(seed, kind, uncertainty, count=8)
+    whole = scored_singly(fuzzyshell.loads(system.text), records)
+    monkeypatch.setattr("fuzzyshell.graph.scalars.LONGEST", 0)
+    monkeypatch.setattr("fuzzyshell.graph.scalars.PART", 3)
+    np.testing.assert_array_equal(scored_singly(fuzzyshell.loads(system.text), records), whole)
+
+
 @pytest.mark.parametrize("kind", ["tsk", "scorecard"])
 @BOTH_TYPES
 def test_blocks_and_threads_change_nothing(kind, uncertainty, seed):
