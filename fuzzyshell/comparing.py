@@ -269,7 +269,9 @@ def _baselines_named(models: Names) -> list[str]:
 def _fold_numbers(cases: Cases, count: int, seed: int, is_test: Array | None = None) -> Array:
     """Each row's fold. The user's test rows are one fold, and the others -1. Raises DataError if too few."""
     if len(cases) < FEWEST_ROWS:
-        raise DataError(f"Only {len(cases)} rows can be used, and a comparison takes at least {FEWEST_ROWS}.")
+        raise DataError(
+            f"Only {plural(len(cases), 'row')} can be used. A comparison takes at least {FEWEST_ROWS}."
+        )
     if is_test is None:
         numbers = fold_numbers(cases.target, count, cases.groups, seed)
     elif min(np.ptp(cases.target[is_test]), np.ptp(cases.target[~is_test])) == 0:

@@ -20,6 +20,7 @@ from fuzzyshell.graph.primitives import Array
 from fuzzyshell.induction.inducing import induce
 from fuzzyshell.learning.tuning import learn
 from fuzzyshell.model import Output
+from fuzzyshell.prose import plural
 from fuzzyshell.records import find_columns
 from fuzzyshell.records.columns import as_column, split
 from fuzzyshell.records.keys import plain_key, spellings
@@ -97,7 +98,8 @@ class _Fuzzy(BaseEstimator):  # type: ignore[misc]
         given, is_named = self._given(), hasattr(self, "feature_names_in_")
         if given and not is_named and len(given.inputs) != len(table):
             raise EstimatorError(
-                f"The array has {len(table)} columns for the rule base's {len(given.inputs)} inputs. "
+                f"The array has {plural(len(table), 'column')} for the rule base's "
+                f"{plural(len(given.inputs), 'input')}. "
                 f"Give a data frame, or these in order: {', '.join(given.inputs)}."
             )
         columns = list(table.values())
@@ -164,7 +166,7 @@ def _as_value_error() -> Iterator[None]:
 def _refuse(batch: Batch, has_no_result: Array) -> None:
     if len(refused := np.flatnonzero(has_no_result)):
         raise EstimatorError(
-            f"The rules give no value for {len(refused):,} of {batch.size:,} rows. "
+            f"The rules give no value for {len(refused):,} of {plural(batch.size, 'row')}. "
             f"At position {refused[0]}: {batch.errors[int(refused[0])]}"
         )
 

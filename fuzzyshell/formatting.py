@@ -18,7 +18,7 @@ def significant(value: float, digits: int) -> float:
 
 def exact(value: float) -> str:
     """A number that someone wrote or gave, in full but without a float's noise: 64,000.5."""
-    return f"{value:z,.12g}"
+    return fixed(value, 0) if 1e11 <= abs(value) < 1e18 else f"{value:z,.12g}"
 
 
 def rounded(value: float, digits: int = 4) -> str:
@@ -28,7 +28,8 @@ def rounded(value: float, digits: int = 4) -> str:
 
 def padded(value: float, digits: int = 3) -> str:
     """A figure in a table, to that many significant digits with their trailing zeros: 0.800, 12.0, 1,234."""
-    return f"{value:z#.{digits}g}" if abs(value) < 10 ** (digits - 1) else f"{value:,.0f}"
+    is_whole = abs(significant(value, digits)) >= 10 ** (digits - 1)
+    return fixed(value, 0) if is_whole else f"{value:z#.{digits}g}"
 
 
 def fixed(value: float, places: int) -> str:

@@ -12,6 +12,7 @@ from fuzzyshell.decisions.scorer import UNPICKLED
 from fuzzyshell.errors import UsageError
 from fuzzyshell.files import UTF_8, Encoding, PathLike, decoded, read_bytes, write_text
 from fuzzyshell.model import Rule
+from fuzzyshell.prose import plural
 from fuzzyshell.records import Encoded, RecordError, RecordReader, encode
 from fuzzyshell.records.scales import refuse_wrong_scales, samples
 from fuzzyshell.records.types import DataLike, Record
@@ -46,9 +47,8 @@ class RuleBase:
         return _unpickled, (self.text, self.name, self.encoding)
 
     def __repr__(self) -> str:
-        return (
-            f"<RuleBase {self.model.title or self.name}: {len(self.inputs)} inputs, {len(self.rules)} rules>"
-        )
+        sizes = f"{plural(len(self.inputs), 'input')}, {plural(len(self.rules), 'rule')}"
+        return f"<RuleBase {self.model.title or self.name}: {sizes}>"
 
     def _repr_html_(self) -> str:
         from fuzzyshell.decisions.notebook import model_html

@@ -18,6 +18,7 @@ from fuzzyshell.decisions import Batch
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.language import spell
 from fuzzyshell.model import Output
+from fuzzyshell.prose import plural
 from fuzzyshell.records import Encoded, find_columns
 from fuzzyshell.records.types import ColumnLike
 from fuzzyshell.rulebase import RuleBase
@@ -129,7 +130,8 @@ def read_cases(
     reasons = dict((Counter(unused) + refusals(batch, cases.rows[no_value])).most_common())
     cases = cases[~no_value]
     if not len(cases):
-        raise DataError(f"None of the {data.size:,} rows can be used. {account(reasons)}")
+        none = "The only row cannot" if data.size == 1 else f"None of the {plural(data.size, 'row')} can"
+        raise DataError(f"{none} be used. {account(reasons)}")
     if cases.target.min() == cases.target.max():
         first = cases.target[0]
         value = output.categories[int(first)] if output.categories else formatting.exact(first)

@@ -15,6 +15,7 @@ from fuzzyshell.decisions.faults import faults, joined
 from fuzzyshell.decisions.scorer import BAND, DEFAULTED, LOWER, UPPER, VALUE, Scorer
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Assumption, Output, Policy, Rule, Variable
+from fuzzyshell.prose import plural
 from fuzzyshell.records import Encoded
 
 Problem = Literal["missing", "unreadable", "outside", "undefined", "assumed", "undecided", "unfired"]
@@ -110,7 +111,7 @@ class Batch(Mapping[str, Outcomes]):
         return len(self._outcomes)
 
     def __repr__(self) -> str:
-        return f"Batch({self.size} rows, outputs {list(self)}, {self.is_faulty.sum()} with errors)"
+        return f"Batch({plural(self.size, 'row')}, outputs {list(self)}, {self.is_faulty.sum()} with errors)"
 
     @cached_property
     def shown(self) -> dict[str, Array]:

@@ -10,6 +10,7 @@ from fuzzyshell.language.scope import Declared, FileScope, label_of
 from fuzzyshell.language.spelling import cell_case, identifier
 from fuzzyshell.language.tokens import keyword, leaves, said, span_of
 from fuzzyshell.model import Conclusion, Rule, RuleTable, Span, TableCell
+from fuzzyshell.prose import plural
 
 Rows = list[list[WrittenCell]]
 _CORNER = "A grid starts with two names, as in 'score \\ ltv': that of its rows, and that of its columns."
@@ -101,7 +102,9 @@ def _rows(scope: FileScope, block: SourceBlock) -> Rows:
             if len(cells) != width:
                 fix = "Give it one under each."
                 scope.error(
-                    "cell", f"The header has {width} cells, but this row has {len(cells)}. {fix}", line
+                    "cell",
+                    f"The header has {plural(width, 'cell')}, but this row has {len(cells)}. {fix}",
+                    line,
                 )
     scope.cells += sum(map(len, rows))
     if scope.cells > limits.CELLS:

@@ -15,6 +15,7 @@ from fuzzyshell.datasets.hashing import RowHashes
 from fuzzyshell.datasets.sampling import for_fitting, spent_columns
 from fuzzyshell.learning.revision.spare_columns import SpareColumns, spare_columns
 from fuzzyshell.model import Output
+from fuzzyshell.prose import plural
 from fuzzyshell.records import find_columns
 from fuzzyshell.records.types import ColumnLike
 from fuzzyshell.rulebase import RuleBase
@@ -101,7 +102,7 @@ def _require_enough(rules: RuleBase, output: Output, cases: Cases, unused: dict[
     """Rows that get the default do not count, since it does not depend on any number that is tuned."""
     cases = cases[~cases.scored(rules)[output.name].defaulted]
     if len(cases) < FEWEST_ROWS:
-        shortage = f"Only {len(cases)} rows are left to train on, and at least {FEWEST_ROWS} are needed."
+        shortage = f"That leaves {plural(len(cases), 'row')} to train on, and it takes {FEWEST_ROWS} or more."
         raise DataError(f"{shortage} {account(unused)}".strip())
     if cases.groups is not None and (count := len(np.unique(cases.groups))) < FEWEST_GROUPS:
         raise DataError(

@@ -156,6 +156,6 @@ def _percent_exponent(plain: str, exponent: str, unit: str) -> str:
         return f"e{int(exponent[1:] or 0) - 2}"
     number = float(plain + exponent)
     raise Unreadable(
-        f"could mean {number:g} or {number / 100:g}. "
+        f"could mean {number:z.12g} or {number / 100:z.12g}. "
         'Write it without the % sign, or declare the input in "%" or in "fraction".'
     )

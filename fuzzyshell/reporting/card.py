@@ -16,6 +16,7 @@ from fuzzyshell.model import (
     PointsScale,
     Rule,
     Term,
+    Variable,
     find,
     variables_in,
 )
@@ -54,10 +55,17 @@ def characteristics(model: Model, output: Output) -> dict[str | None, list[Line]
     return dict(sorted(found.items(), key=lambda item: item[0] is None))
 
 
-def terms_in(model: Model, rule: Rule) -> list[Term]:
-    """The terms that the rule tests."""
-    terms = (model.variable[test.variable].term.get(test.term) for test in find(Is, rule.condition))
-    return [term for term in terms if term]
+def terms_in(model: Model, rule: Rule) -> list[tuple[str, Term]]:
+    """The terms that the rule tests, each after the name of its variable."""
+    tests = dict.fromkeys((test.variable, test.term) for test in find(Is, rule.condition))
+    return [(name, term) for name, word in tests if (term := model.variable[name].term.get(word))]
+
+
+def optional_variables(model: Model, output: Output) -> list[Variable]:
+    """Those on the card that may be missing. It cannot be added up without knowing what happens then."""
+    return [
+        each for each in model.variable.values() if each.optional and each.name in model.reads[output.name]
+    ]
 
 
 def ladder(output: Output) -> list[tuple[str, str, float]]:

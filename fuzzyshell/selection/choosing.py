@@ -17,7 +17,7 @@ from fuzzyshell.datasets.task import Task
 from fuzzyshell.errors import UsageError, did_you_mean
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Model
-from fuzzyshell.prose import listed, listing
+from fuzzyshell.prose import listed, listing, plural
 from fuzzyshell.selection.annealing import AnnealingStep, Subset, anneal
 from fuzzyshell.selection.regression import Regression
 from fuzzyshell.selection.screens import anova, collinear, dummies
@@ -191,5 +191,6 @@ def with_chosen_inputs(task: Task, settings: SelectionSettings) -> tuple[Task, s
     if not choice.positions:
         raise DataError("Selection found no column that is related to the target. Try without --select.")
     kept = [verdict.column for verdict in choice.verdicts if verdict.chosen]
-    note = f"Selection by {settings.method} kept {len(kept)} of {len(task.inputs)} inputs: {listed(kept)}."
+    inputs = plural(len(task.inputs), "input")
+    note = f"Selection by {settings.method} kept {len(kept)} of {inputs}: {listed(kept)}."
     return task.narrowed(sorted(choice.positions)), note

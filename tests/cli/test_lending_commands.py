@@ -149,3 +149,8 @@ def test_a_scored_json_file_can_be_scored_again(capsys):
     assert run(capsys, *command, "d.csv", "-o", "once.jsonl")[0] == 0
     assert run(capsys, *command, "once.jsonl", "-o", "twice.jsonl")[0] == 0
     assert Path("twice.jsonl").read_text() == Path("once.jsonl").read_text()
+
+
+def test_a_report_is_not_written_under_the_name_of_a_pdf(capsys, loans):
+    status, _, err = run(capsys, "report", "old.frules", "-o", "x.pdf")
+    assert status and "x.html" in err and not Path("x.pdf").exists()

@@ -242,6 +242,17 @@ def test_the_lines_of_the_card_add_up_to_the_points():
     assert "Everyone starts with458.3" in text and "Acceptfrom 520 points" in text
 
 
+def test_the_card_has_all_that_is_needed_to_add_it_up():
+    rules = fuzzyshell.loads(
+        "input a\noptional, counts as 7\nlow falls from 1 to 9\ninput b\nhigh rises from 2 to 4\n"
+        "output y probability\nhigher is worse\npoints 600 at odds 50, doubling every 20\n"
+        "if a is low and b is high then y += 1"
+    )
+    text = Page(fuzzyshell.report(rules).html()).text.partition("Everyone starts with")[2]
+    assert "a: “low” falls from 1 to 9" in text and "b: “high” rises from 2 to 4" in text
+    assert "aCounts as 7" in text
+
+
 @pytest.mark.parametrize("solid", [False, True])
 def test_a_surface_is_grey_where_a_policy_declines(solid):
     rules = fuzzyshell.loads(TEXT.replace("x > 95", "job > 5"))

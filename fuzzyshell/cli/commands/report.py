@@ -32,7 +32,7 @@ from fuzzyshell.cli.options import (
 from fuzzyshell.cli.reading import DataOptions
 from fuzzyshell.errors import UsageError
 from fuzzyshell.prose import plural
-from fuzzyshell.reporting.report import report
+from fuzzyshell.reporting.report import report, require_html
 from fuzzyshell.rulebase import load
 
 
@@ -95,6 +95,7 @@ def command(
     """  # noqa: E501
     if page == "-" and format == Format.json:
         raise UsageError("The page and the JSON cannot both go to standard output. Name a file with -o.")
+    require_html(page)
     refuse_to_overwrite(page, rules, data, reference, feed, test)
     rulebase = load(rules)
     with destination(None if page == "-" else page) as stream:

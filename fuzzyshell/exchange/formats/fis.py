@@ -29,6 +29,7 @@ from fuzzyshell.exchange.formats.system import (
 from fuzzyshell.exchange.formats.vocabulary import METHODS, S_NORMS, T_NORMS, Vocabulary, meaning
 from fuzzyshell.formatting import significant
 from fuzzyshell.model import And, Between, Condition, Follows, Is, Level, Number, Or, Shape, Term
+from fuzzyshell.prose import plural
 
 # The two decimals of a term's index are a hedge. To Octave they are ten times a power.
 _OCTAVE_HEDGES = {0: (), 5: ("somewhat",), 10: (), 20: ("very",), 30: ("extremely",), 40: ("very", "very")}
@@ -290,7 +291,9 @@ class _Reader:
     def _indices(self, written: str, ports: list[Port]) -> Iterator[tuple[Port, str, bool, int]]:
         """Each port that the rule mentions, with its term, whether it is negated, and its hedge."""
         if len(words := written.split()) != len(ports):
-            raise FormatError(f"'{written.strip()}' should be {len(ports)} numbers, one for each variable.")
+            raise FormatError(
+                f"'{written.strip()}' should be {plural(len(ports), 'number')}, one for each variable."
+            )
         for port, word in zip(ports, words, strict=True):
             index, code = divmod(round(min(abs(number(word)), 1e9) * 100), 100)
             if index > len(port.terms):
