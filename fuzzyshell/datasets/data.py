@@ -112,10 +112,9 @@ class Data:
 
         with open_table(DataFile.of(file, on_note=str), inputs) as table:  # the footer is counted instead
             self.feed = table.feed
+            records = [block.rows for block in table.hold()] if isinstance(table, JsonTable) else []
             frame = whole_frame(table, self.feed.to(inputs).sources if self.feed else inputs)
             self.left_out += Counter({FOOTER: len(table.footer)})
-            is_json = isinstance(table, JsonTable)
-            records = [block.rows for block in table.blocks()] if is_json else []
         return _Part(frame, os.path.basename(file).removeprefix("-"), records)
 
     def _add_fed_headers(self, feed: Feed, inputs: Sequence[Input]) -> None:

@@ -92,9 +92,14 @@ def shows_point(column: pl.Series) -> bool:
 
 def needs_no_vote(column: pl.Series) -> bool:
     """Whether a count could only come to a decimal point, or change nothing."""
-    if may_lack_threads() or column.str.contains(_SIGNS_OF[","]).any():
+    if may_lack_threads():
         return False
-    return not column.str.contains(".", literal=True).any() or shows_point(column)
+    whole = column.str.join(" ")
+    if whole.str.contains(",", literal=True).item():
+        return False
+    if not whole.str.contains(".", literal=True).item():
+        return True
+    return not whole.str.contains(r"\.[0-9]{3}\.").item() and shows_point(column)
 
 
 def _votes(column: pl.Series) -> dict[Mark, int]:

@@ -97,6 +97,13 @@ class AlikeRecords(Sequence[Any]):
     def __iter__(self) -> Any:
         return map(json.loads, self.lines)
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether the frame's floats hold every digit that was written."""
+        long = self.lines.str.extract_all(r": ?-?[0-9.]{17}[-+.0-9eE]*").explode().drop_nulls()
+        written = long.str.strip_chars(": ")
+        return bool(written.cast(pl.Float64, strict=False).cast(pl.String).eq_missing(written).all())
+
     def encode(self, inputs: Sequence[Input]) -> Encoded:
         """What `encode_records` gives."""
         finder, keys = CellFinder(inputs), tuple(self.frame.columns)

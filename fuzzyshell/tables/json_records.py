@@ -62,6 +62,7 @@ class JsonTable(Table):
         self.single: Record | None = first[0].value if is_single else None
         self.single_text = first[0].text if is_single else ""
         width = max([10, *(len(item.value) for item in first if isinstance(item.value, dict))])
+        self._held: list[Block] = []
         self._block_rows = BLOCK_CELLS // (4 * width) + 1
 
     @property
@@ -77,7 +78,15 @@ class JsonTable(Table):
             found |= {key: None for item in records for key in _fields(item)}
         return list(found)
 
+    def hold(self) -> list[Block]:
+        """All the blocks. They stay in memory, so that no later pass reads the file again."""
+        self._held = list(self.blocks())
+        return self._held
+
     def blocks(self) -> Iterator[Block]:
+        return iter(self._held) if self._held else self._scanned()
+
+    def _scanned(self) -> Iterator[Block]:
         """After a full block of lines that are all alike, the next ones are tried by column."""
         with self.source.open() as stream:
             scanner = _Scanner(self.source, stream)
@@ -105,7 +114,7 @@ class JsonTable(Table):
 
         rows, texts = block.rows, block.texts
         if isinstance(rows, AlikeRecords):
-            if rows.frame.columns == self.headers and not rows.lines.str.contains(_LONG_NUMBER.pattern).any():
+            if rows.frame.columns == self.headers and rows.is_exact:
                 return rows.frame
             texts = rows.lines.to_list()
         records = [

@@ -2,13 +2,14 @@
 
 import json
 import random
+from decimal import Decimal
 
 import numpy as np
 import pytest
 
 from fuzzyshell import Feed, UsageError, loads
 from fuzzyshell.datasets.data import Data
-from fuzzyshell.tables import json_records, open_table
+from fuzzyshell.tables import json_records, open_table, read_table
 from fuzzyshell.tables.json_lines import AlikeRecords, Layout
 from fuzzyshell.tables.scoring import score_table
 
@@ -89,14 +90,18 @@ def test_a_key_that_may_be_an_input_refuses_every_record(key, tmp_path):
 
 
 def test_data_to_learn_from_is_read_as_data_to_score(tmp_path):
-    (path := tmp_path / "d.jsonl").write_text("\n".join(lines_of(0, 200)), encoding="utf-8")
-    alone = [
-        RULES.decide(json.loads(line)).encoded for line in lines_of(0, 200) if line.count('"count"') == 1
-    ]
-    is_kept = [line.count('"count"') == 1 for line in lines_of(0, 200)]
-    np.testing.assert_array_equal(
-        np.transpose(Data(path).encode(RULES.model.inputs[:6]).columns)[is_kept], np.array(alone)[:, :6]
-    )
+    lines = [line for line in lines_of(0, 200) if line.count('"count"') == 1]  # a table has no repeated key
+    (path := tmp_path / "d.jsonl").write_text("\n".join(lines), encoding="utf-8")
+    alone = [RULES.decide(json.loads(line)).encoded[:6] for line in lines]
+    np.testing.assert_array_equal(np.transpose(Data(path).encode(RULES.model.inputs[:6]).columns), alone)
+
+
+@pytest.mark.parametrize(
+    "last", ["0.30000000000000004", "0.1234567890123456789", "-1.00000000000000000001e-5"]
+)
+def test_a_table_keeps_every_digit(last, tmp_path):
+    (path := tmp_path / "d.jsonl").write_text('{"x": 0.5}\n' * 100 + f'{{"x": {last}}}\n')
+    assert Decimal(str(read_table(path)["x"][-1])) == Decimal(last)
 
 
 def test_every_digit_is_read(tmp_path):
