@@ -33,8 +33,17 @@ FEWEST_SINGLES, SINGLES_SHARE = 3, 0.002
 # The reasons to leave a column out.
 IDENTIFIERS, TEXT, DATES, CONSTANT = "identifiers", "names or free text", "dates", "empty or constant"
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_YEAR = r"(19|20)\d\d"
 _DATE = re.compile(
-    rf"\d{{4}}-\d\d-\d\d.*|\d\d?[/.-]\d\d?[/.-]\d{{4}}.*|(\d\d?[ -])?{_MONTH}[ -](\d\d|\d{{4}})",
+    "|".join(
+        [
+            r"\d{4}[/.-]\d\d?[/.-]\d\d?\b.*|\d{4}-\d\d-\d\d.*",
+            r"\d\d?[/.-]\d\d?[/.-](\d{4}.*|\d\d)",
+            rf"(\d\d?[ -]?)?{_MONTH}[ -]?(\d\d?, )?(\d\d|\d{{4}})",
+            rf"\d\d?-{_MONTH}",  # what Excel makes of Dec-15
+            rf"{_YEAR}([/-]\d\d?|[ -]?([qhm]\d\d?|{_MONTH}))|(\d\d?[/-]|[qh]\d[ -]?){_YEAR}",
+        ]
+    ),
     re.IGNORECASE,
 )
 

@@ -14,6 +14,7 @@ from fuzzyshell.datasets import headers
 from fuzzyshell.datasets.cases import Cases
 from fuzzyshell.datasets.categories import (
     CONSTANT,
+    DATES,
     FEW_VALUES,
     IDENTIFIERS,
     MOST_CATEGORIES,
@@ -40,7 +41,9 @@ MOST_WORDS = 3  # that stand for missing in a column of numbers
 DISTINCT_SERIALS, SERIAL_SPAN = 0.98, 1.1
 YES_NO_CODINGS = ((1, 2), (-1, 1))  # get no room in their range, so that data coded otherwise is refused
 UNIT_CELLS = 1_000  # are enough to find a column's unit
+TIMES = ((1950, 2100), (18_000, 73_000), (1e8, 5e9))  # years, a spreadsheet's days, and Unix seconds
 
+_DIGITS_OF_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?")  # 20240131 or 202401
 PROTECTED = "protected attributes, which --protected brings back"  # one more reason to leave a column out
 _WITH_UNIT = re.compile(r"\s*(?:[-+−]?[\d.,][\d.,\s]*(%|[$€£]|[^\W\d_]+²?)|-?([$€£])[-\d.,\s]+)\s*")
 
@@ -137,7 +140,7 @@ class _Column:
         variable, column = found
         if len(np.unique(column[self.rows])) < 2:
             return CONSTANT
-        if headers.are_protected(variable.categories):
+        if headers.are_protected(variable.categories, self.header):
             if not may_be_protected:
                 return PROTECTED
             variable = replace(variable, protected=True)
@@ -152,6 +155,8 @@ class _Column:
             if not np.isinf(flags := self.data.read(flag)).any():
                 return flag, flags
         distinct = len(np.unique(known))
+        if not given.insisted and header not in given.categories and _are_dates(header, known):
+            return DATES
         if not given.insisted and distinct > FEW_VALUES and _is_identifier(header, known, distinct):
             return IDENTIFIERS
         if header in given.categories:
@@ -238,6 +243,17 @@ def _unit(cells: list[Any]) -> str | None:
     return max(units, key=len) if len(kinds) == 1 and 2 * units.total() > len(numerals) else None
 
 
+def _are_dates(header: Any, known: Array) -> bool:
+    """Whether they are days or months written as numbers. A ramp along them would only learn the past."""
+    distinct = np.unique(known)
+    if len(distinct) < 2 or np.isinf(distinct).any() or (distinct != distinct.round()).any():
+        return False
+    if headers.names_time(header) and any(low <= distinct[0] and distinct[-1] <= high for low, high in TIMES):
+        return True
+    is_telling = len(distinct) > FEW_VALUES or headers.names_time(header)
+    return is_telling and all(_DIGITS_OF_DATE.fullmatch(f"{each:.0f}") for each in distinct)
+
+
 def _is_identifier(header: Any, known: Array, distinct: int) -> bool:
     if says_identifier(header):
         return True
@@ -257,7 +273,7 @@ def _with_limits(variable: Input, seen: Array, lenient: bool) -> Input:
         return replace(variable, outside=outside, counts_as=usual if lenient and not has_blanks else None)
     ends = float(known.min()), float(known.max())
     if lenient or tuple(np.unique(known)) not in YES_NO_CODINGS:
-        ends = (round_range if lenient else accepted_range)(*ends)
+        ends = round_range(*ends) if lenient else accepted_range(known)
     return replace(
         variable,
         range=ends,

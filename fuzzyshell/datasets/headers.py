@@ -34,7 +34,7 @@ _THINGS_THAT_AGE = """
 """.split()  # noqa: SIM905
 _BAD = """
     default defaulted defaults bad denied deny declined rejected bankrupt bankruptcy delinquent delinquency
-    fraud failed late arrears loss charged chargeoff risk risky dlq delq npl pd lgd churn attrition
+    fraud failed late arrears loss charged chargeoff risk risky dlq dlqin delq npl pd lgd churn attrition
     written poor denial overdue dpd insolvent failure interest apr spread
 """.split()  # noqa: SIM905
 _GOOD = """
@@ -49,6 +49,8 @@ _AMOUNTS = """
     num number n nr count months month years year days age term duration amount amt total score rate pct ratio
     per since in of at
 """.split()  # noqa: SIM905
+_PERIODS = {"year", "yr", "fyear", "month", "period"}
+_OCCASIONS = {"application", "app", "issue", "origination", "orig", "loan", "fiscal", "report", "reporting"}
 
 
 def names_categories(header: object) -> bool:
@@ -62,6 +64,14 @@ def names_amounts(header: object) -> bool:
     return not set(words_of(header)).isdisjoint(_AMOUNTS)
 
 
+def names_time(header: object) -> bool:
+    """Whether it says when a row is from, as `issue_year` and `app_date` do, and `year_built` does not."""
+    words = set(words_of(header))
+    if words & {"date", "dt", "timestamp", "vintage"}:
+        return words.isdisjoint({"to", "since", "from", "after", "before", "at"})
+    return bool(words & _PERIODS) and words <= _PERIODS | _OCCASIONS
+
+
 def is_protected(header: object) -> bool:
     """Whether it plainly names race, sex, marital status, religion or nationality."""
     words = words_of(header)
@@ -73,8 +83,10 @@ def is_protected(header: object) -> bool:
     )
 
 
-def are_protected(categories: Sequence[str]) -> bool:
-    """Whether a third of them name such groups, enough to show what the column is."""
+def are_protected(categories: Sequence[str], header: object = "") -> bool:
+    """Whether a third of them name such groups, enough to show what the column is. A car may be black."""
+    if not {"colour", "color"}.isdisjoint(words_of(header)):
+        return False
     naming = sum(any(word in _GROUPS for word in words_of(category)) for category in categories)
     return 3 * naming >= len(categories) > 0
 

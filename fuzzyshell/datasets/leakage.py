@@ -16,6 +16,9 @@ SUSPECT_AUC = 0.98  # no honest column of a credit file comes near this alone
 FEWEST_FOR_AUC = 10  # rows with each outcome
 MOST_ROWS, BINS = 20_000, 100  # plenty to see a share as large as that
 FEWEST_MISSING = 30  # rows; fewer can share an outcome by chance
+# Some of a column's values give a part away if this share of their rows has the rarer outcome, and they
+CERTAIN, LEAST_CAUGHT = 0.98, 0.1  # hold this share of all the rows that have it
+FEW_VALUES = 20  # of so many, each is looked at alone
 FEWEST_RARE = 5  # rows with the rarer outcome; fewer can lie at the end of any column by chance
 FEWEST_BINS, ROWS_PER_BIN = 4, 6  # smaller bins would fit noise
 FEWEST_DEGREES_OF_FREEDOM = 10
@@ -56,6 +59,25 @@ def _sign_of_leak(name: str, column: Array, cases: Cases) -> str:
             f"{is_missing.sum():,} rows without a value have one outcome, against "
             f"{percent(is_rarer.mean(), 0)} of all rows."
         )
+    values, counts = np.unique(column[~is_missing], return_counts=True)
+    if len(values) < 2:
+        return ""
+    # An amount recovered is 0, and a note of collection is "no", for all but some of the bad loans.
+    is_unusual = ~is_missing & (column != values[counts.argmax()])
+    groups = [
+        is_unusual,
+        ~is_missing,
+    ]
+    if len(values) <= FEW_VALUES:
+        groups += [column == each for each in values]
+    for group in groups:
+        caught = is_rarer[group].sum()
+        if caught >= max(FEWEST_MISSING, LEAST_CAUGHT * is_rarer.sum(), CERTAIN * group.sum()):
+            return (
+                f"{name} gives the target away in part: {percent(caught / group.sum(), 0)} of the "
+                f"{group.sum():,} rows that it sets apart have one outcome, against "
+                f"{percent(is_rarer.mean(), 0)} of all rows."
+            )
     return ""
 
 

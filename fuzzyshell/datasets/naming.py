@@ -14,7 +14,11 @@ LONGEST_NAME = 60  # characters
 MOST_DIGITS = 12  # past these, no number is round
 RANGE_MARGIN = 1 / 16  # of the spread: an end of a range moves out by up to twice this, to be round
 NEAR_ZERO = 1 / 4  # of the spread
-ACCEPTED_TOLERANCE = 0.2  # of the spread
+# Later values may pass those seen by a margin: this many times the span of this many outermost rows,
+TAIL_MARGIN, TAIL_ROWS = 3, 10
+LEAST_MARGIN = 0.25  # but at least this share of the spread, and at most all of it
+ACCEPTED_TOLERANCE = 0.2  # of the margin
+LARGE_AMOUNT = 100  # a column that was never nearer to 0 than this is not expected to reach it
 ROUNDING_SLACK = 1.000001  # so that a value which is round already is not missed by float error
 AROUND_MEDIAN = (0.47, 0.5, 0.53)  # the quantiles between which any value is typical
 
@@ -27,6 +31,10 @@ _WORD = re.compile(
       | [^\W\d_][^\W\dA-Z_]*      # a word
       | \d+""",
     re.VERBOSE,
+)
+# "Duration (months)", but not "Inquiries last 6 months" or "Number of years".
+_LAST_WORD_AS_UNIT = re.compile(
+    r" (k|bn|mn|(?<!\d )(?<!\bof )(?<!\bin )(?<!\bnum )(?<!\bn )(?:days|months|years))$", re.IGNORECASE
 )
 _ACRONYMS = "apr cltv cpi dm dscr dti ebit ebitda eur fico gbp gdp gni ltv roa roe usd".split()  # noqa: SIM905
 
@@ -43,7 +51,8 @@ def name_for(header: object, taken: Iterable[str] = ()) -> str:
     """A name that needs no backticks and differs from those taken."""
     name = str(header).strip()
     if identifier(name) != name or len(name) > LONGEST_NAME:
-        name = "_".join(re.findall(r"[^\W_]+", name.replace("%", " pct").casefold()))[:LONGEST_NAME]
+        spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name.replace("%", " pct"))
+        name = "_".join(re.findall(r"[^\W_]+", spaced.casefold()))[:LONGEST_NAME]
         name = "".join(letter for letter in name if f"_{letter}".isidentifier())
         name = next(each for each in (name, f"column_{name}".rstrip("_")) if identifier(each) == each)
     used = {each.casefold() for each in taken}
@@ -65,7 +74,7 @@ def label_for(header: object) -> str:
     if " " not in text or "_" in text:
         is_shouted = text.isupper() and len(text) > LONGEST_ACRONYM
         text = " ".join(_label_word(word, is_shouted) for word in name_words(text)) or text
-        text = re.sub(r" (k|bn|mn)$", r" (\1)", re.sub(r"% (?!of\b)", "% of ", text))
+        text = _LAST_WORD_AS_UNIT.sub(r" (\1)", re.sub(r"% (?!of\b)", "% of ", text))
     return text[:1].upper() + text[1:]
 
 
@@ -110,12 +119,22 @@ def round_range(low: float, high: float) -> tuple[float, float]:
     return min(low, roundest(low - below, below * ROUNDING_SLACK)), top
 
 
-def accepted_range(low: float, high: float) -> tuple[float, float]:
-    """Round numbers that take in values a little beyond both, but no other sign and none far beyond."""
-    # Between 0.8 and 1.2 spreads farther out, so that even a long tail seldom passes it.
-    spread = high - low
-    bottom, top = (roundest(end, ACCEPTED_TOLERANCE * spread) for end in (low - spread, high + spread))
-    return max(bottom, 0.0) if low >= 0 else bottom, min(top, 0.0) if high < 0 else top
+def accepted_range(values: np.ndarray) -> tuple[float, float]:
+    """Round numbers that take in values a little beyond these, but no other sign and none far beyond."""
+    ordered = np.sort(values)
+    return -_accepted_top(-ordered[::-1]) + 0.0, _accepted_top(ordered)
+
+
+def _accepted_top(ordered: np.ndarray) -> float:
+    """A long tail gets more room than an end at which the values stop short, as a credit score's do."""
+    high, spread = float(ordered[-1]), float(ordered[-1] - ordered[0])
+    margin = spread
+    if len(np.unique(ordered)) > 2 * TAIL_ROWS:
+        margin = float(np.clip(TAIL_MARGIN * (high - ordered[-TAIL_ROWS]), LEAST_MARGIN * spread, spread))
+    top = roundest(high + margin, ACCEPTED_TOLERANCE * margin)
+    if high <= -LARGE_AMOUNT:  # so that the same amounts in thousands are refused
+        return min(top, roundest(high / 10, -high / 20))
+    return min(top, 0.0) if high <= 0 else top
 
 
 def typical(values: np.ndarray) -> float:

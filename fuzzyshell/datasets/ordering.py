@@ -36,6 +36,7 @@ _FILLERS = """
 _DAYS = {"d": 1, "day": 1, "w": 7, "wk": 7, "week": 7, "mo": 30, "mth": 30, "month": 30, "quarter": 90}
 _DAYS |= {"y": 360, "yr": 360, "year": 360}
 _RANKS = ("level", "tier", "band", "grade", "stage", "class", "rank", "decile", "quintile", "quartile")
+_ON_TIME = ("current", "on time", "up to date", "not late")  # which comes before any number of days late
 _GRADE = re.compile(r"([A-H])([1-5]|[+-])?")
 _SIGNS = {"+": -1, "": 0, "-": 1}
 _WORD_SCALES = (
@@ -134,7 +135,10 @@ def _as_ranges(categories: Sequence[str]) -> dict[str, Place]:
     are_names = words_shared.isdisjoint(_RANKS) and all(
         name[0].isalpha() and not side and low == high for name, (low, side, high) in found_places.items()
     )
-    return {} if are_names else found_places
+    if are_names:
+        return {}
+    on_time = [name for name in categories if name.casefold().replace("_", " ") in _ON_TIME]
+    return found_places | dict.fromkeys(on_time if found_places else (), (-math.inf,))
 
 
 def _as_words(categories: Sequence[str]) -> dict[str, Place]:

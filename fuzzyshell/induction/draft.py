@@ -78,10 +78,8 @@ def _labelled(rule: Rule, model: Model) -> Rule:
 
 
 def _some_value_is_given(model: Model, task: Task) -> list[Assumption]:
-    """What refuses an empty record if every input is optional, unless the training rows had such records."""
+    """What refuses an empty record if every input is optional."""
     if task.lenient or not all(each.optional for each in model.inputs) or len(model.inputs) < 2:
-        return []
-    if np.isnan(task.cases_for(model.inputs).columns).all(axis=0).any():
         return []
     known = tuple(IsMissing(each.name, missing=False) for each in model.inputs)
     return [Assumption(Or(known), "The record has at least one value")]

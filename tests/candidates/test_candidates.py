@@ -90,6 +90,8 @@ def test_a_long_name_is_not_cut_off():
         ("LIMIT_BAL", "Limit bal"),
         ("gov_debt_pct_gdp", "Gov debt % of GDP"),
         ("a14", "A14"),
+        ("duration_months", "Duration (months)"),
+        ("inq_last_6_months", "Inq last 6 months"),
         ("MaxLTVRatio", "Max LTV ratio"),
         ("größe_köln", "Größe köln"),
         ("income (EUR a year)", "Income (EUR a year)"),

@@ -1,5 +1,6 @@
 """Units, special codes, orders and trends of columns."""
 
+from datetime import date, timedelta
 from pathlib import Path
 from random import Random
 
@@ -190,9 +191,48 @@ def test_a_column_with_an_auc_near_1_is_pointed_out():
 
 def test_the_accepted_range_has_room_but_keeps_the_sign():
     for low, high in np.sort(RANDOM.normal(size=(200, 2)) * 10.0 ** RANDOM.integers(-9, 9, (200, 1))):
-        bottom, top = accepted_range(low, high)
+        bottom, top = accepted_range(np.array([low, high]))
         assert bottom <= low < high <= top and top - bottom < 3.5 * (high - low)
-        assert (bottom >= 0) == (low >= 0) and (top == 0 or top > high + (high - low) / 2)
+        assert (bottom >= 0) == (low >= 0) and (high < 0 or top > high + (high - low) / 2)
+
+
+def test_a_long_tail_gets_more_room_than_a_score_and_amounts_in_thousands_get_none():
+    bottom, top = accepted_range(SCORES)
+    assert 300 <= bottom < 450 and 900 <= top < 999
+    bottom, top = accepted_range(AMOUNTS + 1000)
+    assert AMOUNTS.mean() / 1000 < bottom < 500 and top > 1.7 * AMOUNTS.max()
+    assert accepted_range(MONTHS + 1)[0] == 0
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["%Y%m%d", "%Y%m", "%Y/%m/%d", "%Y-%m", "%m/%Y", "%d/%m/%y", "%b %d, %Y", "%d%b%Y", "%y-%b", "%YM%m"],
+)
+def test_dates_are_left_out_however_they_are_written(spelling):
+    days = [date(2015, 1, 1) + timedelta(20 * int(each)) for each in MONTHS]
+    found = prepared({"x": SCORES, "opened": [day.strftime(spelling) for day in days]})
+    assert found.notes == ["Left out as dates: opened."]
+
+
+def test_a_number_is_a_date_only_if_its_header_and_its_values_say_so():
+    years = 2000 + MONTHS % 12
+    dates = {"issue_year": years, "app_date": 44_000 + MONTHS}
+    others = {"year_built": years, "paid_to_date": 44_000 + MONTHS, "loan_period": MONTHS}
+    assert [each.name for each in prepared(dates | others).task.inputs] == list(others)
+
+
+def test_current_comes_before_any_days_late():
+    late = ("Current", "1-29 days", "30-59 days", "60+ days")
+    assert in_order(sorted(late)) == late and is_scale(late)
+
+
+def test_a_column_that_marks_only_some_of_the_bad_loans_is_pointed_out():
+    bad = np.arange(ROWS) % 5 == 0
+    is_marked = bad & (MONTHS < 30)
+    columns = {"recovered": AMOUNTS * is_marked, "stage": np.where(is_marked, "legal", COUNTS.astype(str))}
+    columns |= {"fee": np.where(is_marked, AMOUNTS, np.nan), "late": COUNTS + bad * (MONTHS < 30)}
+    notes = prepare(Data(columns), bad, holdout=0).notes
+    assert [note.split()[0] for note in notes if "away in part" in note] == ["recovered", "stage", "fee"]
 
 
 def test_a_recoded_flag_or_another_currency_is_refused():

@@ -142,7 +142,8 @@ def test_a_ratio_becomes_a_let():
     assert "loan / max(value, " in with_let.rulebase.text and not without.rulebase.model.lets
     assert with_let.test.figures["log_loss"] < without.test.figures["log_loss"]
     assert len(with_let.rulebase.rules) < len(without.rulebase.rules)
-    assert with_let.rulebase.decide({"loan": 5, "value": 0}).error is None
+    lenient = fuzzyshell.induce(table, "bad", lenient=True).rulebase
+    assert lenient.model.lets and lenient.decide({"loan": 5, "value": 0}).error is None
     assert {each.variable: each.rises for each in with_let.rulebase.model.requirements} == {
         "loan": True,
         "value": False,

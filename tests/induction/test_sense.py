@@ -82,8 +82,8 @@ def test_a_small_table_gives_few_rules_and_seldom_one_on_noise():
 
 def test_each_input_has_its_true_direction_and_check_proves_it(induced):
     promised = {each.variable: each.rises for each in induced.rulebase.model.requirements}
-    truth = {"ExternalRiskEstimate": False, "MSinceMostRecentDelq_amount": False, "NumInqLast6M": True}
-    truth |= {"annual_income": False, "grade": True, "term": True, "owns_home": False}
+    truth = {"ExternalRiskEstimate_amount": False, "MSinceMostRecentDelq_amount": False}
+    truth |= {"NumInqLast6M": True, "annual_income": False, "grade": True, "term": True, "owns_home": False}
     assert promised.items() >= truth.items() and not promised.get("income_on_file")
     findings = fuzzyshell.check(induced.rulebase, seconds=1)
     assert sum("proved" in each.code for each in findings) == len(promised)
@@ -148,6 +148,9 @@ def test_ordered_categories_keep_their_order_and_rare_ones_go_together(induced):
     [
         dict.fromkeys(USUAL),
         {"NumInqLast6M": None},
+        {"ExternalRiskEstimate": None},
+        {"ExternalRiskEstimate": 130},
+        {"annual_income": 50},
         {"MSinceMostRecentDelq": None},
         {"MSinceMostRecentDelq": -3},
         {"owns_home": "ja"},
@@ -179,7 +182,17 @@ def test_an_empty_record_is_refused_even_if_every_column_has_gaps(gap):
     bad = random.random(400) < expit(x.sum(axis=0) / 15 - 7)
     x[0, :4] = x[1, 4:8] = gap
     rules = fuzzyshell.induce({"a": x[0], "b": x[1]}, bad, holdout=0).rulebase
-    assert rules.decide({}).error and not rules.decide({"a": gap, "b": 5}).error
+    assert rules.decide({"a": None, "b": None}).error and not rules.decide({"a": gap, "b": 5}).error
+
+
+def test_an_empty_record_is_refused_even_if_some_training_rows_were_empty():
+    random, columns = np.random.default_rng(0), "ab"
+    x = random.uniform(0, 100, (len(columns), 400)).round()
+    bad = random.random(400) < expit(x.mean(axis=0) / 10 - 5)
+    x[:, :20] = np.nan
+    found = fuzzyshell.induce(dict(zip(columns, x, strict=True)), bad, holdout=0)
+    assert found.rulebase.decide(dict.fromkeys(columns)).error and not found.rulebase.decide({"a": 5}).error
+    assert "refuse 20 training rows" in found.notes[0]
 
 
 def test_a_required_direction_overrides_a_turn_and_applies_to_ordered_categories():

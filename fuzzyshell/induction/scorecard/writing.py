@@ -169,15 +169,14 @@ def _written_factors(card: Scorecard, drafts: Sequence[_RuleDraft], task: Task) 
         for part in variables_in(objective.factors[predicate.factor].variable):
             tested.setdefault(positions[part], [])
 
-    has_required = any(not objective.factors[at].variable.optional for at in tested)
+    in_ratios = {name for at in tested for name in variables_in(objective.factors[at].variable)}
     written, taken = {}, [*task.names, *positions]
     for position, predicates in tested.items():
         factor = objective.factors[position]
         terms = named_terms(objective, predicates, bool(task.output.higher_is_better))
         variable = amount = factor.variable
-        if codes := _codes_to_keep(factor, predicates, has_required):
+        if codes := _codes_to_keep(factor, predicates, variable.name in in_ratios):
             variable = amount = special_codes.keeping_codes(factor, codes)
-            has_required |= not variable.optional
             if terms:
                 taken.append(name_for(f"{variable.name}_amount", taken))
                 amount = special_codes.without_codes(factor, codes, taken[-1])
@@ -189,13 +188,12 @@ def _written_factors(card: Scorecard, drafts: Sequence[_RuleDraft], task: Task) 
     return written
 
 
-def _codes_to_keep(factor: RiskFactor, predicates: Sequence[Predicate], has_required: bool) -> list[float]:
-    """The codes that must be told from a blank: for a rule's sake, or so that an empty record is refused."""
-    if any(each.kind in ("code", "missing") for each in predicates):
-        return factor.common_codes
-    variable = factor.variable
-    if has_required or not predicates or variable.outside != "refuse" or special_codes.has_blanks(factor):
-        return []
+def _codes_to_keep(factor: RiskFactor, predicates: Sequence[Predicate], is_in_ratio: bool) -> list[float]:
+    """The codes that must be told from a blank: for a rule's sake, or so that a blank is refused."""
+    variable, kinds = factor.variable, {each.kind for each in predicates}
+    may_be_blank = variable.outside != "refuse" or special_codes.has_blanks(factor)
+    if is_in_ratio or may_be_blank or "missing" in kinds:
+        return factor.common_codes if kinds & {"code", "missing"} else []
     return [code for code in getattr(variable, "missing_codes", ()) if not isinstance(code, str)]
 
 
