@@ -25,6 +25,7 @@ from fuzzyshell.evaluation.fitted import Fitted
 from fuzzyshell.feeds import FeedLike
 from fuzzyshell.induction.draft import written
 from fuzzyshell.induction.methods import MONOTONIC_METHODS, MethodOptions, method_named
+from fuzzyshell.induction.points import PointsLike, read_scale, with_scale
 from fuzzyshell.prose import listed, plural, quoted
 from fuzzyshell.records.types import ColumnLike, DataLike, Names
 from fuzzyshell.rulebase import RuleBase
@@ -64,6 +65,7 @@ def induce(
     protected: bool = False,
     lenient: bool = False,
     higher_is: str | None = None,
+    points: PointsLike | None = None,
     rises: Names = (),
     falls: Names = (),
     select: str | None = None,
@@ -96,6 +98,8 @@ def induce(
         protected: Whether to use columns such as race, sex or religion.
         lenient: Whether the rules score any record, and not only those like the training rows.
         higher_is: "better" or "worse": what a higher output is for the applicant. By default it is guessed.
+        points: A scale that also gives the probability as a credit score: (600, 50, 20), or
+            "600 at odds 50, doubling every 20".
         rises: Columns with which the output may only rise. For the scorecard method.
         falls: Columns with which the output may only fall. For the scorecard method.
         select: How to choose among the inputs first: "stepwise", "anneal" or "screen".
@@ -132,6 +136,7 @@ def induce(
         holdout=holdout, group=group, weight=weight, seed=seed,
         amounts=[str(header) for names in (rises, falls) for header in headers_named(data, names)],
     )  # fmt: skip
+    scale = None if points is None else read_scale(points, prepared.task.output)
     directions = _directions(data, prepared.task, rises, falls)
     task = replace(prepared.task, rules=rules, directions=directions, budget=budget)
     notes = [*prepared.notes, *prepared.doubts]
@@ -152,7 +157,7 @@ def induce(
     if fed := [each.name for each in draft.model.inputs if data.is_fed(each.column or each.name)]:
         notes.append(f"A feed made {listed(fed)}. To score data like this, give the same --feed.")
     origin = f"Induced from {source} by the {method} method, with seed {seed}."
-    rulebase = written(draft, task, [origin, *notes])
+    rulebase = written(with_scale(draft, scale) if scale else draft, task, [origin, *notes])
     record = prepared.record(rulebase.model.inputs, method)
     rulebase = rulebase.with_text(with_records(rulebase.text + "\n", [record]))
     evaluations, refused = _evaluations(rulebase, prepared)

@@ -97,6 +97,13 @@ def command(
         str | None,
         typer.Option(metavar="WORD", help="better or worse: what a higher output is for the applicant."),
     ] = None,
+    points: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SCORE,ODDS,DOUBLING",
+            help="Also give a credit score. 600,50,20 is 600 points at odds 50, doubling every 20.",
+        ),
+    ] = None,
     rises: Annotated[
         list[str] | None, columns_option("--rises", "The output may only rise with these.")
     ] = None,
@@ -137,6 +144,7 @@ def command(
             protected=protected,
             lenient=lenient,
             higher_is=higher_is,
+            points=points,
             rises=rises or (),
             falls=falls or (),
             select=select,
