@@ -15,6 +15,7 @@ from fuzzyshell.graph.primitives import Array
 from fuzzyshell.language import spell
 
 MOST_CODES = 4  # at one end of a column
+LONGEST_SERIES = 10  # codes that are numbered in a row, such as 9001 to 9003, lie this close together
 FEWEST_ORDINARY = 3  # distinct values that are no codes
 MANY_VALUES = 20  # distinct ones; among fewer, a gap or a common value is no surprise
 FEWEST_REPEATS = 3  # rows; a rarer value must look like a code, and lie very far out
@@ -81,16 +82,32 @@ def _spikes_of_nines(distinct: Array, counts: Array) -> Array:
 
 def _codes_at_the_end(distinct: Array, counts: Array) -> int:
     """How many of the last values are codes: they stand apart, and look like codes or repeat like them."""
-    for size in range(min(MOST_CODES, len(distinct) - FEWEST_ORDINARY), 0, -1):
-        ordinary, outliers, rows = distinct[:-size], distinct[-size:], counts[-size:]
+    for size in range(min(LONGEST_SERIES, len(distinct) - FEWEST_ORDINARY), 0, -1):
+        ordinary, outliers, rows = distinct[:-size], distinct[-size:], counts[-size:].sum()
         gap = abs(outliers[0] - ordinary[-1]) / abs(ordinary[-1] - ordinary[0])
         has_many = len(ordinary) > MANY_VALUES
-        if all(map(_looks_like_code, outliers)):
-            if gap > (GAP if has_many and rows.sum() >= FEWEST_REPEATS else WIDE_GAP):
+        if size <= MOST_CODES and all(map(_looks_like_code, outliers)):
+            if gap > (GAP if has_many and rows >= FEWEST_REPEATS else WIDE_GAP):
                 return size
-        elif size == 1 and has_many and rows[0] > max(SPIKE_ROWS, SPIKE_SHARE * counts.sum()):
-            return int(gap > (WIDE_GAP if outliers[0] else ZERO_GAP))
+        elif size > 1:
+            if (
+                has_many
+                and gap > WIDE_GAP
+                and rows >= FEWEST_REPEATS * size
+                and _is_series(outliers, ordinary)
+            ):
+                return size
+        elif has_many and outliers[0] == 0:
+            return int(rows >= FEWEST_REPEATS and gap > ZERO_GAP)
+        elif has_many:
+            return int(rows > max(SPIKE_ROWS, SPIKE_SHARE * counts.sum()) and gap > WIDE_GAP)
     return 0
+
+
+def _is_series(outliers: Array, ordinary: Array) -> bool:
+    """Whether they are whole numbers close together, beside values that spread much more widely."""
+    is_close = np.ptp(outliers) < LONGEST_SERIES < np.ptp(ordinary)
+    return bool(is_close and (outliers == outliers.round()).all())
 
 
 def declared_codes(data: Data, given: CodesLike) -> dict[Any, tuple[float, ...]]:

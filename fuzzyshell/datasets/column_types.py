@@ -19,6 +19,7 @@ from fuzzyshell.datasets.categories import (
     IDENTIFIERS,
     MOST_CATEGORIES,
     MOST_ORDERED,
+    TEXT,
     as_categories,
 )
 from fuzzyshell.datasets.codes import is_spike, special_codes
@@ -45,6 +46,8 @@ TIMES = ((1950, 2100), (18_000, 73_000), (1e8, 5e9))  # years, a spreadsheet's d
 
 _DIGITS_OF_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?")  # 20240131 or 202401
 PROTECTED = "protected attributes, which --protected brings back"  # one more reason to leave a column out
+MIXED_UNITS = "amounts in several units, which must be written in one"
+_AMOUNT = re.compile(r"[-+]?[$€£]?[\d.,]+ ?[^\W\d_]*")
 _WITH_UNIT = re.compile(r"\s*(?:[-+−]?[\d.,][\d.,\s]*(%|[$€£]|[^\W\d_]+²?)|-?([$€£])[-\d.,\s]+)\s*")
 
 
@@ -163,7 +166,9 @@ class _Column:
             return as_categories(self.data, wordless, self.rows, insisted=True)
         words = self._words_for_missing(variable, len(known), distinct)
         if np.isinf(numbers).any() and not words:
-            return as_categories(self.data, wordless, self.rows, given.insisted)
+            found = as_categories(self.data, wordless, self.rows, given.insisted)
+            is_mixed = found in (TEXT, IDENTIFIERS) and _are_amounts(self.data.cells(header))
+            return MIXED_UNITS if is_mixed and not says_identifier(header) else found
 
         seen = numbers[self.rows][np.isfinite(numbers[self.rows])]
         codes = self._codes(seen)
@@ -188,7 +193,8 @@ class _Column:
         if distinct <= MOST_ORDERED and all(map(is_open_end, words)):
             return []  # such as `75+`, which makes it a column of ordered categories
         if typos := [row for word, row in words.items() if re.search(r"\d", word) or len(words) > MOST_WORDS]:
-            error = complaint(Input(str(self.header), unit=variable.unit), cells[min(typos)])
+            plain = Input(str(self.header), unit=variable.unit)
+            error = complaint(plain, self.data.read_all([plain]).cell(0, min(typos)))
             raise DataError(
                 f"In {self.data.place(min(typos))}, {error} Correct it, or leave it out with --ignore."
             )
@@ -241,6 +247,13 @@ def _unit(cells: list[Any]) -> str | None:
     units = Counter(found[1] or found[2] for text in numerals if (found := _WITH_UNIT.fullmatch(text)))
     kinds = {unit.casefold().removesuffix("s") for unit in units}
     return max(units, key=len) if len(kinds) == 1 and 2 * units.total() > len(numerals) else None
+
+
+def _are_amounts(cells: list[Any]) -> bool:
+    """Whether they are all numbers, with some unit or none, as `$45k` and `2 years` are."""
+    return all(
+        _AMOUNT.fullmatch(cell.strip()) for cell in cells[:UNIT_CELLS] if isinstance(cell, str) and cell
+    )
 
 
 def _are_dates(header: Any, known: Array) -> bool:

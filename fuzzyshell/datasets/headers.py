@@ -27,6 +27,7 @@ _GROUPS = """
     black african mr mrs ms miss
     christian catholic protestant muslim jewish hindu buddhist
 """.split()  # noqa: SIM905
+_PAINT = {"colour", "color", "paint", "red", "blue", "green", "grey", "gray", "silver", "gold", "platinum"}
 _AGE = {"age", "aged", "birth", "born", "dob", "birthdate", "birthyear", "alter", "âge", "edad"}
 _THINGS_THAT_AGE = """
     account accounts acct line lines trade loan credit file history car vehicle house home housing property
@@ -85,9 +86,10 @@ def is_protected(header: object) -> bool:
 
 def are_protected(categories: Sequence[str], header: object = "") -> bool:
     """Whether a third of them name such groups, enough to show what the column is. A car may be black."""
-    if not {"colour", "color"}.isdisjoint(words_of(header)):
-        return False
-    naming = sum(any(word in _GROUPS for word in words_of(category)) for category in categories)
+    words = [set(words_of(category)) for category in categories]
+    is_paint = not _PAINT.isdisjoint(set(words_of(header)).union(*words))
+    groups = set(_GROUPS) - ({"black"} if is_paint else set())
+    naming = sum(not groups.isdisjoint(each) for each in words)
     return 3 * naming >= len(categories) > 0
 
 

@@ -64,10 +64,7 @@ def _sign_of_leak(name: str, column: Array, cases: Cases) -> str:
         return ""
     # An amount recovered is 0, and a note of collection is "no", for all but some of the bad loans.
     is_unusual = ~is_missing & (column != values[counts.argmax()])
-    groups = [
-        is_unusual,
-        ~is_missing,
-    ]
+    groups = [is_unusual, ~is_missing]
     if len(values) <= FEW_VALUES:
         groups += [column == each for each in values]
     for group in groups:

@@ -18,7 +18,8 @@ NEAR_ZERO = 1 / 4  # of the spread
 TAIL_MARGIN, TAIL_ROWS = 3, 10
 LEAST_MARGIN = 0.25  # but at least this share of the spread, and at most all of it
 ACCEPTED_TOLERANCE = 0.2  # of the margin
-LARGE_AMOUNT = 100  # a column that was never nearer to 0 than this is not expected to reach it
+LARGE_AMOUNT = 100  # a column that was never nearer to 0 than this is not expected to reach it,
+SMALL_AMOUNT = 2  # nor is one of fractional numbers, such as rates, that stops short of this
 ROUNDING_SLACK = 1.000001  # so that a value which is round already is not missed by float error
 AROUND_MEDIAN = (0.47, 0.5, 0.53)  # the quantiles between which any value is typical
 
@@ -128,11 +129,13 @@ def accepted_range(values: np.ndarray) -> tuple[float, float]:
 def _accepted_top(ordered: np.ndarray) -> float:
     """A long tail gets more room than an end at which the values stop short, as a credit score's do."""
     high, spread = float(ordered[-1]), float(ordered[-1] - ordered[0])
-    margin = spread
+    tail = spread
     if len(np.unique(ordered)) > 2 * TAIL_ROWS:
-        margin = float(np.clip(TAIL_MARGIN * (high - ordered[-TAIL_ROWS]), LEAST_MARGIN * spread, spread))
+        tail = TAIL_MARGIN * (high - ordered[-TAIL_ROWS])
+    margin = float(np.clip(tail, LEAST_MARGIN * spread, spread))
     top = roundest(high + margin, ACCEPTED_TOLERANCE * margin)
-    if high <= -LARGE_AMOUNT:  # so that the same amounts in thousands are refused
+    stops_short = high + tail <= -SMALL_AMOUNT and (ordered % 1).any()
+    if high <= -LARGE_AMOUNT or stops_short:  # so that amounts in thousands, and 0.12 for 12%, are refused
         return min(top, roundest(high / 10, -high / 20))
     return min(top, 0.0) if high <= 0 else top
 

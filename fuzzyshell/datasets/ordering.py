@@ -18,6 +18,7 @@ RATINGS = {
     for letters in spellings.split()
     for dash in "-–−"
 }
+_MOODYS_LETTERS = {"Aaa": RATINGS["AAA"]} | {each: RATINGS[f"{each}2"] for each in ("Aa", "Baa", "Ba", "Caa")}
 # Any other letter is ten points below the one before, and each digit or sign after it moves it by two.
 POINTS_PER_LETTER, POINTS_PER_STEP = 10, 2
 
@@ -96,7 +97,8 @@ def grade_points(names: Sequence[str]) -> dict[str, float]:
 
 
 def _as_ratings(categories: Sequence[str]) -> dict[str, Place]:
-    found: dict[str, Place] = {name: (-RATINGS[name], len(name)) for name in categories if name in RATINGS}
+    points = RATINGS | _MOODYS_LETTERS
+    found: dict[str, Place] = {name: (-points[name], len(name)) for name in categories if name in points}
     return found if any(name[1:2].isalpha() for name in found) else {}  # A and B1 alone may be grades
 
 

@@ -242,3 +242,37 @@ def test_a_recoded_flag_or_another_currency_is_refused():
     ).rulebase
     records = [{"owner": owner, "pay": pay} for owner, pay in ((2, "$900"), (0, "$900"), (2, "€900"))]
     assert list(rules.infer_many(records).errors) == [1, 2]
+
+
+@pytest.mark.parametrize("codes", [[9001, 9002, 9003], [0, 9001, 9002], list(range(999_992, 1_000_000)), [0]])
+def test_a_series_of_codes_and_a_rare_score_of_0_are_no_amounts(codes):
+    assert special_codes(np.append(SCORES, np.repeat(codes, 4)).astype(float)) == codes
+
+
+def test_a_few_large_round_amounts_are_no_series_of_codes():
+    assert not special_codes(np.append(AMOUNTS, np.repeat([500_000, 600_000], 4)))
+
+
+def test_a_rate_written_as_a_fraction_is_beyond_the_accepted_range():
+    assert 0.3 < accepted_range(5.25 + MONTHS / 4)[0] < 1
+    assert accepted_range(AMOUNTS / 1000)[0] == 0
+
+
+@pytest.mark.parametrize("scale", ["Aaa Aa2 A1 Baa3 Ba1 B2 Caa1", "Aaa Aa A Baa Ba B Caa Ca"])
+def test_moodys_ratings_start_with_aaa(scale):
+    assert in_order(sorted(scale.split())) == tuple(scale.split()) and is_scale(scale.split())
+
+
+def test_mixed_units_are_named_as_the_cause():
+    amounts = [f"${each / 1000:.1f}k" if at % 2 else f"${each:,.0f}" for at, each in enumerate(AMOUNTS)]
+    assert "several units" in prepared({"x": SCORES, "income": amounts}).notes[0]
+    rates = [f"{each + 1}%" if at % 3 else f"{(each + 1) / 100}" for at, each in enumerate(MONTHS)]
+    with pytest.raises(fuzzyshell.FuzzyshellError, match=r"In row 1, .* could mean [\d.]+% or \d+%"):
+        prepared({"rate": rates})
+
+
+def test_black_is_a_group_unless_it_is_plainly_paint():
+    paint = {"car": ["black", "red", "white"], "colour": ["black", "white"]}
+    groups = {"A7": ["black", "white"], "color": ["Black", "White", "Asian"]}
+    found = prepared({name: np.resize(cells, ROWS) for name, cells in (paint | groups).items()})
+    assert [each.name for each in found.task.inputs] == list(paint)
