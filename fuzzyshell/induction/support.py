@@ -7,7 +7,7 @@ import numpy as np
 
 from fuzzyshell import formatting
 from fuzzyshell.datasets.cases import Cases
-from fuzzyshell.datasets.naming import roundest
+from fuzzyshell.datasets.naming import in_sentence, roundest
 from fuzzyshell.datasets.task import Task
 from fuzzyshell.engine.views import Engine
 from fuzzyshell.graph.nodes import total
@@ -27,6 +27,7 @@ class TurnSide(NamedTuple):
     variable: str
     turn: float
     is_above: bool
+    bound: str  # in words, such as "28 or less"
 
 
 def support_comments(model: Model, task: Task, sides: Mapping[str, TurnSide]) -> dict[str, str]:
@@ -47,7 +48,8 @@ def support_comments(model: Model, task: Task, sides: Mapping[str, TurnSide]) ->
             values = task.cases_for([each for each in task.inputs if each.name == side.variable])
             (column,) = values.sample(len(cases)).columns
             compared = column >= side.turn if side.is_above else column <= side.turn
-            words = f" (counting only rows {'above' if side.is_above else 'below'} the turn)"
+            title = in_sentence(model.variable[side.variable].title)
+            words = f", among rows whose {title} is {side.bound}"
         support = (
             f"Support: {plural(round(degree.mean() * len(task.cases)), 'row')} ({_percent(degree.mean())})"
         )

@@ -188,6 +188,7 @@ def test_copies_within_a_group_are_no_new_evidence():
     random = np.random.default_rng(0)
     table = {f"x{at}": np.repeat(random.normal(size=60), 15) for at in range(5)}
     table |= {"y": table["x0"] + np.repeat(random.normal(size=60), 15), "firm": np.repeat(range(60), 15)}
+    table["x4"] = table["x4"] + random.normal(0, 0.01, 900)  # exact copies would be noticed without a group
     alone = fuzzyshell.induce(table, "y", ignore="firm", holdout=0).rulebase
     grouped = fuzzyshell.induce(table, "y", group="firm", holdout=0).rulebase
     assert len(grouped.rules) <= 6 < len(alone.rules)

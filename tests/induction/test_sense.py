@@ -13,7 +13,7 @@ from fuzzyshell.datasets.preparing import prepare
 from fuzzyshell.errors import FuzzyshellError
 from fuzzyshell.induction.draft import Draft, written
 from fuzzyshell.language import format_text
-from fuzzyshell.model import CategoryDegrees, variables_in
+from fuzzyshell.model import CategoryDegrees, Or, variables_in
 from tests.induction.loans import run
 
 GRADES = [f"{letter}{digit}" for letter in "ABCDE" for digit in range(1, 6)]
@@ -275,3 +275,36 @@ def test_a_file_never_takes_its_own_training_rows_for_the_wrong_scale():
         fuzzyshell.evaluate(bare, table, "y")
     rules = written(Draft(bare.model), prepare(Data(table), "y", holdout=0).task)
     assert fuzzyshell.evaluate(rules, table, "y").rows == 400
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_oversampled_bad_loans_are_no_evidence_for_noise(seed):
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(11, 800))
+    bad = random.random(800) < expit(1.5 * x[0] - 2.5)
+    rows = np.append(np.flatnonzero(~bad), np.repeat(np.flatnonzero(bad), 6))
+    columns = {f"x{at}": each[rows] for at, each in enumerate(x)}
+    found = fuzzyshell.induce(columns, bad[rows], holdout=0, higher_is="worse")
+    assert "x0" in found.rulebase.inputs and len(found.rulebase.inputs) <= 2
+    assert f"{5 * bad.sum()} training rows are copies" in found.notes[0]
+    chances = found.rulebase.infer_many(columns)["target_chance"].value
+    assert chances.mean() == pytest.approx(bad[rows].mean(), abs=0.02)
+
+
+def test_applicants_who_are_alike_by_chance_are_no_copies():
+    a, b, c = np.random.default_rng(0).integers(0, 2, (3, 300))
+    found = fuzzyshell.induce({"a": a, "b": b, "c": c}, a & b, higher_is="worse")
+    assert found.rulebase.inputs and found.test.figures["auc"] == 1 and "copies" not in str(found.notes)
+
+
+def test_a_file_without_rules_says_when_bad_loans_are_too_few():
+    found = fuzzyshell.induce({"x": np.sin(np.arange(300))}, np.arange(300) < 4, holdout=0)
+    assert "the rarer outcome in only 4 rows" in found.notes[-1]
+
+
+def test_the_terms_of_an_input_never_overlap_and_no_rule_says_or(induced):
+    for variable in induced.rulebase.model.variable.values():
+        ramps = [term.form for term in variable.terms if not isinstance(term.form, CategoryDegrees)]
+        ends = [number.value for ramp in ramps for number in ramp.numbers]
+        assert ends == sorted(ends)
+    assert not any(isinstance(rule.condition, Or) for rule in induced.rulebase.model.rules)

@@ -5,6 +5,7 @@ A breakpoint is tuned as a rank from 0 to 1 among its factor's values, so every 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from itertools import groupby
 
@@ -58,18 +59,23 @@ def rounded(card: Scorecard) -> Scorecard:
     within_side = card.objective.directions.within_side
     moves = {ramp: within_side(ramp, factors[ramp.factor].rounded(ramp)) for ramp in ramps_in(card.premises)}
     card = with_moves(card, moves, card.points)
-    return with_moves(card, _untangled(ramps_in(card.premises)), card.points).fit()
+    return with_moves(card, _untangled(ramps_in(card.premises), halfway=False), card.points).fit()
 
 
-def _untangled(ramps: list[Predicate]) -> dict[Predicate, Predicate]:
-    """Moves that leave no ramp inside another, so that `very_high` starts and ends above `high`."""
+def _untangled(ramps: list[Predicate], halfway: bool = True) -> dict[Predicate, Predicate]:
+    """Moves that leave no two ramps overlapping, so that `very_high` starts where `high` is fully true.
+
+    Two that overlap come to meet halfway, or else at the end of the lower. One with no room left joins that.
+    """
     moves: dict[Predicate, Predicate] = {}
-    for _, group in groupby(sorted(ramps), key=lambda ramp: ramp.factor):
-        own = sorted(group, key=lambda ramp: ramp.values)
-        ends = sorted(ramp.values[1] for ramp in own)
-        moves |= {
-            ramp: ramp._replace(values=(ramp.values[0], end)) for ramp, end in zip(own, ends, strict=True)
-        }
+    for _, group in groupby(sorted(set(ramps)), key=lambda ramp: ramp.factor):
+        own = list(group)
+        starts, ends = (sorted(each) for each in zip(*(ramp.values for ramp in own), strict=True))
+        values = (-math.inf, -math.inf)
+        for ramp, start, end, following in zip(own, starts, ends, [*starts[1:], math.inf], strict=True):
+            low, high = max(start, values[1]), min(end, (end + following) / 2) if halfway else end
+            values = (low, high) if low < high else values
+            moves[ramp] = ramp._replace(values=values)
     return moves
 
 

@@ -13,6 +13,8 @@ from fuzzyshell.induction.scorecard.objective import Objective
 
 # The prior on points is Student's t: most are small, and the heavy tails leave a strong rule its strength.
 DEGREES_OF_FREEDOM = 3
+# In log odds, a wide normal prior is added. Otherwise nothing holds a rule whose rows all have one outcome.
+WIDE_DEVIATION = 3
 NEWTON_STEPS = 3  # enough from the warm start that most fits have
 REFIT_STEPS = 4  # when some points start from 0
 CONVERGED = 0.03  # Newton's decrement, which is twice the log likelihood that another step would gain
@@ -36,6 +38,7 @@ class Scorecard:
         self.objective, self.premises, self.points = objective, list(premises), points
         self.degrees = np.array([objective.degree(premise) for premise in premises])
         self._precisions = np.array([objective.precision(premise) for premise in premises])
+        self._wide = np.where(objective.is_binary & (self._precisions > 0), WIDE_DEVIATION**-2, 0)
         self.scores = self._scores(points)
         self.cost = self._cost(self.scores, points)
 
@@ -50,9 +53,9 @@ class Scorecard:
 
     @property
     def ridge(self) -> Array:
-        """For each premise, the ridge penalty whose gradient equals that of the t prior at these points."""
+        """For each premise, the ridge penalty whose gradient equals that of the prior at these points."""
         freedom, precisions = DEGREES_OF_FREEDOM, self._precisions
-        return (freedom + 1) * precisions / (freedom + precisions * self.points**2)
+        return (freedom + 1) * precisions / (freedom + precisions * self.points**2) + self._wide
 
     def fit(self, steps: int = NEWTON_STEPS) -> Scorecard:
         """Fits the points in place by Newton's method (iteratively reweighted ridge), with step halving."""
@@ -107,7 +110,7 @@ class Scorecard:
     def _cost(self, scores: Array, points: Array) -> float:
         freedom = DEGREES_OF_FREEDOM
         prior = (freedom + 1) / 2 * np.log1p(self._precisions * points**2 / freedom).sum()
-        return self.objective.loss(scores) + prior
+        return self.objective.loss(scores) + prior + self._wide @ points**2 / 2
 
 
 def weighted_gram(features: Array, weights: Array) -> Array:

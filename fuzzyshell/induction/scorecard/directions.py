@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fuzzyshell.candidates.predicates import Clause, Predicate, Premise, RiskFactor
+from fuzzyshell.candidates.wording import is_usual
 from fuzzyshell.datasets.trends import Trend, trend_of
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import variables_in
@@ -20,14 +21,14 @@ if TYPE_CHECKING:
 
 LEAST_CONTRAST = 1  # standard errors by which a rule's own rows must differ from the rest, in its direction
 INTERACTION_CONTRAST = 3  # the same for several conditions, of which so many more are tried
-LEAST_SUPPORT = 5  # rows for which a rule holds, and rows for which it does not
+LEAST_SUPPORT = 5  # rows and groups for which a rule holds, and likewise for which it does not
 
 
 class Directions:
     """The sign, 1 or -1, that the points of a clause or a premise must have. 0 forbids it."""
 
     def __init__(self, objective: Objective) -> None:
-        self._objective = objective
+        self._objective, self._groups = objective, objective.groups
         self.trends: dict[str, Trend] = {}  # by variable
         self._contrasts: dict[Premise, float] = {}
 
@@ -93,7 +94,9 @@ class Directions:
         if self.is_required(premise):
             return sign
         if len(premise) > 1:
-            return sign if sign * self.contrast(premise) > INTERACTION_CONTRAST else 0
+            # One that holds for most rows says "a or b" of the others, where a reader expects two rules.
+            is_shown = sign * self.contrast(premise) > INTERACTION_CONTRAST
+            return sign if is_shown and not is_usual(self._objective.degree(premise)) else 0
         is_shown = sign * self.contrast(premise) > LEAST_CONTRAST
         if not is_shown and (side := self.side_of_turn(premise[0].predicate)) is not None:
             # Beyond a turn, the rows need only differ from those between them and the turn.
@@ -133,12 +136,21 @@ class Directions:
         )
         if not LEAST_SUPPORT <= degrees.sum() <= len(degrees) - LEAST_SUPPORT:
             return 0
+        if self._groups is not None and _support_in_groups(degrees, self._groups[rows]) < LEAST_SUPPORT:
+            return 0
         centred, deviations = (each - weights @ each / weights.sum() for each in (degrees, target))
         # The plain variance is too small for a few rows with a rare outcome, and the robust one for a few
         # rows without it.
         squares = weights * centred**2
         variance = max(squares.sum() * (weights @ deviations**2) / weights.sum(), squares @ deviations**2)
         return float(weights * centred @ deviations / variance**0.5) if variance > 0 else 0
+
+    def is_beyond_turn(self, predicate: Predicate) -> bool:
+        """Whether it is a ramp that acts against its factor's overall direction."""
+        if predicate.kind != "ramp":
+            return False
+        trend = self.trend(self._objective.factors[predicate.factor])
+        return trend.sign_between(*predicate.values) == (-1 if trend.rises else 1)
 
     def may_oppose(self, first: RiskFactor, second: RiskFactor) -> bool:
         """Whether two inputs may act in opposite directions, as the parts of a ratio or a difference do."""
@@ -159,3 +171,11 @@ class Directions:
             return False
         self.trends |= needed | {let.variable.name: Trend(trend.rises)}  # none of the three may turn later
         return True
+
+
+def _support_in_groups(degrees: Array, groups: Array) -> float:
+    """The groups with such a row, or with another if fewer. One country's years say little of other ones."""
+    highest = np.zeros((2, groups.max() + 1), degrees.dtype)
+    np.maximum.at(highest[0], groups, degrees)
+    np.maximum.at(highest[1], groups, 1 - degrees)
+    return float(highest.sum(axis=1).min())

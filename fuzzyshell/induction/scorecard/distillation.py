@@ -48,6 +48,9 @@ class _StudentEvidence(Evidence):
     def for_shape(self, predicate: Predicate) -> float:
         return 0
 
+    def for_turn(self, predicate: Predicate) -> float:
+        return SOFT_TARGET_WORTH * LEAST_EXPECTED_GAIN * super().for_turn(predicate)
+
     def for_factor(self, factor: int, count: int) -> float:
         if factor not in self.discovered:
             return FORBIDDEN

@@ -22,6 +22,7 @@ from fuzzyshell.model import Let
 # combinations gains about this much from noise alone.
 RULE_PENALTIES = (0.0, 1.0, 6.0, 8.0)
 RAMP_PENALTY = 0.5  # for a ramp that was picked from many, beside the shrinkage of a steep one
+TURN_PENALTY = 3  # with the two above, a rule beyond a turn needs three standard errors beside the others
 LET_PENALTY = 7  # for a ratio or a difference, which is the best of up to a thousand
 
 # The test of a column on its own.
@@ -93,7 +94,12 @@ class Evidence:
         return by_chance**2 / max(alone, by_chance) + (0 if predicate.is_base else RAMP_PENALTY)
 
     def for_rule(self, premise: Premise) -> float:
-        return self.for_length(len(premise)) + sum(self.for_shape(clause.predicate) for clause in premise)
+        of_clauses = (self.for_shape(each) + self.for_turn(each) for each, _ in premise)
+        return self.for_length(len(premise)) + sum(of_clauses)
+
+    def for_turn(self, predicate: Predicate) -> float:
+        """For acting against the factor's overall direction, which costs the file a `require` line."""
+        return TURN_PENALTY if self._directions.is_beyond_turn(predicate) else 0
 
     def for_factor(self, factor: int, count: int) -> float:
         """Beyond the penalties of its rules, for the last of that many factors that are read."""

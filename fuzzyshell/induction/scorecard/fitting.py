@@ -8,6 +8,7 @@ import numpy as np
 
 from fuzzyshell.candidates.predicates import RiskFactor
 from fuzzyshell.datasets.cases import Cases
+from fuzzyshell.datasets.copies import with_copies_merged
 from fuzzyshell.datasets.features import imputed
 from fuzzyshell.datasets.leakage import explained
 from fuzzyshell.datasets.task import Task
@@ -49,9 +50,12 @@ def fitted(task: Task, conditions: int = CONDITIONS, lets: bool = True) -> tuple
     limits = ScorecardLimits(task.rules or RULES, conditions, lets)
     if limits.rules > MOST_RULES or not 1 <= conditions <= MOST_CONDITIONS:
         raise UsageError(f"A scorecard takes up to {MOST_RULES} rules, of 1 to {MOST_CONDITIONS} conditions.")
+    merged, notes = with_copies_merged(task.cases), []
+    if copies := len(task.cases) - len(merged):
+        notes.append(f"{copies:,} training rows are copies of others. They add weight, but no evidence.")
+        task = replace(task, cases=merged)
     sample = _case_control_sample(task.cases, SEARCH_ROWS, np.random.default_rng(task.seed))
     chosen = _screened(task.inputs, sample)
-    notes = []
     if len(chosen) < len(task.inputs):
         notes.append(
             f"Only the {len(chosen)} columns that best predict the target on their own were searched, "

@@ -11,7 +11,7 @@ from fuzzyshell.candidates.predicates import Clause, Predicate, graded_set, ramp
 from fuzzyshell.induction.scorecard.breakpoints import with_moves
 from fuzzyshell.induction.scorecard.card import Scorecard
 
-TERM_PENALTY = 1  # the log likelihood that a term must add, beside one that overlaps it
+TERM_PENALTY = 1  # the log likelihood that a term must add, beside one that touches it
 
 
 def tabulated(card: Scorecard) -> Scorecard:
@@ -36,7 +36,7 @@ def tabulated(card: Scorecard) -> Scorecard:
 
 
 def shared(card: Scorecard) -> Scorecard:
-    """The scorecard with one ramp in place of two that overlap, wherever that costs little."""
+    """The scorecard with one ramp in place of two that overlap or meet, wherever that costs little."""
     refused = set()
     while pairs := [pair for pair in _overlapping_ramps(card) if pair not in refused]:
         best = min(_merged(card, *pairs[0]), key=lambda trial: trial.penalised_cost)
@@ -48,10 +48,15 @@ def shared(card: Scorecard) -> Scorecard:
 
 
 def _overlapping_ramps(card: Scorecard) -> Iterator[tuple[Predicate, Predicate]]:
-    """The pairs of ramps that overlap on one factor. Those on both sides of a turn never do."""
+    """The pairs of ramps that overlap or meet on one factor, and act in one direction."""
+    sign = card.objective.directions.of_clause
     for one, other in combinations(ramps_in(card.premises), 2):
         starts, ends = zip(one.values, other.values, strict=True)
-        if one.factor == other.factor and max(starts) < min(ends):
+        if (
+            one.factor == other.factor
+            and max(starts) <= min(ends)
+            and sign(Clause(one)) == sign(Clause(other))
+        ):
             yield one, other
 
 

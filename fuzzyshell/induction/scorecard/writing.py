@@ -15,6 +15,7 @@ from scipy.special import expit
 
 from fuzzyshell.candidates.predicates import Clause, Predicate, Premise, RiskFactor
 from fuzzyshell.candidates.wording import as_test, is_term, is_usual, rule_label, rule_name
+from fuzzyshell.datasets.cases import Cases
 from fuzzyshell.datasets.naming import in_sentence, name_for, roundest
 from fuzzyshell.datasets.outputs import PLACEHOLDER_BANDS
 from fuzzyshell.datasets.task import Task
@@ -36,19 +37,19 @@ from fuzzyshell.model import (
     Model,
     Number,
     Operators,
-    Or,
     Requirement,
     Rule,
     variables_in,
 )
-from fuzzyshell.prose import listed
+from fuzzyshell.prose import listed, plural
 
-OPERATORS = Operators(conjunction="product", disjunction="probabilistic_sum")
+OPERATORS = Operators(conjunction="product")
 # Rounding that makes the file easier to read, and is far below the uncertainty of the estimates.
 POINTS_TOLERANCE = 0.04  # a share of a rule's points,
 POINTS_ERRORS = 1  # and at most this many of their standard errors
 START_TOLERANCE = 0.005  # in log odds; it is finer because it moves every record
 BAND_QUANTILES = (0.005, 0.995)  # a band that starts outside these scores would be almost empty
+FEW_OUTCOMES = 30  # rows with the rarer one
 LEAST_WEIGHT = 1e-12  # a perfectly predicted row has a Hessian of 0
 
 PREFACE = (
@@ -64,7 +65,6 @@ class _RuleDraft:
     """A rule before it has words. Its points are rounded, and in the target's unit."""
 
     clauses: Premise
-    join: type[And] | type[Or]
     points: float
     degrees: Array  # on the training rows
 
@@ -99,7 +99,7 @@ def drafted(card: Scorecard, task: Task) -> Draft:
     rules, comments, sides, taken = [], {}, {}, [*task.names, *variables]
     for draft in drafts:
         parts = tuple(factors[clause.predicate.factor].condition(clause) for clause in draft.clauses)
-        condition = parts[0] if len(parts) == 1 else draft.join(parts)
+        condition = parts[0] if len(parts) == 1 else And(parts)
         conclusion = ConcludesFormula(
             output.name, "+=" if draft.points > 0 else "-=", Number(abs(draft.points))
         )
@@ -107,7 +107,7 @@ def drafted(card: Scorecard, task: Task) -> Draft:
         rules.append(Rule(condition, (conclusion,), taken[-1], rule_label(condition, variables)))
         if side := _side_of_turn(card, draft):
             sides[taken[-1]] = side
-        elif card.objective.directions.contrast(draft.clauses) * draft.points < 0 and draft.join is And:
+        elif card.objective.directions.contrast(draft.clauses) * draft.points < 0:
             comments[taken[-1]] = AGAINST_ITS_ROWS
 
     signs = _signs(card, factors)
@@ -135,7 +135,7 @@ def drafted(card: Scorecard, task: Task) -> Draft:
     if unread := [name for name in task.directions if name not in variables]:
         notes.append(f"No rule reads {listed(unread)}: the rows show no effect in the required direction.")
     if not rules:
-        notes.append("No column helps to predict the target, so every record gets the same result.")
+        notes.append(_lack_of_rules(task.cases))
     comments |= {
         own.amount.name: special_codes.COMMENT for own in factors.values() if own.amount is not own.variable
     }
@@ -145,6 +145,14 @@ def drafted(card: Scorecard, task: Task) -> Draft:
     return Draft(model, comments, preface, notes, by_subject=True, sides=sides)
 
 
+def _lack_of_rules(cases: Cases) -> str:
+    note = "No column helps to predict the target, so every record gets the same result."
+    rarer = int(min(cases.target.sum(), (1 - cases.target).sum()))
+    if cases.is_binary and rarer < FEW_OUTCOMES:
+        note += f" With the rarer outcome in only {plural(rarer, 'row')}, even a strong effect may not show."
+    return note
+
+
 def _rule_drafts(card: Scorecard) -> Iterator[_RuleDraft]:
     errors = np.sqrt(np.linalg.inv(card.hessian).diagonal())
     for premise, points, error, degrees in list(
@@ -152,11 +160,10 @@ def _rule_drafts(card: Scorecard) -> Iterator[_RuleDraft]:
     )[1:]:
         tolerance = min(POINTS_TOLERANCE * abs(points), POINTS_ERRORS * error)
         points = roundest(points * card.objective.unit, tolerance * card.objective.unit)
-        if is_usual(degrees):  # De Morgan's law: then `not a or not b` marks the unusual rows
-            opposites = tuple(Clause(predicate, not negated) for predicate, negated in premise)
-            yield _RuleDraft(opposites, Or if len(premise) > 1 else And, -points, 1 - degrees)
+        if len(premise) == 1 and is_usual(degrees):
+            yield _RuleDraft((Clause(premise[0].predicate, not premise[0].negated),), -points, 1 - degrees)
         else:
-            yield _RuleDraft(premise, And, points, degrees)
+            yield _RuleDraft(premise, points, degrees)
 
 
 def _written_factors(card: Scorecard, drafts: Sequence[_RuleDraft], task: Task) -> dict[int, _WrittenFactor]:
@@ -206,7 +213,13 @@ def _side_of_turn(card: Scorecard, draft: _RuleDraft) -> TurnSide | None:
         return None
     factor = card.objective.factors[predicate.factor]
     turn = directions.trend(factor).turn or 0
-    return TurnSide(factor.variable.name, turn, is_above=predicate.values[0] >= turn)
+    is_above = predicate.values[0] >= turn
+    bound = f"{_place(factor, turn)} or {'more' if is_above else 'less'}"
+    return TurnSide(factor.variable.name, turn, is_above, bound)
+
+
+def _place(factor: RiskFactor, value: float) -> str:
+    return factor.categories[int(value)] if factor.categories else exact(value)
 
 
 def _signs(card: Scorecard, factors: dict[int, _WrittenFactor]) -> dict[str, set[int]]:
@@ -236,10 +249,10 @@ def _turns(
     for written in factors.values():
         if written.amount.name not in signs or not written.terms:
             continue
-        trend, categories = card.objective.directions.trend(written.factor), written.factor.categories
+        trend = card.objective.directions.trend(written.factor)
         if trend.turn is not None and signs[written.amount.name] != {1 if trend.rises else -1}:
             before, after = ("falls", "rises") if trend.rises_after_turn else ("rises", "falls")
-            turn = categories[int(trend.turn)] if categories else exact(trend.turn)
+            turn = _place(written.factor, trend.turn)
             course = f"{in_sentence(task.output.title)} {before} up to about {turn}, and then {after}"
             words, own = f"The rows clearly show one turn: the {course}.", signs[written.amount.name]
             if len(own) == 1:
