@@ -10,6 +10,7 @@
 | text output | Each of its lines must be in what the last block printed, give or take spacing. |
 | any, after "... as `NAME`:" | It is saved under that name. |
 | any, after "`NAME` now holds:" | Each of its lines must be in that file. |
+| any, after "... the `WORD` lines of `NAME` with:" | It replaces the lines of that file that start so. |
 
 Any other block, such as bash or plain text, is left alone. Commands run without a shell, so that an example
 cannot depend on anything that a reader on Windows lacks.
@@ -34,6 +35,7 @@ ROOT = Path(__file__).parent.parent
 FENCE = re.compile(r"^( *)```([^\n`]*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 SAVE_AS = re.compile(r"\bas\s+`([\w.-]+\.\w+)`:\s*\Z")
 NOW_HOLDS = re.compile(r"`([\w.-]+)`\s+now\s+holds:\s*\Z")
+REPLACES = re.compile(r"`(\w+)`\s+lines\s+of\s+`([\w.-]+)`\s+with:\s*\Z")
 SHELL_SYNTAX = re.compile(r"[|&;<>$\\#'`*]")
 LINK = re.compile(r"\]\(([^)\s]+)\)")
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -73,6 +75,12 @@ def typed_after(fence):
     return textwrap.dedent(following[3]) if following and following[2] == "text typed" else ""
 
 
+def replace_lines(path, word, lines):
+    text, count = re.subn(rf"(?m)(?:^ *{word} .*\n)+", lambda _: lines, path.read_text(encoding="utf-8"))
+    assert count == 1, f"{path} has {count} runs of {word} lines"
+    path.write_text(text, encoding="utf-8")
+
+
 def run_page(text, name):
     """Run the page's blocks in the current folder."""
     names, printed = {"__name__": "__main__"}, ""
@@ -83,6 +91,8 @@ def run_page(text, name):
                 Path(saved[1]).write_text(block, encoding="utf-8")
             elif written := NOW_HOLDS.search(before):
                 assert_shown(block, Path(written[1]).read_text(encoding="utf-8"))
+            elif replaced := REPLACES.search(before):
+                replace_lines(Path(replaced[2]), replaced[1], fence[3])
             if kind == "frules":
                 fuzzyshell.loads(block)
                 if saved := re.match(r"# ([\w-]+\.frules)\n", block):

@@ -17,6 +17,7 @@ from fuzzyshell.evaluation.metrics import Roc
 from fuzzyshell.evaluation.portfolio import Portfolio
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Input
+from fuzzyshell.prose import listing
 from fuzzyshell.records.types import ColumnLike
 
 Amount = float | ColumnLike  # of money: the same for every loan, or each loan's own
@@ -108,9 +109,10 @@ def read_loans(
 
 
 def _bad(target: Target, is_yes: bool) -> str:
-    column, equals, value = target.name.partition("=")
-    if equals and target.name not in target.headers:
-        return f"{column.strip()} is {'' if is_yes else 'not '}{value.strip()}"
+    if target.yes:
+        has_neither = target.is_neither is not None and target.is_neither.any()
+        verb = "is" if is_yes else "is an outcome other than" if has_neither else "is not"
+        return f"{target.name.partition('=')[0].strip()} {verb} {listing(target.yes)}"
     return f"{target.name} is {'1 or yes' if is_yes else '0 or no'}"
 
 

@@ -48,6 +48,7 @@ def by_hand(table):
 def test_several_values_are_bad_and_others_neither(loans):
     found, counts = evaluate(RULES, loans, BAD), dict(loans["status"].value_counts().rows())
     assert found.figures == by_hand(loans).figures
+    assert "Bad means that status is Charged Off or Default." in found.strategy.summary
     assert list(found.unused.values()) == [counts["Current"]]
     assert all(f"{value} ({count})" in " ".join(found.notes) for value, count in counts.items())
 
