@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from fuzzyshell.cli.console import err
 from fuzzyshell.cli.reading import DataOptions
+from fuzzyshell.records import Encoded
+from fuzzyshell.records.types import DataLike
 from fuzzyshell.rulebase import RuleBase
 
 if TYPE_CHECKING:
@@ -55,14 +58,21 @@ def explainer_for(
     cutoff: str | None,
     against: str | None,
     reading: DataOptions,
+    where: str | None = None,
 ) -> Explainer:
     """The explainer that the options ask for. Only a command that needs one pays for importing it."""
     from fuzzyshell.explaining.explanation import Explainer
 
+    applicants: DataLike | Encoded | None = reading.other(data)
+    if data is not None and where is not None:
+        sample = reading.sample(data, rules.model.inputs, where)
+        applicants = sample.encode(rules.model.inputs)
+        for note in sample.notes:
+            err.print(note, style="yellow")
     return Explainer(
         rules,
         reading.other(reference),
-        data=reading.other(data),
+        data=applicants,
         output=output,
         cutoff=cutoff,
         against=against,

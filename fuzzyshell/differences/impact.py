@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fuzzyshell.datasets.data import Data
+from fuzzyshell.datasets.sampling import read_sample
 from fuzzyshell.differences.changes import Difference, differences
 from fuzzyshell.differences.swaps import Swaps, swap_sets
 from fuzzyshell.errors import UsageError
 from fuzzyshell.evaluation.loans import Amount
 from fuzzyshell.evaluation.strategy import Goal, Rate
+from fuzzyshell.feeds import FeedLike
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.prose import plural
 from fuzzyshell.records.types import ColumnLike, DataLike
@@ -60,8 +62,11 @@ class Impact:
         what = "band" if self.has_bands else "value"
         return f"{self.output}: {count:,} of {plural(self.rows, 'row')} change {what}"
 
-    def add(self, rows: ScoredRows) -> None:
-        """Counts in a block of rows, scored by the old rule base and by the new."""
+    def add(self, rows: ScoredRows, positions: Array | None = None) -> None:
+        """Counts in a block of rows, scored by the old rule base and by the new.
+
+        `positions` are theirs in the source, if some rows of it were left out.
+        """
         old, new = (batch[self.output] for batch in rows.batches)
         is_readable = ~np.isin(np.arange(len(old.value)), list(rows.faults))
         was, now = (np.where(is_readable, each.value, np.nan) for each in (old, new))
@@ -78,7 +83,8 @@ class Impact:
         )
         moved = np.flatnonzero(is_readable & ((old.band != new.band) | (np.isnan(was) != np.isnan(now))))
         values = _with_none(was[moved]), _with_none(now[moved])
-        self.moves += map(Move, (moved + rows.first).tolist(), old.band[moved], new.band[moved], *values)
+        numbers = rows.first + (moved if positions is None else positions[moved])
+        self.moves += map(Move, numbers.tolist(), old.band[moved], new.band[moved], *values)
 
 
 def _with_none(values: Array) -> list[float | None]:
@@ -92,6 +98,7 @@ class Diff:
     differences: list[Difference]
     impacts: list[Impact]  # none without data
     swaps: Swaps | None = None  # with a target
+    unused: dict[str, int] = field(default_factory=dict)  # how many rows were left out, for each reason
 
     def __repr__(self) -> str:
         parts = [plural(len(self.differences), "difference"), *(each.headline for each in self.impacts)]
@@ -108,7 +115,10 @@ class Diff:
 
         differences = [each.to_dict() for each in self.differences]
         swaps = {"swaps": self.swaps.to_dict()} if self.swaps else {}
-        return DiffJson.of(differences=differences, impacts=list(map(impact, self.impacts)), **swaps)
+        unused = {"unused": self.unused} if self.unused else {}
+        return DiffJson.of(
+            differences=differences, impacts=list(map(impact, self.impacts)), **swaps, **unused
+        )
 
 
 def diff(
@@ -117,6 +127,8 @@ def diff(
     data: DataLike | None = None,
     target: ColumnLike | None = None,
     *,
+    feed: FeedLike | None = None,
+    where: str | None = None,
     output: str | None = None,
     group: ColumnLike | None = None,
     weight: ColumnLike | None = None,
@@ -131,7 +143,7 @@ def diff(
     """Says what changed from one rule base to another and, with `data`, which rows change band.
 
     `old` and `new` are rule bases or paths. `data` is a table or a path, with the columns that both need;
-    `sheet` and `encoding` say how to read that file.
+    `sheet` and `encoding` say how to read that file. `feed` and `where` are as for `evaluate`.
 
     With a `target` that is a yes or no, it also gives the swap sets. The other options are for those, and
     mean what they do in `evaluate`. With a rate, each rule base gets the cut-off at which it meets that rate.
@@ -141,18 +153,19 @@ def diff(
         raise UsageError("That option is for the swap sets, which need an outcome. Add --target.")
     changes = differences(before.model, after.model)
     if data is None:
-        if target is not None:
-            raise UsageError("A target needs data. Add --data.")
+        if any(each is not None for each in (target, feed, where)):
+            raise UsageError(f"{'A target' if target is not None else 'That option'} needs data. Add --data.")
         return Diff(changes, [])
-    swaps, blocks = None, scored([before, after], data, sheet, encoding)
-    if target is not None:  # then the table is read whole, and only once
-        table = Data(data, after.model.inputs, sheet, encoding)
-        swaps = swap_sets(before, after, table, target, output, group, weight, cutoff, goal)
+    swaps, table, blocks = None, None, scored([before, after], data, sheet, encoding)
+    if any(each is not None for each in (target, feed, where)):  # then the table is read whole, and only once
+        table = read_sample(Data(data, after.model.inputs, sheet, encoding, feed), where=where)
+        if target is not None:
+            swaps = swap_sets(before, after, table, target, output, group, weight, cutoff, goal)
         batches = [rules.score(table.encode(rules.model.inputs)) for rules in (before, after)]
         blocks = iter([ScoredRows(1, batches, {})])
     kept = set(map(str.casefold, before.outputs))
     impacts = [Impact(name) for name in after.outputs if name.casefold() in kept]
     for rows in blocks:
         for impact in impacts:
-            impact.add(rows)
-    return Diff(changes, impacts, swaps)
+            impact.add(rows, None if table is None else table.positions)
+    return Diff(changes, impacts, swaps, {} if table is None else dict(+table.left_out))

@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from fuzzyshell.datasets import provenance
 from fuzzyshell.datasets.cases import usable_rows
 from fuzzyshell.datasets.data import Data, DataError
@@ -104,8 +102,9 @@ def swap_sets(
         "new_approves": now.passed,
     }
     tallies = {name: loans.tally(rows) for name, rows in sets.items()}
-    swapped = [(np.flatnonzero(sets[name] & (loans.weights > 0)) + 1).tolist() for name in list(sets)[:2]]
-    notes = _notes(tallies["newly_approved"], int((loans.weights == 0).sum()))
+    swapped = [(data.positions[sets[name] & (loans.weights > 0)] + 1).tolist() for name in list(sets)[:2]]
+    notes = [*data.notes, *wanted.notes]
+    notes += _notes(tallies["newly_approved"], int((loans.weights == 0).sum()))
     if fitted := [side for side, each in (("old", before), ("new", after)) if _was_fitted(each, wanted)]:
         which = " and the ".join(fitted)
         notes.append(f"The {which} rules were fitted on rows of this data, so they look too good here.")

@@ -136,7 +136,7 @@ def _amounts(data: Data, given: Amount, what: str, is_needed: Array) -> Array:
         source, name = data.beside(given, what)
         amounts = np.where(is_needed, source.read(Input(name)), 0)
         if len(wrong := np.flatnonzero(~np.isfinite(amounts) | (amounts < 0))):
-            raise DataError(f"The {what} in row {wrong[0] + 1:,} is not a number from 0 up.")
+            raise DataError(f"The {what} in {source.place(wrong[0])} is not a number from 0 up.")
         return amounts
     if not 0 <= amount < math.inf:
         raise UsageError(

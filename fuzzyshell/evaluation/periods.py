@@ -68,7 +68,7 @@ def read_periods(data: Data, column: str, every: str | None = None) -> Calendar:
             days = np.array([starts.get(cell) for cell in cells], float)
             return _of_days(days, every or _fitting_length(days, length))
     if np.isfinite(days).any() or any(_is_calendar(fold(label)) for label in labels.values()):
-        raise _unreadable(variable, cells, days, labels)
+        raise _unreadable(data, variable, cells, days, labels)
     if every:
         raise UsageError(f"{column} holds no dates, so it cannot be shown by {every}. Leave out --every.")
     return _of_labels(column, cells, labels)
@@ -92,7 +92,9 @@ def _is_calendar(label: str) -> bool:
     return bool(is_like_date) or any(_first_day(label, length) is not None for length in MONTHS)
 
 
-def _unreadable(variable: Input, cells: list[object], days: Array, labels: dict[object, str]) -> DataError:
+def _unreadable(
+    data: Data, variable: Input, cells: list[object], days: Array, labels: dict[object, str]
+) -> DataError:
     """The error for the first row that is not like the others."""
     lengths = {
         cell: next((each for each in MONTHS if _first_day(fold(label), each) is not None), None)
@@ -101,10 +103,10 @@ def _unreadable(variable: Input, cells: list[object], days: Array, labels: dict[
     usual = next(filter(None, lengths.values()), None)
     if usual is None or np.isfinite(days).sum() > np.isinf(days).sum():
         row = int(np.isinf(days).argmax())
-        return DataError(f"In row {row + 1:,}, {complaint(variable, cells[row])}")
+        return DataError(f"In {data.place(row)}, {complaint(variable, cells[row])}")
     row = next(row for row, cell in enumerate(cells) if lengths.get(cell, usual) != usual)
     return DataError(
-        f"In row {row + 1:,}, {variable.name} is '{cells[row]}', where other rows have a {usual}. "
+        f"In {data.place(row)}, {variable.name} is '{cells[row]}', where other rows have a {usual}. "
         "Correct it, or leave it empty."
     )
 

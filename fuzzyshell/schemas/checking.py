@@ -132,6 +132,8 @@ class DiffJson(Json):
     impacts: list[ImpactJson]
     swaps: SwapsJson | None = None
     """Only with a target."""
+    unused: dict[str, int] = {}
+    """How many rows were left out for each reason, if any were."""
     error: None = None
 
 

@@ -82,6 +82,25 @@ def test_diff_gives_the_swap_sets(capsys, loans):
     assert f"Newly approved {len(swapped)} " in " ".join(run(capsys, *command)[1].split())
 
 
+def test_rows_keep_their_numbers_under_where(capsys, loans):
+    found = printed(
+        capsys, "diff", "old.frules", "new.frules", "--data", "d.csv", *TARGET, "--where", "late > 4"
+    )
+    rows = ((loans["risk"].is_between(0.2, 0.4) & (loans["late"] > 4)).arg_true() + 1).to_list()
+    assert found["swaps"]["newly_approved"] == [move["row"] for move in found["impacts"][0]["moves"]] == rows
+    assert list(found["unused"].values()) == [(loans["late"] <= 4).sum()]
+    first = ((loans["late"] > 4) & loans["is_bad"]).arg_true()[0] + 1
+    amounts = ["--where", "late > 4", "--gain", "1", "--loss", "status"]
+    assert f"loss in row {first} " in run(capsys, "evaluate", "old.frules", "d.csv", *TARGET, *amounts)[2]
+
+
+def test_a_reference_is_taken_from_the_chosen_rows(capsys, loans):
+    loans.filter(pl.col("late") > 4).write_csv("some.csv")
+    save = ["export", "old.frules", "--to", "reference", *FED, "--data"]
+    chosen = run(capsys, *save, "d.csv", "--where", "late > 4")
+    assert chosen == run(capsys, *save, "some.csv") != run(capsys, *save, "d.csv")
+
+
 def test_report_by_period(capsys, loans):
     options = [
         "--period",

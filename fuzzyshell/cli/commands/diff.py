@@ -24,9 +24,11 @@ from fuzzyshell.cli.options import (
     OutputOption,
     SheetOption,
     WeightOption,
+    WhereOption,
 )
 from fuzzyshell.cli.reading import DataOptions
 from fuzzyshell.cli.render.lending import print_swaps
+from fuzzyshell.cli.render.measures import print_unused
 from fuzzyshell.differences.impact import Impact, diff
 from fuzzyshell.formatting import rounded
 from fuzzyshell.prose import plural
@@ -54,6 +56,7 @@ def command(
     encoding: EncodingOption = None,
     names: NamesOption = None,
     feed: FeedOption = None,
+    where: WhereOption = None,
     format: FormatOption = Format.table,
 ) -> None:
     """Say in words what changed between two rule bases, and with --data which rows change band.
@@ -67,6 +70,7 @@ def command(
         new,
         DataOptions(sheet, encoding, names, feed).optional(data),
         target,
+        where=where,
         output=output,
         group=group,
         weight=weight,
@@ -86,6 +90,7 @@ def command(
     count = len(comparison.differences)
     same = "No differences, apart from any in layout, comments and order."
     out.print(f"{plural(count, 'difference')}." if count else same, style="bold")
+    print_unused(comparison.unused)
     for impact in comparison.impacts:
         _print_impact(impact)
     if data is not None and not comparison.impacts:

@@ -20,6 +20,7 @@ from fuzzyshell.cli.options import (
     FeedOption,
     NamesOption,
     RulesArgument,
+    WhereOption,
     refuse_file_name,
     refuse_to_overwrite,
 )
@@ -65,6 +66,7 @@ def command(
     ] = False,
     data: ApplicantsOption = None,
     reference: ReferenceOption = None,
+    where: WhereOption = None,
     cutoff: CutoffOption = None,
     against: AgainstOption = None,
     output: ExplainedOption = None,
@@ -87,12 +89,14 @@ def command(
     if file is not None:
         refuse_to_overwrite(file, rules, feed, data, reference)
     refuse_file_name(output)
+    if where is not None and data is None:
+        raise UsageError("--where chooses among the applicants that reasons compare with. Add --data.")
     is_reference = to.lower() == "reference"
     if is_reference and (dialect or table or columns):
         raise UsageError("A reference takes no --dialect, --table or --columns. Leave them out.")
     rulebase, reading, explainer = load(rules), DataOptions(None, encoding, names, feed), None
     if reasons or output or is_reference:
-        explainer = explainer_for(rulebase, data, reference, output, cutoff, against, reading)
+        explainer = explainer_for(rulebase, data, reference, output, cutoff, against, reading, where)
     elif data or reference or cutoff or against:
         raise UsageError(NEEDS_REASONS)
     if explainer and is_reference:
