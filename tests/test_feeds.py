@@ -180,3 +180,9 @@ def test_columns_that_do_not_match_get_a_draft_that_works(tmp_path):
         loads(RULES).infer_many(path)
     (draft,) = [line for line in str(refusal.value).splitlines() if line.strip().startswith("income =")]
     assert loads(RULES).infer_many(path, feed=Feed(draft.strip()))["score"].value.tolist() == [90]
+
+
+def test_the_draft_sees_through_short_headers():
+    rules = loads("input derogatory_reports\ninput loan_to_value\ninput age\noutput y\nalways y += age\n")
+    with pytest.raises(RecordError, match=r"(?s)reports = DEROG .*value = LTV .*age = \.\.\."):
+        rules.infer_many({"LTV": [80], "DEROG": [0], "BAD": [1]})

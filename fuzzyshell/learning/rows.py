@@ -41,6 +41,7 @@ class Rows:
         seed: int,
     ) -> None:
         self._rules, self._data, self._output, self._roles = rules, data, output, (group, weight)
+        self.positions = data.positions
         self._target = wanted = target_for(output, data, target)
         cases, self.unused = for_fitting(data, *read_cases(rules, data, wanted, output, group, weight))
         self.cases, self._hashes = cases, RowHashes(data, cases.rows)

@@ -15,6 +15,7 @@ from fuzzyshell.records.messages import LONGEST_QUOTE, categories_shown
 MOST_INPUTS_SHOWN, MOST_COLUMNS_SHOWN = 6, 40
 MOST_GUESSED = 200  # inputs and headers that are matched for a draft, since every pair is tried
 LEAST_FOR_A_GUESS = 0.6  # likeness; the user checks a draft
+SHORTEST_STEM = 4  # letters of a header that may be the start of a word
 LEAST_LIKENESS = 0.8  # of a key to a required input's name, to be suggested as a misspelling
 LONG_WORD = 8  # letters, from which a word may have two typing errors and not one
 LEAST_TO_CHANGE_INITIAL = 6  # letters. `date` is no misspelling of `rate`.
@@ -124,7 +125,12 @@ def _guesses(inputs: Sequence[Input], headers: list[str]) -> dict[str, str]:
         names = [name for name in (variable.name, variable.column, variable.label) if name]
         key = "".join(_words(header[:LONGEST_QUOTE]))
         ratios = [SequenceMatcher(None, "".join(_words(name)), key).ratio() for name in names]
-        return max(*ratios, LEAST_LIKENESS * any(extends_name(header, name) for name in names))
+        is_short = any(_abbreviates(key, _words(name)) for name in names)
+        return max(
+            *ratios,
+            LEAST_LIKENESS * any(extends_name(header, name) for name in names),
+            LEAST_FOR_A_GUESS * is_short,
+        )
 
     pairs = [
         (likeness(x, header), x.name, header)
@@ -136,6 +142,13 @@ def _guesses(inputs: Sequence[Input], headers: list[str]) -> dict[str, str]:
         if alike >= LEAST_FOR_A_GUESS and name not in found and header not in found.values():
             found[name] = header
     return found
+
+
+def _abbreviates(key: str, words: list[str]) -> bool:
+    """Whether the key is the start of one of the words, as DEROG is, or their initials."""
+    if len(key) >= SHORTEST_STEM and any(word.startswith(key) for word in words):
+        return True
+    return len(words) > 2 and key == "".join(word[0] for word in words)
 
 
 def _in_formula(name: str) -> str:

@@ -141,3 +141,13 @@ def test_compare_tests_on_the_given_rows(loans):
 def test_a_wrong_choice_of_rows_is_explained(loans, options, message):
     with pytest.raises(FuzzyshellError, match=message):
         evaluate(RULES, loans, BAD, **options)
+
+
+@pytest.mark.slow
+def test_a_suggestion_names_rows_as_they_stand_in_the_table(loans):
+    is_boat = pl.col("purpose") == "boat"
+    table = loans.with_columns(status=pl.when(is_boat).then(pl.lit("Default")).otherwise("status"))
+    first, *_ = fuzzyshell.learn(RULES, table, BAD, where=LATE.replace("2021", "2020")).suggestions
+    rows = table[first.evidence.rows]
+    assert rows["purpose"].is_in(["boat"]).all() or not rows["purpose"].is_in(["boat"]).any()
+    assert rows["issued"].min() >= date(2020, 1, 1)

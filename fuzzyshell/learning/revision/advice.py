@@ -102,7 +102,8 @@ class Adviser:
         cases = prepared(with_repeats_grouped(self.rows.with_unanswered()), affordable_rows(model, output))
         inputs = (*model.inputs, *spare.inputs)
         test = test and prepared(test, len(test))
-        return Study(self.rules, output, inputs, cases, test, target_unit(output, cases), self.seed, budget)
+        unit, positions = target_unit(output, cases), self.rows.positions
+        return Study(self.rules, output, inputs, cases, test, unit, self.seed, budget, positions)
 
 
 def _on_time(budget: Budget) -> list[str]:

@@ -52,6 +52,7 @@ class Study:
     unit: float  # of the target
     seed: int
     budget: Budget
+    positions: Array  # of the data's rows in the table as it was given
 
     def as_written(self, rule: Rule) -> Rule | None:
         """The written rule that a draft's rule stands for, with its lock and its place in the text."""

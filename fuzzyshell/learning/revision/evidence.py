@@ -82,7 +82,8 @@ def evidence_for(draft: RevisedDraft, without: RevisedDraft, effects: Array) -> 
     now, before = _held_out_losses(draft), _held_out_losses(without)
     is_known = np.isfinite(now) & np.isfinite(before)
     gain = 1 - float(now[is_known].sum() / before[is_known].sum()) if before[is_known].any() else 0
-    return RowEvidence(cases.rows[rows], predicted, actual, gain, len(test) if test else 0, loss.title)
+    places = draft.study.positions[cases.rows[rows]]
+    return RowEvidence(places, predicted, actual, gain, len(test) if test else 0, loss.title)
 
 
 def _most_concerned(effects: Array, gains: Array) -> Array:
