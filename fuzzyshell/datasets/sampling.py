@@ -42,6 +42,8 @@ def read_sample(
     if test is not None and test_where is not None:
         raise UsageError("--test and --test-where both give the test rows. Keep one.")
     data = Data.of(source, inputs, feed)
+    if not data.size and (where or test_where):
+        raise DataError(f"{data.name or 'The data'} has no rows.")
     if test is not None:
         data = data.with_test(Data(test, inputs, feed=data.feed))
     if where is not None:

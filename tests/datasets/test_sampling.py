@@ -151,3 +151,8 @@ def test_a_suggestion_names_rows_as_they_stand_in_the_table(loans):
     rows = table[first.evidence.rows]
     assert rows["purpose"].is_in(["boat"]).all() or not rows["purpose"].is_in(["boat"]).any()
     assert rows["issued"].min() >= date(2020, 1, 1)
+
+
+def test_an_empty_table_is_not_blamed_on_the_condition(loans):
+    with pytest.raises(DataError, match="has no rows"):
+        evaluate(RULES, loans.head(0), BAD, where="debt > 1")
