@@ -11,7 +11,7 @@ import fuzzyshell
 from benchmarks.workloads import WORKLOADS
 from fuzzyshell.files import shipped
 
-ROWS, WORKLOAD_ROWS = 100_000, 2000
+ROWS, WORKLOAD_ROWS = 100_000, 10_000
 
 
 def seconds(work):

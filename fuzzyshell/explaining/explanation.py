@@ -109,9 +109,9 @@ class Explainer:
         self.require_direction()
         return Reasons(self.notifier, self._points(table))
 
-    def reasons_of(self, decision: Decision) -> Reasons:
-        """The reasons for one decision, as a table of one row."""
-        return Reasons(self.notifier, np.array(decision.encoded, float)[:, None])
+    def reasons_of(self, *decisions: Decision) -> Reasons:
+        """The reasons for some decisions, as a table with a row for each."""
+        return Reasons(self.notifier, np.column_stack([np.array(each.encoded, float) for each in decisions]))
 
     def notice(self, circuit: Circuit) -> Notice:
         """The reasons as a part of that circuit, for an export. Only a scorecard's can be."""

@@ -19,10 +19,12 @@ from fuzzyshell.engine import Circuit, Engine
 from fuzzyshell.engine.views import Selection
 from fuzzyshell.explaining.cubes import cube_program
 from fuzzyshell.explaining.ranking import Ranker
+from fuzzyshell.explaining.sums import SampleProgram
 from fuzzyshell.fuzzy.averages import points
 from fuzzyshell.graph.grids import GridProgram
 from fuzzyshell.graph.nodes import NAN, ZERO, Node, any_of, walk, where
 from fuzzyshell.graph.primitives import Array
+from fuzzyshell.graph.rounding import with_plain_comparisons
 from fuzzyshell.model import Model, Variable
 
 Columns = dict[int, Array]  # by the input's position
@@ -31,6 +33,7 @@ MOST_EXACT = 10  # factors in a game whose every coalition is scored: 1,024 for 
 SAMPLED_COALITIONS = 512  # for each record, in a larger game
 MOST_ROTATIONS = 16  # of each sampled permutation
 BLOCK_NUMBERS = 1 << 18  # coalitions times records at one time, which keeps the arrays in the cache
+KEPT_BYTES = 30 << 20
 LEAST_GAIN = 1e-9  # points; over less, the slope takes the place of the secant
 NOISE = 1e-13  # of the greatest value: what rounding leaves of an effect of 0
 
@@ -72,6 +75,9 @@ class Shapley:
     def __call__(self, records: Array, baseline: Array) -> Effects:
         """Each record must have a value."""
         size = records.shape[1]
+        # Once glibc has freed this much in one piece, it keeps a block's arrays for the next block. Getting
+        # them from the system each time would take as long as the arithmetic.
+        np.empty(KEPT_BYTES, np.uint8)
         values, has_gaps = np.zeros((len(self.ranker.factors), size)), np.zeros(size, bool)
         for places, game in self._games.items():
             for start in range(0, size, game.block_rows):
@@ -186,17 +192,27 @@ class _SampledGame(_Game):
         index = index.reshape(len(turns), count + 1)
         self._before, self._after = (np.take_along_axis(index, turns + step, axis=1).T for step in (0, 1))
         self._coalitions = np.unpackbits(packed, axis=1, count=count).T.astype(bool)
-        self.block_rows = max(1, 4 * BLOCK_NUMBERS // self._coalitions.size)
-        self.coalitions = len(packed)
+        self.block_rows, self.coalitions = max(1, BLOCK_NUMBERS // len(packed)), len(packed)
         self._view = engine.view(select)
+        roots = with_plain_comparisons([*select(engine.circuit), engine.circuit.faint])
+        self._quick = SampleProgram(roots, factors, self._coalitions)
 
     def worth(self, own: Columns, baseline: Array, size: int) -> Array:
-        rows = size * self._coalitions.shape[1]
+        records = np.array([own.get(at, np.full(size, value)) for at, value in enumerate(baseline)])
+        worth, faint = self._quick(records, baseline)
+        rows, step = np.flatnonzero(faint.any(axis=1)), max(1, 4 * BLOCK_NUMBERS // self._coalitions.size)
+        for some in (rows[start : start + step] for start in range(0, len(rows), step)):
+            worth[some] = self._careful(records[:, some], baseline)
+        return np.ascontiguousarray(worth.T)
+
+    def _careful(self, records: Array, baseline: Array) -> Array:
+        """By the whole graph, for records whose rules fire faintly or whose terms are not finite."""
+        rows = records.shape[1] * self.coalitions
         columns = [np.broadcast_to(value, rows) for value in baseline]
         for inputs, taken in zip(self.factors, self._coalitions, strict=True):
             for at in inputs:
-                columns[at] = np.where(taken[:, None], own[at], baseline[at]).ravel()
-        return self._view.many(columns, rows)[0].reshape(-1, size)
+                columns[at] = np.where(taken, records[at, :, None], baseline[at]).ravel()
+        return self._view.many(columns, rows)[0].reshape(-1, self.coalitions)
 
     def effects(self, worth: Array) -> list[Array]:
         steps = worth[self._after] - worth[self._before]

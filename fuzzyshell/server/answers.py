@@ -1,6 +1,7 @@
 """What the server says of records: a status and a JSON body. Nothing here knows of sockets."""
 
 import json
+from collections.abc import Sequence
 from functools import partial
 from threading import Thread
 from typing import Any
@@ -35,13 +36,17 @@ class Answers:
         self._search.start()
 
     def one(self, body: bytes, with_reasons: bool) -> Answer:
-        """422 unless some output has a value or a band, which is when `RuleBase.infer` raises."""
-        decision = self.rules.decide(one_record(body), self.feed)
-        document = _document(decision)
-        if with_reasons:
-            document |= _notice(*self._explainer().notifier.one(decision.encoded))
-        is_empty = decision.is_faulty and all(o.value is None and o.band is None for o in decision.values())
-        return self.stamped(422 if is_empty else 200, document)
+        decision = self.decide(body)
+        notice = _notice(*self._explainer().notifier.one(decision.encoded)) if with_reasons else {}
+        return self._answer(decision, notice)
+
+    def decide(self, body: bytes) -> Decision:
+        return self.rules.decide(one_record(body), self.feed)
+
+    def explained(self, decisions: Sequence[Decision]) -> list[Answer]:
+        """What `one` gives with reasons, for each of several requests."""
+        reasons = self._explainer().reasons_of(*decisions)
+        return [self._answer(each, self._reasons(reasons, row)) for row, each in enumerate(decisions)]
 
     def many(self, body: bytes, with_reasons: bool) -> Answer:
         """A bad record keeps its place. Rows are written one by one, which lets other threads take turns."""
@@ -59,6 +64,11 @@ class Answers:
     def stamped(self, status: int, document: dict[str, Any]) -> Answer:
         document["sha256"] = self.sha256
         return status, _json(document)
+
+    def _answer(self, decision: Decision, notice: dict[str, Any]) -> Answer:
+        """422 unless some output has a value or a band, which is when `RuleBase.infer` raises."""
+        is_empty = decision.is_faulty and all(o.value is None and o.band is None for o in decision.values())
+        return self.stamped(422 if is_empty else 200, _document(decision) | notice)
 
     def _find_reference(self) -> None:
         try:

@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from fuzzyshell.server.answers import Answer, Answers
 from fuzzyshell.server.bodies import Refusal
+from fuzzyshell.server.gathering import Gathering
 
 SMALL_BODY = 16_000  # bytes
 
@@ -26,6 +27,7 @@ class Scoring:
         # Threads share one interpreter, so more of them would only slow the health check. Large bodies take
         # turns apart from small ones, which then never wait behind them.
         self.small, self.large = CapacityLimiter(2), CapacityLimiter(1)
+        self.explained = Gathering(answers.explained)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         path = scope["type"] == "http" and scope["path"].removeprefix(scope.get("root_path", "")).rstrip("/")
@@ -55,7 +57,9 @@ class Scoring:
             raise Refusal(400, "The body broke off.")
         body, score = b"".join(parts), self.answers.one if is_one else self.answers.many
         is_small = len(body) <= SMALL_BODY
-        if is_one and is_small and (self.answers.has_quick_reasons or not with_reasons):
+        if is_one and is_small:
+            if with_reasons and not self.answers.has_quick_reasons:
+                return await self.explained(self.answers.decide(body))
             return score(body, with_reasons)
         limiter = self.small if is_small else self.large
         return await to_thread.run_sync(score, body, with_reasons, limiter=limiter)
