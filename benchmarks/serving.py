@@ -110,7 +110,7 @@ def reasons(scale: float) -> Iterator[Finding]:
             start = processor_seconds(pid)
             totals = load(url, max(1, round(SECONDS * scale / 6)), record)
             rate = totals["requests"] / (processor_seconds(pid) - start)
-        yield Finding(name, f"{rate:,.0f}/s", "at least 2,000/s", rate >= 2000 and not totals["failed"])
+        yield Finding(name, f"{rate:,.0f}/s", "2,000/s", rate >= 2000 and not totals["failed"])
 
 
 def processor_seconds(pid: int) -> float:

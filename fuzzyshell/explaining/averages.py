@@ -17,8 +17,9 @@ from fuzzyshell.explaining.ranking import Ranker
 from fuzzyshell.explaining.references import Reference, digest
 from fuzzyshell.explaining.shapley import Shapley
 from fuzzyshell.graph.primitives import Array
+from fuzzyshell.model import Variable
 from fuzzyshell.prose import plural
-from fuzzyshell.search.points import at_most, decoded, median_point, record_at
+from fuzzyshell.search.points import Given, at_most, decoded, median_point, record_at
 
 GROUPS = ("passing", "all")
 # The applicants who only just pass are the lowest tenth of those who do, and enough for a steady average.
@@ -27,6 +28,7 @@ SAME_SCORE = 1e-9  # of the scores' size: closer ones differ only by rounding
 MOST_COALITIONS, FEWEST_SAMPLED = 2_000_000, 200  # scored for one group, unless it is a scorecard's
 SAMPLE = 300  # applicants, who are enough to choose the baseline and the values that are shown
 GOOD_SHARE, ROUNDS = 0.9, 4  # of the group, who score no more than the baseline; and the tries to get there
+SHOWN_DIGITS = 4
 SHIFTS = np.linspace(
     -2, 2, 41
 )  # standard deviations, by which a made-up record's scores may miss the averages
@@ -92,11 +94,19 @@ def from_data(shapley: Shapley, data: Array, mark: PassMark | None, against: str
         value,
         ranker.band_of(value),
         record_at(ranker.model, _like_the_group(ranker, members[:, some], own, values)),
-        {name: decoded(ranker.model.variable[name], x) for name, x in zip(names, shown, strict=True)},
+        {name: _shown(ranker.model.variable[name], x) for name, x in zip(names, shown, strict=True)},
         record_at(ranker.factor_engine.model, baseline),
         dict(zip(names, (averages + 0.0).tolist(), strict=True)),
         digest(ranker),
     )
+
+
+def _shown(variable: Variable, value: float) -> Given:
+    """A member's value, rounded: it stands for the group, and goes on other people's notices."""
+    given = decoded(variable, value)
+    if given is None or isinstance(given, str):
+        return given
+    return decoded(variable, formatting.significant(value, SHOWN_DIGITS))
 
 
 def _group(ranker: Ranker, data: Array, mark: PassMark | None, against: str) -> tuple[Array, str]:

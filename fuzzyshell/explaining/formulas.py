@@ -74,7 +74,7 @@ def reason_nodes(circuit: Circuit, causes: Causes, standard: Standard) -> Reason
     is_level = equal(result.value, standard.value) & (abs(result.raw - standard.total) > LEAST_GAIN)
     effects = [where(is_void | is_level, 0, each) for each in effects]
     held = [holds & ~circuit.refused for _, holds in circuit.policies]
-    is_stopped = ranker.stopped_node(circuit)
+    is_stopped = ranker.stopped(circuit)
     chosen = causes.chosen(held, [where(is_stopped, 0, each) for each in effects])
     return ReasonNodes(chosen, effects, has_gaps & ~is_void)
 

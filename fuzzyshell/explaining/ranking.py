@@ -42,9 +42,11 @@ class Ranker:
         self._cut_inputs = rulebase.engine.view(lambda circuit: _given(circuit, cut.position))
         self._factors = rulebase.engine.view(self.factor_nodes)
         self._policies = rulebase.engine.view(
-            lambda circuit: [holds & ~circuit.refused for _, holds in circuit.policies]
+            lambda circuit: [
+                self.stopped(circuit),
+                *(holds & ~circuit.refused for _, holds in circuit.policies),
+            ]
         )
-        self._stopped = rulebase.engine.view(lambda circuit: [self.stopped_node(circuit)])
         self._view = rulebase.engine.view(self._select)
 
     def __reduce__(self) -> tuple[type[Ranker], tuple[RuleBase, str]]:
@@ -69,16 +71,13 @@ class Ranker:
         reached = [band.name for band in self.output.bands if place >= band_edge(band.start)]
         return reached[-1] if reached else None
 
-    def held(self, points: Array) -> Array:
-        """Whether each policy holds at each point, with a row for each policy."""
-        size = points.shape[1]
-        return np.array(self._policies.many(list(points), size), bool).reshape(len(self.model.policies), size)
+    def held(self, points: Array) -> tuple[Array, Array]:
+        """Whether each policy holds at each point, a row for each policy, and whether it is `stopped`."""
+        found = np.array(self._policies.many(list(points), points.shape[1]), bool)
+        return found[1:], found[0]
 
-    def stopped(self, points: Array) -> Array:
-        """Whether the rules give each point the best band, and only a policy keeps it from there."""
-        return self._stopped.many(list(points), points.shape[1])[0]
-
-    def stopped_node(self, circuit: Circuit) -> Node:
+    def stopped(self, circuit: Circuit) -> Node:
+        """Whether the rules give the best band, and only a policy keeps the record from it."""
         name, bands = self.output.name, self.output.bands
         if len(bands) < 2:
             return FALSE

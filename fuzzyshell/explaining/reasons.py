@@ -188,8 +188,8 @@ class Reasons:
     @cached_property
     def index(self) -> Array:
         """The first to the fourth reason of each record, as positions in `names`; -1 for none."""
-        counts = (self._rate != 0) & ~self._ranker.stopped(self._records)
-        return self._notifier.causes.index(self._ranker.held(self._records), self._effects * counts)
+        held, is_stopped = self._ranker.held(self._records)
+        return self._notifier.causes.index(held, self._effects * ((self._rate != 0) & ~is_stopped))
 
     @property
     def codes(self) -> list[Array]:

@@ -123,6 +123,13 @@ def test_a_factor_that_could_not_be_better_is_never_a_reason(said, against):
         assert explainer.reasons(table).effects[best].min() >= 0
 
 
+def test_a_notice_does_not_quote_another_applicant():
+    table = applicants()
+    shown = Explainer(loads(CARD), data=table).reference.factors
+    for name in ("debt", "years", "savings"):
+        assert shown[name] not in table[name] and shown[name] == float(f"{shown[name]:.4g}")
+
+
 def test_equal_scores_are_all_in_the_group():
     rules = loads("input a\ninput b\noutput y\nhigher is better\nalways y += a\nalways y += b")
     data = {"a": [1] * 30 + [0] * 70 + [5] * 9, "b": [0] * 30 + [1] * 70 + [5] * 9}
