@@ -308,3 +308,12 @@ def test_the_terms_of_an_input_never_overlap_and_no_rule_says_or(induced):
         ends = [number.value for ramp in ramps for number in ramp.numbers]
         assert ends == sorted(ends)
     assert not any(isinstance(rule.condition, Or) for rule in induced.rulebase.model.rules)
+
+
+@pytest.mark.slow
+def test_the_home_equity_file_has_no_oddities(shared):
+    rules = fuzzyshell.induce(shared / "data" / "home_equity_hmeq.csv", "defaulted").rulebase
+    assert max(map(float, re.findall(r"[-+]= ([\d.]+)", rules.text))) < 8
+    assert "among rows whose debt to income % is" in " ".join(rules.text.replace("#", "").split())
+    for rule in rules.model.rules:  # a valuable home was a risk, but only beside some other condition
+        assert len(variables_in(rule.condition)) == 1 or not re.search("value is (not )?high", rule.label)

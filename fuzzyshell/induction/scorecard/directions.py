@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 LEAST_CONTRAST = 1  # standard errors by which a rule's own rows must differ from the rest, in its direction
 INTERACTION_CONTRAST = 3  # the same for several conditions, of which so many more are tried
+TURN_CONTRAST = 6  # and if one of them lies beyond a turn, which makes the rule hard to believe
 LEAST_SUPPORT = 5  # rows and groups for which a rule holds, and likewise for which it does not
 
 
@@ -94,8 +95,9 @@ class Directions:
         if self.is_required(premise):
             return sign
         if len(premise) > 1:
+            turns = any(self.is_beyond_turn(clause.predicate) for clause in premise)
+            is_shown = sign * self.contrast(premise) > (TURN_CONTRAST if turns else INTERACTION_CONTRAST)
             # One that holds for most rows says "a or b" of the others, where a reader expects two rules.
-            is_shown = sign * self.contrast(premise) > INTERACTION_CONTRAST
             return sign if is_shown and not is_usual(self._objective.degree(premise)) else 0
         is_shown = sign * self.contrast(premise) > LEAST_CONTRAST
         if not is_shown and (side := self.side_of_turn(premise[0].predicate)) is not None:
