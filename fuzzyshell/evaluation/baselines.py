@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from joblib import parallel_config
 from sklearn import ensemble, linear_model, neural_network, svm, tree
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import ConvergenceWarning
@@ -28,6 +29,7 @@ MOST_KERNEL_ROWS = 5_000  # past this an exact kernel takes minutes, and Nyströ
 MOST_TREE_ROWS = 10_000  # in one tree of a forest
 TAIL = 0.01  # clipped at each end, for the models that outliers would wreck
 LARGEST = 1e30  # trees work in single precision
+BINS = 255  # the most that boosting takes
 KERNEL_COMPONENTS = 300  # of that approximation
 SMALL_DATA, LARGE_DATA = 2_000, 20_000  # rows; the settings below are the usual ones for each size
 ROWS_PER_LEAF_ROW, LARGEST_LEAF = 25, 20  # the least size of a leaf grows with the rows, up to this
@@ -46,9 +48,12 @@ def predictions(name: str, inputs: Sequence[Input], train: Cases, test: Cases, s
     if name == "svm" and len(x) > MOST_KERNEL_ROWS:
         kernel = Nystroem(gamma=1 / x.shape[1], n_components=KERNEL_COMPONENTS, random_state=seed).fit(x)
         x, new = kernel.transform(x), kernel.transform(new)
+    if name == "boosting":
+        x, new = _binned(x, new)
     model = _model(name, train, seed)
     mean, deviation = (0, 1) if train.is_binary else (train.target.mean(), train.target.std() or 1)
-    with warnings.catch_warnings():
+    # Only the fit is shared among the cores: a forest's votes would be added in any order.
+    with warnings.catch_warnings(), parallel_config("threading", n_jobs=-1 if name == "forest" else 1):
         warnings.simplefilter("ignore", ConvergenceWarning)
         model.fit(x, (train.target - mean) / deviation, sample_weight=weights)
     if train.is_binary:
@@ -76,6 +81,18 @@ def features(inputs: Sequence[Input], train: Cases, test: Cases, clipped: bool) 
             parts.append(missing)
     table = np.column_stack(parts).astype(float)
     return table[:size], table[size:]
+
+
+def _binned(x: Array, new: Array) -> list[Array]:
+    """Each value's quantile bin. Boosting finds its own, but with weights that is 70 times as slow."""
+    binned = [np.empty_like(x), np.empty_like(new)]
+    for at, column in enumerate(x.T):
+        values = np.unique(column)
+        if len(values) > BINS:
+            values = np.unique(np.quantile(column, np.linspace(0, 1, BINS)))
+        for found, table in zip(binned, (x, new), strict=True):
+            found[:, at] = np.searchsorted((values[:-1] + values[1:]) / 2, table[:, at])
+    return binned
 
 
 def _model(name: str, train: Cases, seed: int) -> Any:
