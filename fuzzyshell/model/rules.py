@@ -238,6 +238,13 @@ class Model(Part):
         return "tsk" if self.output[output].start is None else "scorecard"
 
     def is_type2(self, output: str) -> bool:
+        return output in self._type2_outputs
+
+    @cached_property
+    def _type2_outputs(self) -> set[str]:
+        return set(filter(self._has_type2_terms, self.output))
+
+    def _has_type2_terms(self, output: str) -> bool:
         pairs = self.conclusions[output]
         tested = find(Is, tuple(rule.condition for rule, _ in pairs))
         terms = [self.variable[test.variable].term.get(test.term) for test in tested]
