@@ -19,6 +19,7 @@ from fuzzyshell.model import Model, Output
 
 MOST_CHANGES = 20  # numbers; a longer list is no easier to review than a fit of them all
 MOST_PARAMETERS = 1000  # past these, each step of the selection costs as much as a whole fit
+ROWS_FOR_EACH = 15  # of those, to choose the prior by. The last fit has all the rows.
 MOST_ROWS = 30_000  # what more rows would show is too slight to matter
 MOST_MAMDANI_ROWS = 13_000  # for the steps of a search, since each row is then a sum over a grid
 FEW_ROWS, AMPLE_SUPPORT = 2500, 50  # that many are enough, if they give this log Bayes factor
@@ -57,8 +58,10 @@ def all_numbers(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -
 def few_numbers(problem: Problem, cases: Cases, schedule: Schedule, seed: int) -> FreeNumbers:
     """Those that the data clearly contradicts, and as many more as validation asks for, which may be all."""
     sample = balanced_sample(cases, affordable_rows(problem.model, problem.output))
-    if len(problem.parameters) > MOST_PARAMETERS or is_blank(problem, sample):
+    if is_blank(problem, sample):
         return all_numbers(problem, cases, schedule, seed)
+    if (count := len(problem.parameters)) > MOST_PARAMETERS:
+        return all_numbers(problem, balanced_sample(cases, ROWS_FOR_EACH * count), schedule, seed)
     whole, sample = sample, _enough_rows(problem, sample, schedule)
     folds = fold_numbers(sample.target, FOLDS, sample.groups, seed)
     path = _Path(problem, sample, folds, 0, schedule)
