@@ -61,7 +61,7 @@ def read_target(data: Data, target: TargetLike) -> Target:
     if not isinstance(target, str):
         found = Target("the target", _numbers(*data.beside(target, "target")))
     elif "=" in target and target not in data.headers:
-        name, listed_values = (part.strip() for part in target.split("=", 1))
+        name, listed_values = _parted(target, data)
         values, yes, is_neither, notes = count_values(*data.beside(name, "target"), listed_values)
         title = f"{name}={','.join(yes)}" if is_neither.any() else target
         found = Target(title, values, (data.header(name),), yes=yes, is_neither=is_neither, notes=notes)
@@ -77,6 +77,14 @@ def read_target(data: Data, target: TargetLike) -> Target:
             f"of {formatting.exact(LARGEST)}. Correct it, or use a larger unit."
         )
     return found
+
+
+def _parted(target: str, data: Data) -> tuple[str, str]:
+    """The column, and what follows its `=`. A header may have that sign too, as `dpd>=90` has."""
+    signs = [at for at, letter in enumerate(target) if letter == "="]
+    headers = {str(each).strip().casefold() for each in data.headers}
+    at = next((at for at in reversed(signs) if target[:at].strip().casefold() in headers), signs[0])
+    return target[:at].strip(), target[at + 1 :].strip()
 
 
 def _mean(data: Data, text: str) -> Target:

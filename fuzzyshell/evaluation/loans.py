@@ -112,7 +112,7 @@ def _bad(target: Target, is_yes: bool) -> str:
     if target.yes:
         has_neither = target.is_neither is not None and target.is_neither.any()
         verb = "is" if is_yes else "is an outcome other than" if has_neither else "is not"
-        return f"{target.name.partition('=')[0].strip()} {verb} {listing(target.yes)}"
+        return f"{target.headers[0]} {verb} {listing(target.yes)}"
     return f"{target.name} is {'1 or yes' if is_yes else '0 or no'}"
 
 

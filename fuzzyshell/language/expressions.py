@@ -38,7 +38,7 @@ from fuzzyshell.model import (
 from fuzzyshell.prose import plural
 
 # How each function is called, and how many arguments it takes (None for two or more).
-_FUNCTIONS: dict[str, tuple[str, int | None]] = {
+FUNCTIONS: dict[str, tuple[str, int | None]] = {
     **{name: (f"{name}(a, b, ...)", None) for name in ("min", "max")},
     **{name: (f"{name}(x)", 1) for name in ("abs", "sqrt", "exp", "log", "sin", "cos")},
     **{name: (f"{name}(x)", 1) for name in ROUNDINGS},
@@ -109,13 +109,13 @@ def _name(scope: FileScope, token: Token, beside: str = "") -> Formula:
 def _call(scope: FileScope, call: Syntax, depth: int) -> Formula:
     name, arguments, span = call.children[0], call.children[2::2], span_of(call)
     function = key(said(name))
-    if function not in _FUNCTIONS:
-        fix = suggestion({"ln": "log", "if": "choose"}.get(function, function), _FUNCTIONS)
+    if function not in FUNCTIONS:
+        fix = suggestion({"ln": "log", "if": "choose"}.get(function, function), FUNCTIONS)
         if scope.names.get(function):
             fix = " To multiply, put '*' before the bracket."
         scope.error("unknown-function", f"There is no function named '{said(name)}'.{fix}", name)
         return Number(0)
-    usage, count = _FUNCTIONS[function]
+    usage, count = FUNCTIONS[function]
     if function == "round" and len(arguments) > 1:
         return _round(scope, call, depth)
     if len(arguments) != (count or max(len(arguments), 2)):

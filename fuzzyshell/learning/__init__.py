@@ -2,8 +2,8 @@
 
 From the top down:
 
-- `tuning`: `learn` and its result. `rows` divides the data, `directions` checks the target, and `notes`
-  words what to tell the user.
+- `tuning`: `learn` and its result. `rows` divides the data, `directions` checks the target, `examining`
+  measures the tuned file, and `notes` words what to tell the user.
 - `revision`: the suggestions, a package of its own. `coverage` learns an output's interval.
 - `tuner`: applies revisions and fits, with `editing`.
 - `fitting`: one fit, from a rule base to its new text, with `rounding`. `changes` measures each change.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,12 +13,14 @@ from fuzzyshell.differences.changes import differences
 from fuzzyshell.evaluation.intervals import Estimate
 from fuzzyshell.formatting import fixed, percent
 from fuzzyshell.graph.primitives import Array
+from fuzzyshell.learning.editing import edited
 from fuzzyshell.learning.problem import Problem
 from fuzzyshell.learning.selection import MOST_PARAMETERS, affordable_rows, balanced_sample
-from fuzzyshell.learning.statements import statements
+from fuzzyshell.learning.statements import StatementNumbers, statements
 from fuzzyshell.learning.stepwise import dispersion
-from fuzzyshell.model import Model, Number
+from fuzzyshell.model import Model, Number, Output, Part
 from fuzzyshell.prose import listed, plural
+from fuzzyshell.rulebase import RuleBase
 
 NORMAL_QUANTILE = 1.96  # for an interval of 95%
 NOTICEABLE = 1e-3  # in the target's unit: a row that moves by less is not concerned
@@ -41,6 +43,7 @@ class NumberChange(NamedTuple):
     words: str
     line: int
     measured: Measured | None
+    written: StatementNumbers | None = None  # None for the file's own `blend`.
 
     @property
     def evidence(self) -> str:
@@ -72,11 +75,28 @@ def share(gain: float) -> str:
 def changes_between(written: Model, tuned: Model, measures: Mapping[int, Measured]) -> list[NumberChange]:
     """The changes, by what each gains. `measures` is by each statement's position in the file."""
     spans = {each.part.span: position for position, each in enumerate(statements(tuned))}
-    found = [
-        NumberChange(each.words, each.span.line, measures.get(spans.get(each.span, -1)))
-        for each in differences(written, tuned)
-    ]
+    parts, found = dict(enumerate(statements(written))), []
+    for each in differences(written, tuned):
+        position = spans.get(each.span, -1)
+        found.append(NumberChange(each.words, each.span.line, measures.get(position), parts.get(position)))
     return sorted(found, key=lambda each: -each.measured.gain if each.measured else math.inf)
+
+
+def with_changes(written: RuleBase, tuned: RuleBase, changes: Iterable[NumberChange]) -> RuleBase:
+    """The written rules with only these of the changes that make the tuned ones."""
+    chosen = {each.written and each.written.part.span for each in changes}
+    pairs: list[tuple[Part, Part]] = []
+    if None in chosen:
+        pairs += zip(written.model.operators.shares or (), tuned.model.operators.shares or (), strict=True)
+    shared = {number.span for number in written.model.operators.shares or ()}
+    for old, new in zip(statements(written.model), statements(tuned.model), strict=True):
+        if old.part.span in chosen and isinstance(old.part, Output):
+            pairs += [
+                pair for pair in zip(old.numbers, new.numbers, strict=True) if pair[0].span not in shared
+            ]
+        elif old.part.span in chosen:  # whole, since a sign may have moved into an operator
+            pairs.append((old.part, new.part))
+    return edited(written, [(*old.span[:2], tuned.text[new.span.start : new.span.end]) for old, new in pairs])
 
 
 def measured(

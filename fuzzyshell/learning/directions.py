@@ -131,7 +131,7 @@ class DirectionCheck:
 def _other_outcome(target: str | None) -> str:
     if target is None:
         return "Did you mean the other outcome as the target? Then swap its 0 and 1."
-    name, _, value = (part.strip() for part in target.partition("="))
+    name, value = (part.strip() for part in (target.rsplit("=", 1) if "=" in target else (target, "")))
     if other := OPPOSITES.get(value.casefold()):
         return f"Did you mean '{name}={other}' as the target?"
     return f"Did you mean the other outcome as the target? Write '{name}=' and then its value."

@@ -26,6 +26,7 @@ class Tuned(NamedTuple):
     """A tuned file, and how it came about."""
 
     rulebase: RuleBase
+    start: RuleBase  # with the revisions, before any number changed
     fit: Fit
     changes: list[NumberChange]  # of numbers
     applied: list[Suggestion]
@@ -52,12 +53,11 @@ def tune(
         result = found.rulebase or start
         is_sound = found.rulebase or not applied or not training.promises.broken_by(start)
         if is_sound and own.losses(result).are_no_worse_than(written_losses):
-            return Tuned(
-                result, found, changes_between(start.model, result.model, found.measures), applied, idle
-            )
+            changes = changes_between(start.model, result.model, found.measures)
+            return Tuned(result, start, found, changes, applied, idle)
         if not applied:
             note = "The fit was no better than the written numbers, so they are kept."
-            return Tuned(rules, Fit(None, note, found.strength), [], [], idle)
+            return Tuned(rules, rules, Fit(None, note, found.strength), [], [], idle)
         applied.pop()
 
 

@@ -5,14 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
-import numpy as np
-
 from fuzzyshell.budget import Budget, Progress
-from fuzzyshell.datasets import provenance
-from fuzzyshell.datasets.cases import Cases
 from fuzzyshell.datasets.data import Data
 from fuzzyshell.datasets.identifiers import repeated_identifier
 from fuzzyshell.datasets.odds import Odds
@@ -20,26 +16,22 @@ from fuzzyshell.datasets.sampling import read_sample
 from fuzzyshell.differences.changes import differences
 from fuzzyshell.errors import UsageError
 from fuzzyshell.evaluation.chances import Link, link_to_fit
-from fuzzyshell.evaluation.evaluating import TITLES, Evaluation
+from fuzzyshell.evaluation.evaluating import TITLES
 from fuzzyshell.evaluation.fitted import Fitted
 from fuzzyshell.feeds import FeedLike
 from fuzzyshell.formatting import percent
-from fuzzyshell.language import phrase
-from fuzzyshell.learning.changes import NumberChange
+from fuzzyshell.learning.changes import NumberChange, with_changes
 from fuzzyshell.learning.coverage import check_coverage, with_coverage
 from fuzzyshell.learning.directions import DirectionCheck
+from fuzzyshell.learning.examining import Examiner
 from fuzzyshell.learning.fitting import Training
-from fuzzyshell.learning.losses import mean_losses
 from fuzzyshell.learning.notes import (
     closing_comment,
-    on_other_outputs,
-    on_refuted,
     on_revisions,
     on_the_search,
-    on_the_test,
 )
 from fuzzyshell.learning.optimisers import METHODS, one_thread
-from fuzzyshell.learning.promises import Promises
+from fuzzyshell.learning.promises import BrokenPromises, Promises
 from fuzzyshell.learning.revision.advice import Advice, Adviser
 from fuzzyshell.learning.revision.suggestions import Suggestion
 from fuzzyshell.learning.rows import Rows, with_repeats_grouped
@@ -50,6 +42,8 @@ from fuzzyshell.records.types import ColumnLike, DataLike
 from fuzzyshell.rulebase import RuleBase, RulesLike, as_rulebase
 
 SEARCH_SHARE = 0.6  # of a time limit, for the suggestions that are to be applied
+
+Revise = bool | Callable[[Suggestion], bool] | list[Suggestion]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -67,6 +61,27 @@ class Learned(Fitted):
     band_changes: dict[str, int]  # for each output with bands: how many of the rows used get another band
     is_better_on_test: bool | None  # by the loss that was fitted; None without test rows
     adviser: Adviser
+    examiner: Examiner
+    _start: RuleBase  # the given rules with the revisions, before any number changed
+    file_notes: list[str]  # those of the notes that depend on the numbers
+
+    def with_only(self, changes: Collection[NumberChange]) -> Learned:
+        """The result with only these of the `number_changes`, measured again on the same rows.
+
+        Nothing is fitted again, so the guarantees of `learn` may not hold, and an interval from `coverage`
+        is left out. `broken_promises` tells what the new file breaks.
+        """
+        kept = [each for each in self.number_changes if each in changes]
+        if len(kept) == len(self.number_changes):
+            return self
+        found = self.examiner.examine(with_changes(self._start, self.rulebase, kept))
+        notes = [*found.file_notes, *(each for each in self.notes if each not in self.file_notes)]
+        return replace(self, **found._asdict(), number_changes=kept, notes=notes)
+
+    @property
+    def broken_promises(self) -> BrokenPromises:
+        """What the given rules keep, and the new file does not. Only `with_only` can break anything."""
+        return self.adviser.promises.broken_by(self.rulebase)
 
     @property
     def advice(self) -> Advice:
@@ -164,7 +179,7 @@ def learn(
     seconds: float | None = None,
     linear: bool = False,
     prune: bool = False,
-    revise: bool | Callable[[Suggestion], bool] = False,
+    revise: Revise = False,
     coverage: float | None = None,
     progress: Progress | None = None,
     on_stage: Callable[[Stage], object] | None = None,
@@ -191,6 +206,7 @@ def learn(
         linear: Lets a constant conclusion grow a slope for each number that its rule tests.
         prune: Removes the rules that do nothing, or harm.
         revise: Applies the suggestions. A function is asked about each, and says whether to apply it.
+            A list holds those to apply, from an earlier run on the same rules and data.
         coverage: The share of new rows whose target the output's interval is to hold, such as 0.8.
         progress: Is called with the share of the work that is done, from 0 to 1.
         on_stage: Is called with each new point of the learning curve.
@@ -225,31 +241,15 @@ def learn(
             tuned = with_coverage(tuned, fitted.name, cases, coverage, result.fit.refit, seed)
     adviser.seconds = _seconds_left(budget)
 
-    # Measured as `evaluate` would, but with what the points meant on the training rows.
-    parts = {
-        part: replace(rows.for_revised(tuned, each), odds=link.odds) for part, each in rows.parts.items()
-    }
-    before = {part: Evaluation(rules, asked, each, rows.unused) for part, each in parts.items()}
-    after = {part: Evaluation(tuned, asked, each, rows.unused) for part, each in parts.items()}
-    is_better = _is_better(tuned, rules, link, parts["test"]) if "test" in parts else None
-    band_changes = _band_changes(rules, tuned, parts.values())
-    if tuned.text != rules.text:
-        notes += directions.check_fit(tuned, cases)
-        notes += on_other_outputs(rules, tuned, fitted, cases)
-        if is_better is not None and result.rulebase is not rules:
-            notes += on_the_test(before["test"], after["test"], is_better)
-        comment = closing_comment(table.name, target_text, before, after, group, weight)
-        records = [*provenance.records(rules.text), rows.record()]
-        tuned = tuned.with_text(provenance.with_records(tuned.text, records, comment))
-    notes += on_the_search(result.fit, budget.ran_out, result.rulebase.text != rules.text) + on_revisions(
-        wanted, result.applied
-    )
-    notes += on_refuted(promises.refuted, tuned)
+    comment = partial(closing_comment, table.name, target_text, group=group, weight=weight)
+    examiner = Examiner(rules, asked, rows, link, cases, promises, directions, comment)
+    found = examiner.examine(tuned, is_fitted=result.rulebase is not rules)
+    notes += found.file_notes
+    notes += on_the_search(result.fit, budget.ran_out, result.rulebase.text != rules.text)
+    notes += on_revisions(wanted, result.applied)
     learned = Learned(
-        rulebase=tuned,
+        **found._asdict(),
         output=asked.name,
-        before=before,
-        after=after,
         test_rows=table.positions[rows.cases.rows[rows.division.is_test]],
         unused=rows.unused,
         notes=[*notes, *rows.division.notes, *repeated_identifier(table, rows.cases, rules.model.inputs)],
@@ -261,9 +261,8 @@ def learn(
         applied=result.applied,
         idle=result.idle,
         adviser=adviser,
-        promises={phrase(verdict.requirement): verdict.status for verdict in promises.verdicts(tuned)},
-        band_changes=band_changes,
-        is_better_on_test=is_better,
+        examiner=examiner,
+        _start=result.start,
     )
     budget.report(1)
     return learned
@@ -284,27 +283,12 @@ def _seconds_left(budget: Budget, share: float = 1) -> float | None:
     return None if math.isinf(budget.left) else share * budget.left
 
 
-def _wanted(
-    adviser: Adviser, revise: bool | Callable[[Suggestion], bool], prune: bool, budget: Budget
-) -> list[Suggestion]:
+def _wanted(adviser: Adviser, revise: Revise, prune: bool, budget: Budget) -> list[Suggestion]:
     """The suggestions to apply. A category's cells are tuned as numbers are, without `revise`."""
+    if isinstance(revise, list):
+        return [each for each in revise if each.can_apply]
     found = adviser.advice.suggestions if revise else replace(adviser, prune=True).removals() if prune else []
     if not revise and adviser.link.fitted_output.categories:
         found = [*(each for each in adviser.advice.suggestions if each.is_for_cell), *found]
     with budget.paused():  # a person may be answering
         return [each for each in found if each.can_apply and (not callable(revise) or revise(each))]
-
-
-def _is_better(tuned: RuleBase, rules: RuleBase, link: Link, test: Cases) -> bool:
-    output, cases = link.fitted_output, link.cases_to_fit(test)
-    return mean_losses(tuned, output, cases).fitted < mean_losses(rules, output, cases).fitted
-
-
-def _band_changes(rules: RuleBase, tuned: RuleBase, parts: Collection[Cases]) -> dict[str, int]:
-    """How many rows change band, for each output. The policies count, since they decide the band."""
-    counts = {output.name: 0 for output in rules.model.outputs if output.bands}
-    for cases in parts if counts else ():
-        before, after = map(cases.scored, (rules, tuned))
-        for name in counts:
-            counts[name] += int(np.sum(before[name].band_index != after[name].band_index))
-    return counts
