@@ -113,3 +113,10 @@ def test_thinned_curves_keep_the_auc_and_the_ks():
     assert np.ptp(performance.ks(found)["data"][-1]["y"]) == pytest.approx(found.figures["ks"], abs=1e-5)
     predicted, rate = points(performance.calibration(found)["data"][-1])
     assert rate == pytest.approx(predicted**2, abs=0.02)
+
+
+def test_the_pointer_finds_every_term_at_the_same_round_values():
+    text = "input x\n a rises from 36 to 45\n b rises from 43 to 55\noutput y\nif x is a then y += 1"
+    a, b = Terms(fuzzyshell.loads(text)).figure("x")["data"]
+    assert a["x"] == b["x"] and set(range(36, 56)) <= set(a["x"])
+    assert a["y"][a["x"].index(43)] == pytest.approx(7 / 9, abs=1e-5)

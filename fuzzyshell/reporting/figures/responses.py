@@ -27,6 +27,8 @@ CURVE_POINTS, SURFACE_POINTS = 121, 41  # along an axis: smooth to the eye, and 
 PADDING = 0.04  # of the output's axis, so that a line along its end stays visible
 CROSS_EVERY = 4  # points of a curve, where a policy caps the band
 BAND_NAMES_WIDTH = 50  # pixels
+# From far enough for the titles of the axes to be in the picture.
+CAMERA = {"eye": {"x": 1.65, "y": 1.65, "z": 1.05}, "center": {"x": 0, "y": 0, "z": -0.2}}
 ACTIVE_SHARE = (0.03, 0.97)  # of all the output's movement, between which an input's axis is drawn
 
 
@@ -134,7 +136,7 @@ class Responses:
         colours = style.palette(self.output)
         look: Spec = {
             "colorscale": [[at / (len(colours) - 1), colour] for at, colour in enumerate(colours)],
-            "colorbar": {"thickness": 10, "outlinewidth": 0, "xpad": 4, "ypad": 0},
+            "colorbar": {"thickness": 10, "outlinewidth": 0, "xpad": 4, "ypad": 0, "tickformat": ",~r"},
             "text": self._band_names(outcomes).reshape(z.shape).tolist(),
             "hovertemplate": self._hover("%{x}, %{y}", "z"),
         }
@@ -243,10 +245,11 @@ class Responses:
         edges = [
             band.start for band in self.output.bands[1:] if (z < band.start).any() and (z > band.start).any()
         ]
+        labels = {"showlabels": True, "labelformat": ",~r"}
         look = {"type": "contour", "showscale": False, "showlegend": False, "hoverinfo": "skip"}
         return [
             {
-                "contours": {"coloring": "none", "start": edge, "end": edge, "size": 1, "showlabels": True},
+                "contours": {"coloring": "none", "start": edge, "end": edge, "size": 1, **labels},
                 "line": {"color": style.INK, "width": 0.8},
                 **look,
                 **values,
@@ -257,9 +260,11 @@ class Responses:
 
 def _solid(traces: list[Spec], *axes: Spec) -> Figure:
     """The camera stays where the user turned it when the figure is drawn again."""
-    scene = {
-        f"{name}axis": {key: each[key] for key in ("title", "type", "tickvals", "ticktext") if key in each}
+    keys = ("title", "type", "tickvals", "ticktext", "separatethousands", "exponentformat")
+    scene: Spec = {
+        f"{name}axis": {key: each[key] for key in keys if key in each}
         for name, each in zip("xyz", axes, strict=True)
     }
+    scene |= {"aspectmode": "cube", "camera": CAMERA}
     margin = dict.fromkeys("lrtb", 0)
     return style.figure(traces, {}, {}, 420, scene=scene, dragmode="turntable", margin=margin, uirevision=1)

@@ -19,6 +19,7 @@ from fuzzyshell.reporting.figures.style import Figure, Spec
 from fuzzyshell.rulebase import RuleBase
 
 POINTS = 161  # along a curve, which then looks smooth
+FEWEST_STOPS = 50  # round values along a curve, at which the pointer reads the degrees
 MOST_IN_A_LEGEND = 12
 BARS_WIDTH = 0.8  # of a category's row, as plotly draws them
 CURVE_RADII = 2  # from its center, past which a curve without ends looks flat
@@ -76,8 +77,13 @@ class Terms:
         if categories := _categories(variable):
             x = np.arange(len(categories), dtype=float)
         traces = []
-        for term, lower, upper in zip(terms, *degrees(x), strict=True):
-            traces += (_bars if categories else _curves)(term, x, lower, upper, colours[term.name])
+        points = x if categories else _shared_points(x, degrees(x))
+        for term, lower, upper in zip(terms, *degrees(points), strict=True):
+            # Many terms would each repeat the points of all. Where it is 0, a curve needs none.
+            is_drawn = np.convolve(upper, np.ones(3))[1:-1] > 0
+            is_drawn |= bool(categories) or len(terms) <= MOST_IN_A_LEGEND
+            ends = points[is_drawn], lower[is_drawn], upper[is_drawn]
+            traces += (_bars if categories else _curves)(term, *ends, colours[term.name])
             traces[-1]["showlegend"] = len(terms) <= MOST_IN_A_LEGEND
         old = _Degrees(self.model, variable, moved)(x)
         for term, lower, upper in zip(moved, *old, strict=True):
@@ -89,7 +95,9 @@ class Terms:
                 traces.append(style.dots(upper, x + offset, name, style.INK, "diamond", showlegend=False))
                 continue
             for ends in (lower, upper) if term.is_type2 else (upper,):
-                traces.append(style.line(*_thinned(x, ends), name, colour, "dot", showlegend=False))
+                traces.append(
+                    style.line(*_thinned(x, ends), name, colour, "dot", showlegend=False, hoverinfo="skip")
+                )
         return _Drawing(traces, degrees, (low, high))
 
 
@@ -150,6 +158,19 @@ def _grid(model: Model, terms: Sequence[Term], low: float, high: float) -> Array
     return with_corners(np.linspace(low, high, POINTS), np.array(Scope(model, {}).landmarks(terms)))
 
 
+def _shared_points(x: Array, degrees: tuple[list[Array], list[Array]]) -> Array:
+    """Where any curve bends, and round values between.
+
+    The pointer reads each curve at its nearest point, so all must have the same points.
+    """
+    power = 10.0 ** math.floor(math.log10((x[-1] - x[0]) / FEWEST_STOPS))
+    step = max(
+        power * each for each in (1, 2, 5) if power * each * FEWEST_STOPS <= (x[-1] - x[0]) * (1 + 1e-9)
+    )
+    stops = np.arange(math.ceil(x[0] / step), math.floor(x[-1] / step) + 1) * step
+    return np.unique(np.concatenate([stops, *(_thinned(x, y)[0] for ends in degrees for y in ends)]))
+
+
 def _thinned(x: Array, y: Array) -> tuple[Array, Array]:
     """The curve without the points that lie on a straight stretch."""
     slopes = np.diff(y) / np.diff(x) * (x[-1] - x[0])
@@ -162,10 +183,11 @@ def _categories(variable: Variable) -> tuple[str, ...]:
 
 
 def _curves(term: Term, x: Array, lower: Array, upper: Array, colour: str) -> list[Spec]:
-    top = style.line(*_thinned(x, upper), term.name, colour, hovertemplate="%{y:.2f}")
+    top = style.line(x, upper, term.name, colour, hovertemplate="%{y:.2f}")
     if not term.is_type2:
         return [top | {"fill": "tozeroy", "fillcolor": style.tint(colour, 0.07)}]
-    bottom = style.line(*_thinned(x, lower), "", colour, hoverinfo="skip")
+    bottom = style.line(x, lower, "", colour, hoverinfo="skip")
+    top |= {"customdata": bottom["y"], "hovertemplate": "%{customdata:.2f}–%{y:.2f}"}
     bottom["line"]["width"] = top["line"]["width"] = 1.2
     return [bottom, top | {"fill": "tonexty", "fillcolor": style.tint(colour, 0.25)}]
 
