@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,20 +11,32 @@ from fuzzyshell.datasets.data import Data
 from fuzzyshell.errors import FuzzyshellError
 from fuzzyshell.feeds import Feed
 from fuzzyshell.model import Input, Output
+from fuzzyshell.tables import DataFile
 
 MOST_BYTES = 200_000_000
 MOST_OUTCOMES = 8  # of a column whose values are offered one by one as targets
 
 
-def uploaded(name: str, content: bytes, inputs: Sequence[Input], feed: Feed | None = None) -> Data:
-    """The readers want a file, so there is one, in a private folder, for as long as they take."""
+def uploaded(
+    name: str,
+    content: bytes,
+    inputs: Sequence[Input],
+    feed: Feed | None = None,
+    reading: Mapping[str, str] = {},
+) -> Data:
+    """The readers want a file, so there is one, in a private folder, for as long as they take.
+
+    `reading` has any settings of a `DataFile`. An empty one is not set.
+    """
     with TemporaryDirectory(prefix="fuzzyshell-") as folder:
         path = Path(
             folder, "".join(each if each.isalnum() or each == "." else "_" for each in f"_{name[-40:]}")
         )
         path.write_bytes(content)
         try:
-            data = Data(path, inputs, feed=feed)
+            data = Data(
+                DataFile.of(path, **{key: value or None for key, value in reading.items()}), inputs, feed=feed
+            )
         except FuzzyshellError as error:
             raise FuzzyshellError(str(error).replace(os.fspath(path), name)) from None
     data.name = name
@@ -36,9 +48,9 @@ def spare_columns(data: Data, inputs: Sequence[Input]) -> list[str]:
     return [header for header in data.headers if header.strip().casefold() not in taken]
 
 
-def targets(data: Data, inputs: Sequence[Input], output: Output) -> dict[str, str]:
+def targets(data: Data, inputs: Sequence[Input] = (), output: Output | None = None) -> dict[str, str]:
     """What `--target` could be, and each in words. With two outcomes, the user must say which counts as 1."""
-    needs_classes = bool(output.categories) and not output.yes_no
+    needs_classes = bool(output and output.categories and not output.yes_no)
     found, table = {}, data.table
     for header in spare_columns(data, inputs):
         cells = table[header]

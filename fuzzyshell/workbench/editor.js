@@ -8,30 +8,66 @@ const TOKEN = new RegExp(
   "gu",
 );
 const PIECE = /[^]{1,100000}/gu; // the socket takes a megabyte at a time
+const ROW = /^\s*\|/; // of a table
+
+function decorating(options) {
+  const matcher = new CM.MatchDecorator(options);
+  const plugin = (view) => ({
+    marks: matcher.createDeco(view),
+    update({ view, docChanged, viewportChanged }) {
+      // The matcher's own update leaves the marks behind after a change that is out of sight.
+      if (docChanged || viewportChanged) this.marks = matcher.createDeco(view);
+    },
+  });
+  return CM.ViewPlugin.define(plugin, { decorations: (each) => each.marks });
+}
 
 function highlighting(kinds) {
-  const matcher = new CM.MatchDecorator({
+  return decorating({
     regexp: TOKEN,
     decoration({ groups }) {
       const kind = groups.word ? kinds.get(groups.word.toLowerCase()) : Object.keys(groups).find((k) => groups[k]);
       return kind ? CM.Decoration.mark({ class: `token-${kind}` }) : null;
     },
   });
-  const plugin = (view) => ({
-    marks: matcher.createDeco(view),
-    update(update) {
-      this.marks = matcher.updateDeco(update, this.marks);
-    },
-  });
-  return CM.ViewPlugin.define(plugin, { decorations: (each) => each.marks });
 }
 
-function completion(context) {
-  if (!context.explicit) return null; // unasked, it would take the Enter that was meant to end the line
-  const typed = context.matchBefore(new RegExp(WORD.source, "u"));
-  const found = [...context.state.doc.toString().matchAll(TOKEN)].filter((m) => m.index !== typed?.from);
-  const words = new Set(found.map((match) => match.groups.word).filter(Boolean));
-  return { from: typed?.from ?? context.pos, options: [...words].map((label) => ({ label })), validFor: /^\S*$/ };
+// They do not wrap, which would break their columns.
+const tableRows = decorating({
+  regexp: new RegExp(ROW, "g"),
+  decorate: (add, from) => add(from, from, CM.Decoration.line({ class: "table-row" })),
+});
+
+// The keywords and the file's own words. They are offered unasked only for a word that is not yet one of them.
+function completions(context, keywords) {
+  const { state, pos, explicit } = context;
+  const line = state.doc.lineAt(pos);
+  const last = [...line.text.slice(0, pos - line.from).matchAll(TOKEN)].at(-1);
+  const typed = last && line.from + last.index + last[0].length === pos ? last : null;
+  if (typed ? !typed.groups.word || (!explicit && typed[0].length < 2) : !explicit) return null;
+  const from = pos - (typed?.[0].length ?? 0);
+  const found = [...state.doc.toString().matchAll(TOKEN)].filter((match) => match.index !== from);
+  const words = new Set([...found.map((match) => match.groups.word).filter(Boolean), ...keywords]);
+  const start = typed?.[0].toLowerCase() ?? "";
+  const fitting = [...words].filter((word) => word.toLowerCase().startsWith(start));
+  if (!explicit && fitting.some((word) => word.length === start.length)) return null;
+  return { from, options: fitting.map((label) => ({ label })), filter: false };
+}
+
+// Tab takes a completion. Enter does only after Ctrl+Space: otherwise it is meant to end the line.
+function completing(keywords) {
+  let isWanted = false;
+  const autocomplete = (context) => ((isWanted = context.explicit), completions(context, keywords));
+  const isListed = (view) => view.dom.querySelector(".cm-tooltip-autocomplete") !== null;
+  const take = (view) => {
+    isWanted = true;
+    return CM.runScopeHandlers(view, new KeyboardEvent("keydown", { key: "Enter" }), "editor");
+  };
+  const keys = [
+    { key: "Enter", run: (view) => isListed(view) && !isWanted && CM.insertNewlineAndIndent(view) },
+    { key: "Tab", run: (view) => isListed(view) && take(view) },
+  ];
+  return [CM.Prec.highest(CM.keymap.of(keys)), CM.EditorState.languageData.of(() => [{ autocomplete }])];
 }
 
 class Message extends CM.WidgetType {
@@ -71,9 +107,15 @@ const findings = CM.StateField.define({
   provide: (field) => CM.EditorView.decorations.from(field),
 });
 
+// The text builds on one version of the file. A step that takes in another says so, and undoing it goes back.
+const setBase = CM.StateEffect.define();
+const basesUndone = CM.invertedEffects.of(({ effects }) =>
+  effects.filter((each) => each.is(setBase)).map(({ value: [from, to] }) => setBase.of([to, from])),
+);
+
 export default {
   template: "<div></div>",
-  props: { keywords: Object },
+  props: { keywords: Object, words: Array },
   mounted() {
     this.$emit("ready");
   },
@@ -84,17 +126,21 @@ export default {
         doc: text,
         parent: this.$el,
         extensions: [
+          completing(this.words),
           CM.basicSetup,
           CM.EditorView.lineWrapping,
           CM.EditorView.scrollMargins.of(() => ({ bottom: 50 })), // room for a message under the last line
+          CM.placeholder("Type your rules here, or choose a start on the right."),
           CM.indentUnit.of("    "),
           CM.keymap.of([CM.indentWithTab]),
-          CM.EditorState.languageData.of(() => [{ commentTokens: { line: "#" }, autocomplete: completion }]),
+          CM.EditorState.languageData.of(() => [{ commentTokens: { line: "#" } }]),
           CM.EditorView.contentAttributes.of({ "aria-label": "Rules" }),
           CM.EditorView.domEventHandlers({ blur: () => this.flush() }),
-          CM.EditorView.updateListener.of((update) => update.docChanged && this.edited()),
+          CM.EditorView.updateListener.of(this.updated),
           highlighting(new Map(Object.entries(this.keywords))),
+          tableRows,
           findings,
+          basesUndone,
           lock.of([]),
         ],
       });
@@ -103,12 +149,24 @@ export default {
       window.socket.on("disconnect", () => freeze(true));
       window.socket.on("connect", () => (freeze(false), this.edited()));
       window.addEventListener("beforeunload", () => this.flush());
-      window.addEventListener("keydown", (event) => {
-        if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "s") return;
-        event.preventDefault();
-        this.flush();
-        this.$emit("save");
-      });
+      window.addEventListener("keydown", this.pressed);
+    },
+    pressed(event) {
+      const key = (event.ctrlKey || event.metaKey) && !event.shiftKey && event.key.toLowerCase();
+      const hasOwnUndo = event.target.closest?.(".cm-editor, input:not([type=checkbox], [readonly])");
+      const action = { s: "save", z: !hasOwnUndo && "undo" }[key];
+      if (!action) return;
+      event.preventDefault();
+      this.flush();
+      this.$emit(action);
+    },
+    updated({ transactions, docChanged, state }) {
+      const base = transactions.flatMap((each) => each.effects).findLast((each) => each.is(setBase));
+      if (base) this.base = base.value[1];
+      if (base || docChanged) this.edited();
+      const line = state.doc.lineAt(state.selection.main.head);
+      const isTyped = transactions.some((each) => each.docChanged && each.annotation(CM.Transaction.userEvent));
+      if (isTyped && ROW.test(line.text)) this.row = line.number;
     },
     edited() {
       this.pending ??= setTimeout(this.flush, this.view.state.doc.length / 1000);
@@ -116,22 +174,44 @@ export default {
     flush() {
       if (!this.pending) return;
       clearTimeout(this.pending);
-      this.pending = null;
-      const pieces = this.view.state.doc.toString().match(PIECE) ?? [""];
-      pieces.forEach((text, index) => this.$emit("piece", { text, index, count: pieces.length }));
+      const { base, row } = this;
+      this.pending = this.base = this.row = null;
+      const pieces = this.text().match(PIECE) ?? [""];
+      pieces.forEach((text, index) => this.$emit("piece", { text, index, count: pieces.length, base, row }));
     },
-    swap(expected, text) {
-      if (this.view.state.doc.toString() !== expected) return false;
-      const { scrollDOM, state } = this.view;
-      const top = this.view.lineBlockAtHeight(scrollDOM.scrollTop).from;
+    text() {
+      return this.view.state.doc.toString();
+    },
+    change(expected, edits, isStep, bases) {
+      if (this.text() !== expected) return false;
       this.view.dispatch({
-        changes: { from: 0, to: state.doc.length, insert: text },
-        selection: { anchor: Math.min(state.selection.main.head, text.length) },
-        effects: [setFindings.of([]), CM.EditorView.scrollIntoView(Math.min(top, text.length), { y: "start" })],
-        annotations: CM.isolateHistory.of("full"),
+        changes: edits.map(([from, to, insert]) => ({ from, to, insert })),
+        effects: bases ? setBase.of(bases) : [],
+        annotations: isStep ? CM.isolateHistory.of("full") : CM.Transaction.addToHistory.of(false),
       });
+      if (isStep) this.view.focus();
       this.flush();
       return true;
+    },
+    // Below the block that the cursor is in.
+    insert(block) {
+      const { doc, selection } = this.view.state;
+      let line = doc.lineAt(selection.main.head);
+      while (line.number < doc.lines && /^\s+\S/.test(doc.line(line.number + 1).text)) line = doc.line(line.number + 1);
+      const isAfterGap = !line.text.trim() && (line.number === 1 || !doc.line(line.number - 1).text.trim());
+      const lead = isAfterGap ? "" : line.text.trim() ? "\n\n" : "\n";
+      const hasGap = line.number < doc.lines && !doc.line(line.number + 1).text.trim();
+      this.view.dispatch({
+        changes: { from: line.to, insert: lead + block + (hasGap ? "" : "\n") },
+        selection: { anchor: line.to + lead.length + block.length },
+        annotations: CM.isolateHistory.of("full"),
+        scrollIntoView: true,
+      });
+      this.view.focus();
+    },
+    undo() {
+      CM.undo(this.view);
+      this.view.focus();
     },
     annotate(list) {
       this.view.dispatch({ effects: setFindings.of(list) });

@@ -11,7 +11,9 @@ from fuzzyshell import formatting
 from fuzzyshell.evaluation.evaluating import TITLES, figure
 from fuzzyshell.explaining.reasons import worded
 from fuzzyshell.language import phrase
+from fuzzyshell.prose import plural
 from fuzzyshell.reporting.figures import CONFIG, Figure, style
+from fuzzyshell.workbench.wording import for_page, with_labels
 
 _TEMPLATES = Environment(
     loader=PackageLoader("fuzzyshell.workbench", ""),
@@ -23,6 +25,7 @@ _TEMPLATES = Environment(
 _TEMPLATES.globals.update(
     formatting=formatting, style=style, phrase=phrase, worded=worded, TITLES=TITLES, shown=figure
 )
+_TEMPLATES.globals.update(count=plural, for_page=for_page, with_labels=with_labels)
 _MACROS = _TEMPLATES.get_template("fragments.html").module
 
 

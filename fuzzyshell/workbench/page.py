@@ -4,33 +4,41 @@ from __future__ import annotations
 
 import asyncio
 import json
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from nicegui import events, ui
 
-from fuzzyshell.errors import FuzzyshellError, UsageError
 from fuzzyshell.language import Diagnostic
-from fuzzyshell.workbench.document import ChangedOnDiskError, Version
+from fuzzyshell.workbench.cutoffs import Cutoffs
 from fuzzyshell.workbench.editor import Editor
+from fuzzyshell.workbench.filing import Banner, Filing
 from fuzzyshell.workbench.form import ApplicantForm
 from fuzzyshell.workbench.fragments import Fragment, Island
 from fuzzyshell.workbench.jobs import Latest
+from fuzzyshell.workbench.library import snippets
+from fuzzyshell.workbench.merging import moved_line
 from fuzzyshell.workbench.preview import Answer, Preview
 from fuzzyshell.workbench.session import Session
+from fuzzyshell.workbench.starting import Starter
 from fuzzyshell.workbench.tuner import Tuner
-from fuzzyshell.workbench.tuning import changed_lines
 from fuzzyshell.workbench.views import Curves, Surface, TabView, TermPlots, Why
 
-VIEWS = {"Why": Why, "Terms": TermPlots, "Curves": Curves, "Surface": Surface, "Tune": TabView}
+Panel = Cutoffs | Tuner | Starter  # these follow the session, where a view follows the form
+
+VIEWS = {"Why": Why, "Terms": TermPlots, "Curves": Curves, "Surface": Surface}
+PANELS: dict[str, Callable[[Session, Editor], Panel]] = {"Cut-off": Cutoffs, "Tune": Tuner}
 MOST_FINDINGS = 300
-SECONDS_BETWEEN_LOOKS = 1.5  # at the file on disk
+SECONDS_BETWEEN_LOOKS = 1.5  # at the file on disk, and between the beats that show the server to be there
 
 _CLICK = """(event) => {
-    const link = event.target.closest("[data-line], [data-record]");
+    const link = event.target.closest("[data-line], [data-finding], [data-record], [data-snippet]");
     if (link) emit({...link.dataset});
 }"""
+
+
+class Connection(ui.element, component="connection.js"):
+    """A warning that takes the place of the results when the beats stop."""
 
 
 class Page:
@@ -43,36 +51,45 @@ class Page:
         self.session, self.document = session, session.document
         self.preview: Preview | None = None
         self.view: TabView | None = None
-        self.tuner: Tuner | None = None
+        self.panel: Panel | None = None
         self.answer: Answer | None = None
         self._findings: Sequence[Diagnostic] | None = None
+        self._made_from: object = None  # what the tab's controls were
+        self._wants_syntax = False
         self._following, self._settling = Latest(self._follow), Latest(self._settle)
-        self.is_open = False
         with ui.element().classes("workbench").on("click", self._clicked, js_handler=_CLICK) as self.root:
-            self._build_header()
-            with ui.splitter(value=38, limits=(15, 60)) as splitter:
+            header, self._connection, banner = Island("header"), Connection(), Banner()
+            with ui.splitter(value=36, limits=(15, 60)) as splitter:
                 with splitter.before, Island("pane text"):
-                    self.editor = Editor(self._edited, self._save)
-                    with ui.element("details"):
+                    self.editor = Editor(session)
+                    with ui.element("details") as self._checks:
                         with ui.element("summary"):
                             self._verdict = Fragment("verdict")
                         self._list = Fragment("findings")
                 with splitter.after, ui.element().classes("trial"):
+                    with Island("pane syntax") as self._syntax:
+                        Fragment("scroll").show("syntax", snippets())
                     with ui.element().classes("pane form") as self._form_pane:
-                        self.form = ApplicantForm(session, self._following.request)
-                    with ui.element().classes("pane results") as self._results_pane:
+                        self.form = ApplicantForm(session, self.editor, self._following.request)
+                    with ui.element().classes("pane results"):
                         self._build_results()
+            with header:
+                self._build_header()
+                self.filing = Filing(session, self.editor, banner)
+        self.editor.on("save", self.filing.save).on("undo", self._undo)
+        self._connection.props.update(editor=self.editor.id, file=self.document.name)
 
     def open(self) -> None:
-        self.is_open, self.session.changed = True, self.refresh
-        self.editor.open(self.document.text)
+        self.session.changed = self.refresh
+        self.editor.open()
         ui.page_title(f"{self.document.name} · fuzzyshell")
         with self.root:
-            ui.timer(SECONDS_BETWEEN_LOOKS, self._look_at_disk)
+            ui.timer(SECONDS_BETWEEN_LOOKS, self.filing.look_at_disk)
+            ui.timer(SECONDS_BETWEEN_LOOKS, self._beat)
         self.refresh()
 
     def close(self) -> None:
-        self.is_open = False
+        self.editor.close()
         self._following.cancel()
         self._settling.cancel()
         if not self.root.is_deleted:
@@ -82,150 +99,133 @@ class Page:
 
     def refresh(self) -> None:
         """Brings the page into line with the session."""
-        session = self.session
+        session, preview = self.session, self.session.preview
         if self.root.is_deleted:
             return
-        self._state.text = "Unsaved changes" if self.document.is_unsaved else "Saved"
-        self._state.classes(replace="state warning" if self.document.is_unsaved else "state muted")
+        self.filing.refresh()
+        self._show_findings()
+        stale = (
+            "These results are from the last text that had none." if preview else "Fix them to see results."
+        )
+        self._stale.show("notice", f"The text has errors. {stale}" if session.has_errors else "")
+        self._syntax.visible = self._wants_syntax or (preview is None and session.is_checked)
+        self._syntax_button.props["outline"] = self._wants_syntax
+        self._form_pane.visible = preview is not None and not self._wants_syntax
+        self._outcome.visible = self._tabs.visible = preview is not None
+        if preview is not self.preview:
+            old, self.preview = self.preview, preview
+            self._title.text = (preview and preview.model.title) or ""
+            if preview:
+                outputs = {each.name: each.title for each in preview.model.outputs}
+                self._output.set_options(outputs, value=preview.output.name)
+                self._output.visible = len(outputs) > 1
+                self.form.build(preview, has_new_data=old is None or old.data is not preview.data)
+                self._following.request()
+        self._fill_tab()
+
+    def _build_header(self) -> None:
+        ui.label("fuzzyshell").classes("brand")
+        self._title = ui.label().classes("title")
+        ui.label(self.document.name).classes("muted file")
+        self._syntax_button = ui.button("Syntax", on_click=self._toggle_syntax).props("dense no-caps")
+        self._syntax_button.props("unelevated color=white text-color=primary")
+
+    def _build_results(self) -> None:
+        self._stale = Fragment("stale-notice")
+        with Island("result") as self._outcome:
+            self._output = ui.select({}, on_change=self._choose).props("dense outlined options-dense")
+            self._output.props("aria-label=Output")
+            self._result = Fragment()
+        with ui.element().classes("heading") as self._tabs, ui.tabs(on_change=self._switch) as tabs:
+            for name in (*VIEWS, *PANELS):
+                ui.tab(name)
+        tabs.props("dense no-caps align=left")
+        self._tab = Island("scroll")
+        tabs.value = self.session.choices.tab
+
+    def _show_findings(self) -> None:
+        session = self.session
+        self._checks.visible = not self.document.is_blank
         self._verdict.show("verdict", session.findings, session.is_checked)
         if session.findings is not self._findings:
             self._findings = session.findings
             shown = sorted(session.findings, key=lambda each: each.severity != "error")[:MOST_FINDINGS]
             self.editor.annotate(shown)
             self._list.show("findings", shown)
-        stale = (
-            "These results are from the last text that had none." if session.preview else "Fix them to begin."
+
+    def _fill_tab(self) -> None:
+        """Its controls are made again only when they must be, so that they keep the focus and the scroll."""
+        session, preview, choices = self.session, self.preview, self.session.choices
+        is_blank = self.document.is_blank
+        if preview and preview.data is not session.data:  # its lists would be of other data
+            return
+        made_from = (
+            (preview.outline, choices.tab, session.restorations) if preview else (is_blank, session.data)
         )
-        self._stale.show("notice", f"The text has errors. {stale}" if session.has_errors else "")
-        self._form_pane.visible = self._results_pane.visible = session.preview is not None
-        if session.preview and session.preview is not self.preview:
-            old, self.preview = self.preview, (preview := session.preview)
-            self._title.text = preview.model.title or ""
-            self._output.set_options(
-                {o.name: o.title for o in preview.model.outputs}, value=preview.output.name
-            )
-            self._output.visible = len(preview.model.outputs) > 1
-            self.form.build(preview, has_new_data=old is None or old.data is not preview.data)
-            if self.view and old and old.outline == preview.outline:
-                self.view.preview = preview
-                self._following.request()
-            else:
-                self._build_view()
-        if self.tuner:
-            self.tuner.refresh()
-
-    def _build_header(self) -> None:
-        with Island("header"):
-            ui.label("fuzzyshell").classes("brand")
-            self._title = ui.label().classes("title")
-            ui.label(self.document.name).classes("muted file")
-            self._stale = Fragment("stale-notice")
-            self._conflict = ui.button("Changed on disk", icon="warning", on_click=self._compare)
-            self._conflict.props("flat dense no-caps color=negative").set_visibility(False)
-            self._state = ui.label()
-            ui.button("Save", on_click=self._save).props("unelevated no-caps title=Ctrl+S")
-        self._dialog = ui.dialog()
-
-    def _build_results(self) -> None:
-        with Island("result"):
-            self._result = Fragment()
-        with ui.element().classes("heading"):
-            with ui.tabs(on_change=self._switch).props("dense no-caps align=left") as tabs:
-                for name in VIEWS:
-                    ui.tab(name)
-            tabs.value = self.session.choices.tab
-            self._output = ui.select({}, on_change=self._choose).props("dense outlined aria-label=Output")
-        self._tab = Island("scroll")
-
-    def _build_view(self) -> None:
-        assert self.preview is not None
-        choices = self.session.choices
-        with self._tab.clear():
-            self.view = VIEWS[choices.tab](self.preview, choices, self._following.request)
-            self.tuner = Tuner(self.session, self.editor) if choices.tab == "Tune" else None
-        self._settling.cancel()
-        self._settling = Latest(self._settle, self.view.PAUSE)
-        self._following.request()
+        if made_from != self._made_from:
+            self._made_from, self.view, self.panel = made_from, None, None
+            self._settling.cancel()
+            with self._tab.clear():
+                if preview is None:
+                    self.panel = Starter(session, self.editor) if is_blank else None
+                elif choices.tab in PANELS:
+                    self.panel = PANELS[choices.tab](session, self.editor)
+                else:
+                    self.view = VIEWS[choices.tab](preview, choices, self._following.request)
+                    self._settling = Latest(self._settle, self.view.PAUSE)
+                    self._following.request()
+        elif self.panel:
+            self.panel.refresh()
+        elif self.view and preview:
+            self.view.preview = preview
 
     async def _follow(self) -> None:
-        assert self.preview is not None and self.view is not None
-        self.answer = self.preview.answer(self.session.entries)
-        self._result.show(
-            "result", self.preview.output, self.answer.decision, self.preview.union(self.answer)
-        )
-        self.form.show(self.preview, self.answer)
-        self.view.follow(self.answer)
-        self._settling.request()
-        await asyncio.sleep(
-            0.005
-        )  # for the moves that came meanwhile to arrive, so that a drag builds no queue
+        if (preview := self.preview) is None:
+            return
+        self.answer = preview.answer(self.session.entries)
+        self._result.show("result", preview, self.answer.decision, preview.union(self.answer))
+        self.form.show(preview, self.answer)
+        if self.view:
+            self.view.follow(self.answer)
+            self._settling.request()
+        # For the moves that came meanwhile to arrive, so that a drag builds no queue.
+        await asyncio.sleep(0.005)
 
     async def _settle(self) -> None:
-        assert self.view is not None and self.answer is not None
-        await self.view.settle(self.answer)
+        if self.view and self.answer:
+            await self.view.settle(self.answer)
+
+    def _beat(self) -> None:
+        self._connection.run_method("beat")
+
+    def _toggle_syntax(self) -> None:
+        self._wants_syntax = not self._wants_syntax
+        self.refresh()
 
     def _switch(self, event: events.ValueChangeEventArguments[Any]) -> None:
         self.session.choices.tab = event.value
         if self.preview:
-            self._build_view()
+            self._fill_tab()
 
     def _choose(self, event: events.ValueChangeEventArguments[str]) -> None:
         if self.preview and event.value != self.preview.output.name:
             self.session.choices.output = event.value
             self.session.reread()
 
-    def _edited(self, text: str) -> None:
-        if self.is_open:
-            self.session.edit(text)
-
     def _clicked(self, event: events.GenericEventArguments) -> None:
-        if "record" in event.args and self.preview:
-            record = json.loads(event.args["record"])
-            self.form.fill(
-                {name: entry for name, entry in self.preview.entries(record).items() if name in record}
-            )
-        elif "line" in event.args:
-            self.editor.reveal(int(event.args["line"]))
+        """A line is counted in the text that its link was made from, which may have been edited since."""
+        link, text = event.args, self.document.text
+        if "snippet" in link:
+            self.editor.insert(snippets()[int(link["snippet"])].text)
+        elif "finding" in link:
+            self.editor.reveal(moved_line(int(link["finding"]), self.session.found_in, text))
+        elif self.preview and "line" in link:
+            self.editor.reveal(moved_line(int(link["line"]), self.preview.rules.text, text))
+        elif self.preview:
+            record = json.loads(link["record"])
+            entries = self.preview.entries(record)
+            self.form.fill({name: entry for name, entry in entries.items() if name in record})
 
-    def _save(self) -> None:
-        if not self.is_open:
-            return
-        try:
-            self.document.save()
-        except ChangedOnDiskError:
-            self._compare()
-        except FuzzyshellError as error:
-            ui.notify(f"Nothing was saved. {error}", type="negative", close_button=True, timeout=0)
-        self.refresh()
-
-    async def _look_at_disk(self) -> None:
-        with suppress(UsageError):  # saving will say what is wrong
-            newer = self.document.newer()
-            if newer and (not self.document.is_unsaved or newer.text == self.document.text):
-                await self._adopt(newer)
-            else:
-                self._conflict.visible = newer is not None
-
-    async def _adopt(self, version: Version) -> None:
-        if await self.editor.swap(self.document.text, version.text):
-            self.document.saved = version
-            self._conflict.visible = False
-            self._dialog.close()
-            self.refresh()
-
-    def _compare(self) -> None:
-        if (newer := self.document.newer()) is None:
-            return
-        with self._dialog.clear(), ui.card().classes("conflict"):
-            ui.label(f"{self.document.name} has changed on disk").classes("title")
-            ui.label("Saving would overwrite this, so your text is not saved:")
-            Fragment().show("lines", changed_lines(self.document.saved.text, newer.text))
-            ui.label("If you load it, Ctrl+Z in the editor brings your own text back.").classes("muted")
-            with ui.element().classes("controls"):
-                ui.button("Keep editing", on_click=self._dialog.close).props("flat no-caps")
-                ui.button("Download my text", on_click=self._download).props("flat no-caps")
-                ui.button("Load from disk", on_click=lambda: self._adopt(newer)).props("unelevated no-caps")
-        self._dialog.open()
-
-    def _download(self) -> None:
-        ui.download.content(self.document.saved.encode(self.document.text), self.document.name)
+    def _undo(self) -> None:
+        """Ctrl+Z outside the editor and the boxes is for the form if that was filled after the last edit."""
+        (self.form.undo if self.form.filled_at == self.document.text else self.editor.undo)()

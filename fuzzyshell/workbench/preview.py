@@ -15,13 +15,17 @@ from fuzzyshell.decisions import Decision
 from fuzzyshell.errors import FuzzyshellError
 from fuzzyshell.explaining.explanation import Explanation
 from fuzzyshell.explaining.trace import Reading
-from fuzzyshell.model import Input
+from fuzzyshell.formatting import significant
+from fuzzyshell.language import write
+from fuzzyshell.learning.editing import RuleText, edited
+from fuzzyshell.model import Example, Expectation, Input, Model
 from fuzzyshell.records import Encoded, RecordError
 from fuzzyshell.records.cells import Fed
 from fuzzyshell.reporting.figures import Responses, Terms
 from fuzzyshell.reporting.figures.terms import extent
 from fuzzyshell.rulebase import RuleBase
 from fuzzyshell.search.points import decoded
+from fuzzyshell.workbench.gauges import Gauge
 from fuzzyshell.workbench.sketches import AggregatedSet, Outlines, outlines, sketch
 
 Entries = dict[str, str]  # the form as it was typed, by input; an empty text is a missing value
@@ -56,7 +60,7 @@ class Preview:
 
     def __init__(self, rules: RuleBase, output: str | None = None, data: Data | None = None) -> None:
         self.rules, self.model, self.terms = rules, rules.model, Terms(rules)
-        self.data = data
+        self.data, self.asked = data, output
         output = output if output in rules.outputs else None
         self.rows: Encoded | None = None
         self.misfit = ""
@@ -73,6 +77,7 @@ class Preview:
         self._union = (
             AggregatedSet(self.terms, self.output) if AggregatedSet.suits(self.model, self.output) else None
         )
+        self.gauge = Gauge(self.output) if self.output.range and not self.output.categories else None
         self.defaults = self._defaults()
         if explanation := self.answer(self.defaults).explanation:
             explanation.to_dict(remedies=False)  # compiles what the first move of a slider would wait for
@@ -97,10 +102,30 @@ class Preview:
         return outlines(*self._union(steps))
 
     def entries(self, record: Mapping[str, object]) -> Entries:
-        return {name: _typed(record.get(name)) for name in self.rules.inputs}
+        return {name: typed(record.get(name)) for name in self.rules.inputs}
 
     def example(self, index: int) -> Entries:
         return self.entries(dict(self.model.examples[index].given))
+
+    def with_example(self, entries: Entries, label: str) -> str:
+        """The text with this record as its last example, which expects the result that it has now."""
+        decision, output = self.rules.infer(entries), self.output
+        given = [
+            (each.name, entries[each.name] if each.categories and value < 0 else decoded(each, value))
+            for each, value in zip(self.model.inputs, decision.encoded, strict=True)
+        ]
+        outcome = decision[output.name]
+        if outcome.band:
+            expected = Expectation(output.name, "is", outcome.band)
+        else:
+            value = significant(outcome.value or 0, 4)
+            expected = Expectation(output.name, "=", value, significant(abs(value) or 1, 1) / 1000)
+        block = write(Model((), (), (), examples=(Example(label or None, tuple(given), (expected,)),)))
+        text, model = RuleText(self.rules), self.model
+        last = max(
+            (*model.examples, *model.requirements, *model.logic, *model.outputs), key=lambda each: each.span
+        )
+        return edited(self.rules, [text.after(text.end_of_block(last), f"\n{block}")]).text
 
     def row(self, index: int) -> Entries:
         """A cell that the rules would refuse comes as it was written, so that they refuse it here too."""
@@ -139,5 +164,8 @@ class Preview:
         return Slide(low, high, step, sketch(self.terms, variable.name, low, high).outlines)
 
 
-def _typed(value: object) -> str:
-    return "" if value is None else str(value).removesuffix(".0" if isinstance(value, float) else "")
+def typed(value: object) -> str:
+    """A value as the form holds it."""
+    if isinstance(value, float):
+        return str(value + 0.0).removesuffix(".0")  # the sum turns -0 into 0
+    return "" if value is None else str(value)

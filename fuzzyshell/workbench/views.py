@@ -181,11 +181,13 @@ class Surface(TabView):
         self.hint.text = "Choose two different inputs."
         if across != up:
             self.hint.text = "The other inputs stay as they are in the form."
+            if any(each.limits(self.preview.output.name) for each in self.preview.model.policies):
+                self.hint.text += " In grey, a policy overrules the value."
             figure = await asyncio.to_thread(
                 self.preview.responses.surface, across, up, answer.decision, solid
             )
             figures[str(solid), self.preview.output.title] = figure | {
-                "layout": figure["layout"] | {"height": 400}
+                "layout": figure["layout"] | {"height": 360}
             }
         self.gallery.draw(figures)
 

@@ -9,11 +9,16 @@ import time
 from contextlib import contextmanager
 from types import SimpleNamespace
 
+from fuzzyshell.files import shipped
+
+RULEBASES = shipped("rulebases")
+LOAN, MORTGAGE = ((RULEBASES / f"{name}.frules").read_text() for name in ("personal_loan", "mortgage"))
+BOSTON = RULEBASES / "samples" / "boston_1990.csv"
 VIEW = "getElement(document.querySelector('.editor')).view"
 
 
 @contextmanager
-def workbench(rules, *options, **environment):
+def workbench(rules, *options, is_named=True, **environment):
     """It runs in the rule file's folder, and `scratch` is its folder for temporary files."""
     scratch, log = rules.parent / "scratch", rules.parent / "log"
     scratch.mkdir(exist_ok=True)
@@ -23,7 +28,7 @@ def workbench(rules, *options, **environment):
         "-m",
         "fuzzyshell",
         "workbench",
-        rules.name,
+        *([rules.name] if is_named else []),
         "--no-browser",
         *map(str, options),
     ]
@@ -79,3 +84,32 @@ def field(page, name):
 def choose(page, label, option):
     page.locator(".q-select").filter(has=page.get_by_label(label)).first.click()
     page.get_by_role("option", name=option, exact=True).click()
+    page.wait_for_selector(".q-menu", state="detached")
+
+
+def tab(page, name):
+    page.get_by_role("tab", name=name).click()
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def box(page, name):
+    return field(page, name).locator("input")
+
+
+def plotted(page, path):
+    return page.evaluate(f"document.querySelector('.js-plotly-plot:has(.main-svg)')?.{path}")
+
+
+def from_menu(page, menu, item):
+    button(page, menu).click()
+    page.locator(".q-menu .q-item").filter(has_text=item).first.click()
+    page.wait_for_selector(".q-menu", state="detached")
+
+
+def upload(page, name, content):
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name=re.compile("Load (other )?data")).click()
+    chooser.value.set_files({"name": name, "mimeType": "application/octet-stream", "buffer": content})

@@ -1,63 +1,30 @@
 """In real Chromium. The `page` fixture fails a test on a console error or an outside request."""
 
-import re
 import signal
-from contextlib import ExitStack
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 import fuzzyshell
 from benchmarks.checking import scattered
-from fuzzyshell.files import shipped
-from fuzzyshell.tables import read_table
-from tests.workbench.driver import choose, field, retype, text, until, visit, workbench
+from tests.workbench.driver import (
+    LOAN,
+    MORTGAGE,
+    RULEBASES,
+    box,
+    button,
+    choose,
+    field,
+    plotted,
+    retype,
+    tab,
+    text,
+    until,
+    visit,
+)
 
 pytestmark = pytest.mark.slow
-expect.set_options(timeout=60_000)
-
-RULEBASES = shipped("rulebases")
-LOAN, MORTGAGE = ((RULEBASES / f"{name}.frules").read_text() for name in ("personal_loan", "mortgage"))
-BOSTON = RULEBASES / "samples" / "boston_1990.csv"
-# NiceGUI logs this when its tasks take over two seconds to stop. Any still running are named after the colon.
-SLOW_SHUTDOWN = re.compile(r"Could not cancel \d+ tasks within timeout: ")
-
-
-@pytest.fixture
-def start(page, tmp_path):
-    """Opens a text. Afterwards the server has logged nothing and left no file."""
-    with ExitStack() as stack:
-
-        def opened(rules, *options):
-            (tmp_path / "rules.frules").write_bytes(rules.encode())
-            served = stack.enter_context(workbench(tmp_path / "rules.frules", *options))
-            page.set_default_timeout(60_000)
-            visit(page, served.url)
-            return served
-
-        yield opened
-        page.goto("about:blank")
-    logged = (tmp_path / "log").read_text().splitlines()[3:]
-    assert [
-        line for line in logged if line and "unsaved" not in line and not SLOW_SHUTDOWN.fullmatch(line)
-    ] == []
-    assert {each.name for each in tmp_path.rglob("*") if each.is_file()} == {"rules.frules", "log"}
-
-
-def tab(page, name):
-    page.get_by_role("tab", name=name).click()
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def box(page, name):
-    return field(page, name).locator("input")
-
-
-def plotted(page, path):
-    return page.evaluate(f"document.querySelector('.js-plotly-plot:has(.main-svg)')?.{path}")
 
 
 def test_a_slider_moves_the_result_the_reasons_the_rules_and_the_marker(page, start):
@@ -112,6 +79,10 @@ def test_the_form_takes_dates_and_shows_a_category(page, start):
     expect(page.locator(".value")).to_have_text("Decline")
     expect(page.locator(".reason").first).to_contain_text("P03")
     expect(page.locator(".remedy").first).to_contain_text("2028-04-03")
+    expect(page.locator(".supports")).to_contain_text("before the policies")
+    field(page, "bankruptcy").get_by_label("Calendar").click()
+    page.get_by_role("button", name="17 April").click()
+    expect(box(page, "bankruptcy")).to_have_value("2024-04-17")
 
 
 def test_curves_and_surfaces_are_for_any_inputs(page, start):
@@ -188,25 +159,6 @@ def test_unsaved_text_survives_a_reload_and_another_tab_and_saves_with_its_line_
     assert served.rules.read_bytes() == LOAN.replace("Personal loan", "Prêt x").replace("\n", "\r\n").encode()
 
 
-def test_a_change_on_disk_is_followed_and_never_overwritten(page, start):
-    served = start(LOAN)
-    served.rules.write_text(LOAN.replace("Personal loan", "Second"))
-    expect(page.locator(".header .title")).to_have_text("Second")
-    retype(page, "Second", "Mine")
-    expect(page.locator(".state")).to_have_text("Unsaved changes")
-    served.rules.write_text(theirs := LOAN.replace("Personal loan", "Theirs"))
-    button(page, "Save").click()
-    expect(page.locator(".added")).to_contain_text("Theirs")
-    assert served.rules.read_text() == theirs
-    with page.expect_download() as download:
-        button(page, "Download my text").click()
-    assert download.value.path().read_text() == LOAN.replace("Personal loan", "Mine")
-    button(page, "Load from disk").click()
-    expect(page.locator(".header .title")).to_have_text("Theirs")
-    page.locator(".cm-content").press("Control+z")
-    expect(page.locator(".header .title")).to_have_text("Mine")
-
-
 def test_ctrl_c_asks_again_before_it_loses_text(page, start):
     served = start(LOAN)
     retype(page, "Personal", "Small")
@@ -217,44 +169,6 @@ def test_ctrl_c_asks_again_before_it_loses_text(page, start):
     assert served.process.poll() is None
     served.process.send_signal(signal.SIGINT)
     assert served.process.wait(60) == 0
-
-
-def test_tuning_can_be_cancelled_never_clobbers_an_edit_and_gives_what_learn_gives(page, start):
-    served = start(MORTGAGE)
-    tab(page, "Tune")
-
-    def load(name, content):
-        with page.expect_file_chooser() as chooser:
-            button(page, "Load data").click()
-        chooser.value.set_files({"name": name, "mimeType": "text/csv", "buffer": content})
-
-    load("none.csv", b"")
-    expect(page.locator(".results")).to_contain_text("none.csv is empty")
-    load(BOSTON.name, BOSTON.read_bytes() + b"\n" * 1_100_000)  # large enough to be spooled to disk
-    choose(page, "Approval should match", "denied is 1")
-    assert not [each for each in served.scratch.rglob("*") if each.is_file()]
-    button(page, "Tune").click()
-    expect(page.locator(".results")).to_contain_text("Did you mean 'denied=0'")
-    choose(page, "Approval should match", "denied is 0")
-    button(page, "Tune").click()
-    button(page, "Cancel").click()
-    expect(page.locator(".run")).to_be_empty()
-
-    button(page, "Tune").click()
-    expect(button(page, "Cancel")).to_be_visible()
-    retype(page, "starts at 2.6", "starts at 2.7")
-    expect(button(page, "Accept")).to_be_disabled()
-    expect(page.locator(".run .legend").first).to_contain_text("Validation")
-    page.keyboard.press("Control+z")
-    learned = fuzzyshell.learn(fuzzyshell.loads(MORTGAGE), BOSTON, "denied=0")
-    expect(page.locator(".changes .item")).to_have_text([each.replace("`", "") for each in learned.changes])
-    button(page, "Accept").click()
-    expect(page.locator(".run")).to_be_empty()
-    assert text(page) == learned.rulebase.text and served.rules.read_text() == MORTGAGE
-
-    page.get_by_label("Row of the data").fill("2")
-    value = learned.rulebase.infer_many(read_table(BOSTON))["approval"].value[1]
-    expect(page.locator(".value")).to_have_text(f"{value:.3f}")
 
 
 def test_labels_and_data_stay_text(page, start, tmp_path_factory):
@@ -308,3 +222,83 @@ def test_no_keystroke_is_lost_in_a_long_file(page, start):
     until(lambda: served.rules.read_text() == rules.replace("y from 0 to 10", f"y from 0 to 10{typed}"))
     expect(page.locator(".rules")).to_contain_text("of 1,000 rules fired")
     expect(page.locator(".reasons:not(.stale)")).to_contain_text("higher is better")
+
+
+def test_the_form_says_how_it_read_a_value_and_calls_inputs_by_their_labels(page, start):
+    start(MORTGAGE)
+    income = field(page, "annual_income_k")
+    box(page, "loan_to_value_pct").fill("2.600")
+    expect(field(page, "loan_to_value_pct")).to_contain_text("read as 2.6")
+    box(page, "annual_income_k").fill("99999")
+    expect(income).to_contain_text("Yearly income is 99999, outside")
+    expect(page.locator(".result")).to_contain_text("Yearly income is 99999, outside")
+    expect(income).not_to_contain_text("read as")
+
+
+def test_a_link_follows_its_line_while_the_text_has_errors(page, start):
+    start(LOAN)
+    retype(page, "use product for and", "oops\n" * 7)
+    expect(page.locator(".stale-notice")).to_contain_text("has errors")
+    page.locator(".rule").first.click()
+    expect(page.locator(".cm-activeLine")).to_contain_text("rule comfortable")
+
+
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGSTOP])
+def test_no_result_is_on_show_once_the_command_has_stopped(page, start, how):
+    served = start(LOAN)
+    retype(page, "Personal", "Small")
+    expect(page.locator(".header .title")).to_have_text("Small loan")
+    page.wait_for_timeout(2000)
+    served.process.send_signal(how)
+    expect(page.get_by_role("alert")).to_contain_text("not answering")
+    expect(page.locator(".value")).to_be_hidden()
+    expect(page.locator(".state")).to_be_hidden()
+    with page.expect_download() as download:
+        button(page, "Download my text").click()
+    assert download.value.path().read_text() == LOAN.replace("Personal", "Small")
+    if how == signal.SIGSTOP:
+        served.process.send_signal(signal.SIGCONT)
+        expect(page.locator(".value")).to_be_visible()
+    page.goto("about:blank")
+    page.troubles[:] = [each for each in page.troubles if "ERR_CONNECTION_REFUSED" not in each]
+
+
+def test_the_pointer_reads_a_term_where_it_is(page, start):
+    start(MORTGAGE)
+    tab(page, "Terms")
+    area = page.locator(".nsewdrag").first
+    expect(area).to_be_attached()
+    (low, high), size = plotted(page, "layout.xaxis.range"), area.bounding_box()
+    page.mouse.move(size["x"] + size["width"] * (43 - low) / (high - low), size["y"] + 20, steps=3)
+    expect(page.locator(".hovertext").filter(has_text="stretched")).to_contain_text("0.78")
+
+
+def test_points_are_shown_and_explained(page, start):
+    start(
+        "input x from 0 to 9\noutput risk probability\n higher is worse\n starts at -2\n"
+        ' points 600 at odds 50, doubling every 20\n band "No" below 560 points\n band "Yes" otherwise\n'
+        "always risk -= x"
+    )
+    box(page, "x").fill("1")
+    expect(page.locator(".value")).to_have_text(f"{600 + 20 * np.log2(np.exp(3) / 50):.0f}")
+    expect(page.locator(".gauge")).to_contain_text("560")
+    expect(page.locator(".sum")).to_contain_text("1 / (1 + exp(3.00)) = 0.047")
+    needle, yes = (page.locator(each).last.bounding_box() for each in (".needle", ".stretch"))
+    assert yes["x"] < needle["x"] < yes["x"] + yes["width"]
+
+
+@pytest.mark.parametrize("width", [900, 1280])
+@pytest.mark.parametrize("name", ["sovereign", "mortgage"])
+def test_nothing_is_cut_or_off_screen(page, start, name, width):
+    start((RULEBASES / f"{name}.frules").read_text())
+    page.set_viewport_size({"width": width, "height": 720})
+    expect(page.locator(".gauge .number").first).to_be_visible()
+    for each in (button(page, "Save"), page.get_by_role("tab", name="Tune")):
+        expect(each).to_be_in_viewport(ratio=1)
+    if name == "mortgage":
+        choose(page, "Consumer credit record", "insufficient history")
+    parts = ".crowded .stretch span, .field .q-field__native > span, .header, .form .scroll, .results .scroll"
+    is_cut = (
+        "(all) => all.filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.innerText)"
+    )
+    assert page.locator(parts).evaluate_all(is_cut) == []

@@ -26,9 +26,17 @@ def test_without_the_extra_it_says_how_to_install_it():
     assert done.returncode == 2 and "[workbench]" in done.stderr and "Traceback" not in done.stderr
 
 
-def test_a_missing_file_is_named():
-    done = run("workbench", "absent.frules")
-    assert done.returncode == 2 and "Cannot read absent.frules" in done.stderr
+def test_a_missing_folder_is_named():
+    done = run("workbench", "absent/new.frules")
+    assert done.returncode == 2 and "there is no folder absent" in done.stderr
+
+
+@pytest.mark.slow
+def test_without_an_argument_it_opens_a_file_that_is_not_there_yet(tmp_path):
+    (tmp_path / "rules.frules").write_text("# taken")
+    with workbench(tmp_path / "rules.frules", is_named=False) as served:
+        assert "rules-2.frules does not exist yet" in served.log.read_text()
+    assert not (tmp_path / "rules-2.frules").exists()
 
 
 def test_the_ticket_works_once():

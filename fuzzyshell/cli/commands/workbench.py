@@ -16,19 +16,23 @@ from fuzzyshell.cli.options import (
     HostOption,
     NamesOption,
     PortOption,
-    RulesArgument,
     SheetOption,
 )
 from fuzzyshell.cli.reading import DataOptions
 from fuzzyshell.errors import UsageError
 from fuzzyshell.server.listening import address, is_public, listen
-from fuzzyshell.workbench.document import Document
+from fuzzyshell.workbench.document import Document, unused_name
 
 INSTALL = "The workbench is an extra. In a clone of fuzzyshell, install it with: pip install '.[workbench]'"
 
 
 def command(
-    rules: RulesArgument,
+    rules: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[RULES]", help="A .frules file, which need not exist yet.", show_default=False
+        ),
+    ] = None,
     data: DataOption = None,
     sheet: SheetOption = None,
     encoding: EncodingOption = None,
@@ -39,13 +43,13 @@ def command(
     allow_host: AllowHostOption = None,
     browser: Annotated[bool, typer.Option(help="Open a browser, or only print the address.")] = True,
 ) -> None:
-    """Edit, try and tune a rule base in the browser.
+    """Write, try and tune a rule base in the browser.
 
     Example: fuzzyshell workbench rulebases/mortgage.frules --data rulebases/samples/boston_1990.csv
     """
     if find_spec("nicegui") is None:
         raise UsageError(INSTALL)
-    document = Document(rules)
+    document = Document(rules or unused_name())
     reading = DataOptions(sheet, encoding, names, feed)
     applicants = None if data is None else reading.sample(data, document.inputs)
 
@@ -54,7 +58,9 @@ def command(
 
     with listen(host, port) as listener:
         workbench = Workbench(Session(document, applicants, reading.feed), [host, *(allow_host or ())], _warn)
-        err.print(f"The workbench for {rules} is at", soft_wrap=True)
+        if document.is_new:
+            err.print(f"{document.path} does not exist yet. Save will create it.", soft_wrap=True)
+        err.print(f"The workbench for {document.path} is at", soft_wrap=True)
         err.print(f"  {address(listener)}/{workbench.gate.token}/", style="bold", soft_wrap=True)
         if is_public(listener):
             err.print("Other machines can reach it, and nothing is encrypted.", style="yellow")

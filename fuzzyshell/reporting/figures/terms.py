@@ -82,8 +82,8 @@ class Terms:
             # Many terms would each repeat the points of all. Where it is 0, a curve needs none.
             is_drawn = np.convolve(upper, np.ones(3))[1:-1] > 0
             is_drawn |= bool(categories) or len(terms) <= MOST_IN_A_LEGEND
-            ends = points[is_drawn], lower[is_drawn], upper[is_drawn]
-            traces += (_bars if categories else _curves)(term, *ends, colours[term.name])
+            curve = points[is_drawn], lower[is_drawn], upper[is_drawn]
+            traces += (_bars if categories else _curves)(term, *curve, colours[term.name])
             traces[-1]["showlegend"] = len(terms) <= MOST_IN_A_LEGEND
         old = _Degrees(self.model, variable, moved)(x)
         for term, lower, upper in zip(moved, *old, strict=True):
