@@ -53,7 +53,10 @@ WALK = [
     "infer card.frules d.csv --feed d.feed -o out.jsonl",
     "infer card.frules d.jsonl --feed d.feed -o out.jsonl",
 ]
-SAMPLE = """--feed d.feed --target denied=0 --where "income > 0" --test-where "issued >= '2022-07-01'" """
+SAMPLE = (
+    "--feed d.feed --target denied=0 "
+    """--where "issued >= '2021-02-01'" --test-where "issued >= '2022-07-01'" """
+)
 
 
 def timed(text: str, table: pl.DataFrame, target: str, more: list[str]) -> Iterator[Finding]:
