@@ -38,7 +38,7 @@ _KINDS: dict[frozenset[type], tuple[Any, str]] = {
 _KINDS[frozenset([int, float])] = _KINDS[frozenset([float])]
 
 
-class Layout:
+class RecordLayout:
     """The keys of a file's records, in order, and the type of each."""
 
     def __init__(self, kinds: dict[str, tuple[Any, str]]) -> None:
@@ -50,7 +50,7 @@ class Layout:
         self._pattern = rf"^\{{ ?{' ?, ?'.join(fields)} ?\}}$"
 
     @classmethod
-    def of(cls, records: Sequence[Any]) -> Layout | None:
+    def of(cls, records: Sequence[Any]) -> RecordLayout | None:
         """The layout that these records share, if they do."""
         keys = list(records[0]) if type(records[0]) is dict else []
         if not 0 < len(keys) <= MOST_KEYS or not all(_is_plain(key) for key in keys):

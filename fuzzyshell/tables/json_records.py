@@ -100,10 +100,10 @@ class JsonTable(Table):
                     return
 
     def _alike_blocks(self, scanner: _Scanner, last: Block) -> Iterator[Block]:
-        from fuzzyshell.tables.json_lines import Layout
+        from fuzzyshell.tables.json_lines import RecordLayout
 
         assert isinstance(last.rows, list)
-        layout, size = Layout.of(last.rows), min(sum(map(len, last.texts)), LONGEST_LINE // 4)
+        layout, size = RecordLayout.of(last.rows), min(sum(map(len, last.texts)), LONGEST_LINE // 4)
         while layout and (records := layout.read(lines := scanner.whole_lines(size))):
             scanner.at += len(lines)
             yield Block(records, self.source.progress(scanner.stream))

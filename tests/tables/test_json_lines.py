@@ -10,7 +10,7 @@ import pytest
 from fuzzyshell import Feed, UsageError, loads
 from fuzzyshell.datasets.data import Data
 from fuzzyshell.tables import json_records, open_table, read_table
-from fuzzyshell.tables.json_lines import AlikeRecords, Layout
+from fuzzyshell.tables.json_lines import AlikeRecords, RecordLayout
 from fuzzyshell.tables.scoring import score_table
 
 RULES = loads("""
@@ -78,7 +78,7 @@ def test_columns_give_what_records_give(seed, tmp_path, monkeypatch):
     ending = ["\n", "\r\n", "\n\n", " \n"][seed]
     (path := tmp_path / "d.jsonl").write_bytes(ending.join(lines_of(seed)).encode())
     *found, by_column = results(path)
-    monkeypatch.setattr(Layout, "of", lambda records: None)
+    monkeypatch.setattr(RecordLayout, "of", lambda records: None)
     assert by_column > 2 and results(path) == (*found, 0)
 
 
