@@ -7,6 +7,8 @@ The exit status is 1 if a target is missed or two tools disagree. Needs the `ben
 """
 
 import json
+import os
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -17,7 +19,7 @@ import numpy as np
 
 import fuzzyshell
 from benchmarks import exact, peers
-from benchmarks.findings import COMMAND, Finding, at_least, at_most, best_time, main, run
+from benchmarks.findings import COMMAND, ONE_THREAD, Finding, at_least, at_most, best_time, main, run
 from benchmarks.workloads import HIGH, LOW, WORKLOADS, mamdani
 
 CHECKED_ROWS = 300
@@ -133,6 +135,22 @@ def threads(scale: float) -> Iterator[Finding]:
         yield at_least(f"workload {name}", one / two, 1.6)
 
 
+def cores(scale: float) -> Iterator[Finding]:
+    import polars as pl
+
+    defaults = {name: value for name, value in os.environ.items() if name not in ONE_THREAD}
+    for name, make in WORKLOADS.items():
+        workload = make()
+        with tempfile.TemporaryDirectory() as folder:
+            rules, data, scored = Path(folder, "a.frules"), Path(folder, "in.csv"), Path(folder, "out.csv")
+            rules.write_text(workload.text, encoding="utf-8")
+            pl.DataFrame(workload.columns(max(CHECKED_ROWS, int(10_000_000 * scale)))).write_csv(data)
+            command = [COMMAND, "infer", rules, data, "-o", scored]
+            work = partial(subprocess.run, env=defaults, capture_output=True, check=True)
+            one, two = (best_time(partial(work, ["taskset", "-c", each, *command])) for each in ("0", "0,1"))
+        yield at_least(f"workload {name}: {one:.1f} s and {two:.1f} s", one / two, 1.7)
+
+
 # anfis-toolbox adds 1e-8 to the sum of the degrees, which shows where they are all small.
 TSK_RIVALS = [(peers.highfis, 200_000, 1e-8), (peers.anfis_toolbox, 200_000, 0.05)]
 LINES = {
@@ -144,6 +162,7 @@ LINES = {
     "process": ("infer on one JSON record, whole process", process),
     "csv": ("infer from CSV to CSV", csv),
     "threads": ("speed on two threads against one", threads),
+    "cores": ("infer from CSV to CSV, on two cores against one", cores),
 }
 
 
