@@ -124,7 +124,7 @@ class RuleBase:
 
     def score(self, encoded: Encoded, threads: int | None = None) -> Batch:
         """The results for rows that have already been read as floats, by `records.encode`."""
-        return Batch(self.scorer, encoded, threads or min(os.cpu_count() or 1, MOST_THREADS))
+        return Batch(self.scorer, encoded, threads or default_threads())
 
     def with_text(self, text: str) -> RuleBase:
         """An edited copy, with the same name and encoding."""
@@ -140,6 +140,11 @@ class RuleBase:
 
 
 RulesLike = RuleBase | PathLike  # a rule base, or the path of its file
+
+
+def default_threads() -> int:
+    """One for each processor, up to a limit."""
+    return min(os.cpu_count() or 1, MOST_THREADS)
 
 
 def as_rulebase(rules: RulesLike) -> RuleBase:

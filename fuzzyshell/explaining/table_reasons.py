@@ -20,11 +20,12 @@ class TableReasons:
     """A function from a block of rows to their reasons. It counts what the reader must be told at the end."""
 
     def __init__(self, explainer: Explainer) -> None:
-        self.explainer, self.reference, self.with_gaps = explainer, explainer.reference, 0
+        self.explainer, self.reference = explainer, explainer.reference
+        self._with_gaps: list[int] = []  # the rows of each block, which any thread may add
 
     def __call__(self, encoded: Encoded) -> BlockReasons:
         reasons = self.explainer.reasons(encoded)
-        self.with_gaps += int(reasons.has_gaps.sum())
+        self._with_gaps.append(int(reasons.has_gaps.sum()))
         return BlockReasons(reasons.names, reasons.name_codes, reasons.index)
 
     def remarks(self) -> Iterator[str]:
@@ -32,6 +33,6 @@ class TableReasons:
         yield f"The reasons for {self.explainer.output.name} compare each row with {self.reference.source}."
         if not self.explainer.shapley.is_exact:
             yield ESTIMATED
-        if self.with_gaps:
-            rows = plural(self.with_gaps, "row")
+        if with_gaps := sum(self._with_gaps):
+            rows = plural(with_gaps, "row")
             yield f"For {rows}, some mixtures of the row and the reference have no value. {HALFWAY}"

@@ -11,6 +11,7 @@ from fuzzyshell.graph.primitives import Array
 
 FEWEST = 4  # formulas, and terms in each, for a product to pay for its copying
 MOST_FORMULAS = 64
+STRIP = 128  # rows
 
 
 def with_matrix_products(roots: Sequence[Node]) -> list[Node]:
@@ -53,7 +54,13 @@ def _terms(root: Node, inner: set[Node]) -> dict[Node, float]:
 
 
 def _product(matrix: Array, *values: Array) -> Array:
-    stacked = np.empty((len(values), max(value.size for value in values)))
-    for row, value in zip(stacked, values, strict=True):
+    """In strips, which are too small for BLAS to start threads of its own. Those would fight with ours."""
+    size = max(value.size for value in values)
+    strips = -(-size // STRIP)
+    stacked, found = np.empty((len(values), strips * STRIP)), np.empty((len(matrix), strips * STRIP))
+    stacked[:, size:] = 0
+    for row, value in zip(stacked[:, :size], values, strict=True):
         row[...] = value
-    return matrix @ stacked
+    factors, products = (each.reshape(-1, strips, STRIP).swapaxes(0, 1) for each in (stacked, found))
+    np.matmul(matrix, factors, out=products)
+    return found[:, :size]

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+CACHED_NUMBERS, FEWEST_ROWS = 100_000, 512  # of one pass. Beyond the cache, it takes three times as long.
+
 
 def least_average(*numbers: float) -> float:
     count = len(numbers) // 3
@@ -28,10 +30,18 @@ def least_average(*numbers: float) -> float:
 
 
 def least_average_of_arrays(*arrays: Any, out: Any) -> Any:
-    stacked = np.empty((len(arrays), out.size))
-    for row, array in zip(stacked, arrays, strict=True):
-        row[...] = array
-    values, lower, weights = np.split(stacked, 3)
+    found, rows = out.reshape(-1), max(FEWEST_ROWS, CACHED_NUMBERS // len(arrays))
+    columns = [np.reshape(each, -1) for each in arrays]
+    for start in range(0, len(found), rows):
+        part = slice(start, start + rows)
+        stacked = np.empty((len(arrays), len(found[part])))
+        for row, column in zip(stacked, columns, strict=True):
+            row[...] = column[part] if len(column) > 1 else column
+        _fill(found[part], *np.split(stacked, 3))
+    return out
+
+
+def _fill(out: Any, values: Any, lower: Any, weights: Any) -> None:
     slack, sizes = weights - lower, np.abs(values)
     rows = np.arange(out.size)
     least = np.full(out.size, np.inf)
@@ -42,9 +52,9 @@ def least_average_of_arrays(*arrays: Any, out: Any) -> Any:
         least = np.fmin(least, average)
         switch = least - 1e-13 * np.einsum("rn,rn->n", weights, sizes) / mass
         if falling.sum() * 4 <= len(rows):  # copying pays only once most rows are done
-            out.flat[rows] = np.where(least < np.inf, least, 0)
+            out[rows] = np.where(least < np.inf, least, 0)
             if not falling.any():
-                return out
+                return
             rows, least, switch = rows[falling], least[falling], switch[falling]
             values, lower, slack, sizes = (a.compress(falling, axis=1) for a in (values, lower, slack, sizes))
         weights = slack * (values < switch)

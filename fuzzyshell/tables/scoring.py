@@ -1,10 +1,11 @@
 """Scoring a table block by block, and setting the results beside its own columns."""
 
 import json
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -16,7 +17,7 @@ from fuzzyshell.decisions.notices import reason_columns
 from fuzzyshell.records import Encoded, find_columns
 from fuzzyshell.records.keys import free_names
 from fuzzyshell.records.text import text_series
-from fuzzyshell.rulebase import RuleBase
+from fuzzyshell.rulebase import RuleBase, default_threads
 from fuzzyshell.tables.json_lines import AlikeRecords
 from fuzzyshell.tables.json_records import JsonTable, one_line, with_record
 from fuzzyshell.tables.table import Block, Table
@@ -174,15 +175,20 @@ def _texts_at(texts: Sequence[str | None], positions: np.ndarray) -> pl.Series:
 def score_table(
     rules: RuleBase, table: Table, reasons: Callable[[Encoded], BlockReasons] | None = None
 ) -> Iterator[Scored]:
-    """Each block with its results. Reading, scoring and the caller's writing each have a thread."""
+    """Each block with its results. Reading, encoding and the caller's writing each have a thread.
 
-    def score(block: Block) -> Scored:
-        encoded = table.encode(rules.model.inputs, block)
-        return Scored(
-            rules, table, block, encoded, rules.score(encoded), reasons(encoded) if reasons else None
-        )
+    Scoring has one for each processor, so `reasons` must be safe to call from several.
+    """
 
-    return _one_ahead(map(score, _one_ahead(table.blocks())))
+    def encoded(block: Block) -> tuple[Block, Encoded]:
+        return block, table.encode(rules.model.inputs, block)
+
+    def scored(block: Block, cells: Encoded) -> Scored:
+        batch = rules.score(cells, threads=1)
+        return Scored(rules, table, block, cells, batch, reasons(cells) if reasons else None)
+
+    blocks = _one_ahead(map(encoded, _one_ahead(table.blocks())))
+    return _in_order((partial(scored, *each) for each in blocks), default_threads())
 
 
 def _one_ahead(items: Iterator[T]) -> Iterator[T]:
@@ -193,3 +199,14 @@ def _one_ahead(items: Iterator[T]) -> Iterator[T]:
     while (item := coming.result()) is not None:
         coming = thread.submit(next, items, None)
         yield item
+
+
+def _in_order(tasks: Iterator[Callable[[], T]], threads: int) -> Iterator[T]:
+    """The tasks' results. That many are under way while the caller works on one."""
+    executor = ThreadPoolExecutor(threads)
+    started: deque[Future[T]] = deque()
+    for task in tasks:
+        started.append(executor.submit(task))
+        if len(started) > threads:
+            yield started.popleft().result()
+    yield from (each.result() for each in started)
