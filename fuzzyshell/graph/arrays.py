@@ -1,4 +1,4 @@
-"""The NumPy back end: runs a graph over blocks of rows small enough to stay in the cache."""
+"""The NumPy back end: runs a graph over blocks of rows, in buffers that it uses again and again."""
 
 import math
 import threading
@@ -15,8 +15,8 @@ from fuzzyshell.graph.linear import with_matrix_products
 from fuzzyshell.graph.nodes import Node, constant, walk
 from fuzzyshell.graph.primitives import PRIMITIVES, Array
 
-BUFFER_BYTES = 32 << 20
-BLOCK_ROWS = 8192
+BUFFER_BYTES = 128 << 20
+BLOCK_ROWS = 16_384  # a call into NumPy costs as much as 3,000 rows, so long blocks beat staying in the cache
 # Each call into NumPy must long outlast the handing over of the interpreter lock, or threads only queue.
 THREADED_BLOCK_ROWS = (49_152, 98_304)
 
@@ -156,9 +156,9 @@ class ArrayProgram:
         affordable = BUFFER_BYTES // (8 * len(self._buffers) + 1)
         fewest, most = THREADED_BLOCK_ROWS
         threads = min(threads, size // fewest)
-        if threads < 2 or 2 * affordable < fewest:
+        if threads < 2 or affordable < fewest:
             return 1, min(BLOCK_ROWS, max(256, affordable // 64 * 64))
-        blocks = threads * math.ceil(size / threads / min(most, 2 * affordable))
+        blocks = threads * math.ceil(size / threads / min(most, affordable))
         return threads, math.ceil(size / blocks)
 
     def _prepared(self, parameters: Any) -> list[Any]:

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 BLOCK_BYTES = 4 << 20
+WIDE, LONGEST_BLOCK = 32, 8  # each so many columns add those bytes again, since few rows are slow to score
 SEPARATORS = ",;\t|"
 MOST_LINES_TO_CLOSE_QUOTE = 100  # past a block's end. A longer cell is left to the csv module.
 SHORT_END = 64  # a last block that is this many times shorter than the others joins the one before it
@@ -141,7 +142,8 @@ class DelimitedTable(Table):
 
     def _next_lines(self, stream: IO[bytes]) -> bytes:
         """Whole lines as UTF-8, and where it can be told cheaply, whole rows."""
-        parts = [stream.read(BLOCK_BYTES), self.source.line(stream)]
+        size = BLOCK_BYTES * min(1 + self._width // WIDE, LONGEST_BLOCK)
+        parts = [stream.read(size), self.source.line(stream)]
         quotes = sum(_count(part, _QUOTE) for part in parts if b'"' in part)
         while quotes % 2 and len(parts) < MOST_LINES_TO_CLOSE_QUOTE:
             parts.append(self.source.line(stream))
