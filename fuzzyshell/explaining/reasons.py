@@ -101,6 +101,9 @@ class Notifier:
         self.causes = Causes(self.ranker, total)
         self._formulas = self.ranker.rulebase.engine.view(self._of_one_record)
 
+    def __reduce__(self) -> tuple[type[Notifier], tuple[Shapley, Reference]]:
+        return Notifier, (self.shapley, self.reference)
+
     @cached_property
     def obstacle(self) -> str | None:
         """Why the reasons are no formula, and so are slow for one record and cannot be exported."""

@@ -72,6 +72,9 @@ class Shapley:
         self.coalitions = sum(game.coalitions for game in self._games.values())  # scored for each record
         self._total = engine.view(partial(_total if ranker.is_scorecard else _value, name))
 
+    def __reduce__(self) -> tuple[type[Shapley], tuple[Ranker]]:
+        return Shapley, (self.ranker,)
+
     def __call__(self, records: Array, baseline: Array) -> Effects:
         """Each record must have a value."""
         size = records.shape[1]

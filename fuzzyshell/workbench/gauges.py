@@ -13,7 +13,7 @@ DOUBLINGS = 3  # of the odds, that a gauge in points shows beyond its outer edge
 LETTER = 0.024  # of a narrow gauge, for each letter of a number under it
 
 
-class Stretch(NamedTuple):
+class GaugeBand(NamedTuple):
     """One band, from `start` to `end` as shares of the gauge."""
 
     name: str
@@ -35,7 +35,7 @@ class Gauge:
         colours = dict(zip((band.name for band in output.bands), style.band_colors(output), strict=True))
         ends = [0, *map(self._share, edges), 1]
         self.stretches = [
-            Stretch(band.name, colours[band.name], *ends[at : at + 2]) for at, band in enumerate(bands)
+            GaugeBand(band.name, colours[band.name], *ends[at : at + 2]) for at, band in enumerate(bands)
         ]
         self.numbers = self._spaced(edges if self._scale else [self.low, self.high, *edges])
 

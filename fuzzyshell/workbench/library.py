@@ -9,7 +9,7 @@ from typing import NamedTuple
 FOLDER = Path(__file__).with_name("starters")
 
 
-class Sample(NamedTuple):
+class Snippet(NamedTuple):
     """Some rule text. In its file, the line above it is a comment with its title and what it is about."""
 
     title: str
@@ -18,12 +18,12 @@ class Sample(NamedTuple):
 
 
 @cache
-def starters() -> list[Sample]:
+def starters() -> list[Snippet]:
     return [_sample(_read(name).removeprefix("# ")) for name in ("scorecard", "mamdani", "tsk", "table")]
 
 
 @cache
-def snippets() -> list[Sample]:
+def snippets() -> list[Snippet]:
     return [_sample(each.strip()) for each in _read("syntax").split("\n## ")[1:]]
 
 
@@ -31,7 +31,7 @@ def _read(name: str) -> str:
     return (FOLDER / f"{name}.frules").read_text(encoding="utf-8")
 
 
-def _sample(text: str) -> Sample:
+def _sample(text: str) -> Snippet:
     heading, body = text.split("\n", 1)
     title, about = heading.split(": ", 1)
-    return Sample(title, about, body)
+    return Snippet(title, about, body)

@@ -28,7 +28,7 @@ class Hunk(NamedTuple):
         return len(self.lines) - (self.end - self.start)
 
 
-class Overlap(NamedTuple):
+class Versions(NamedTuple):
     """Lines that two versions have changed in different ways."""
 
     mine: list[str]
@@ -40,12 +40,12 @@ class Merge:
 
     def __init__(self, base: str, mine: str, theirs: str) -> None:
         old, done = base.split("\n"), 0
-        self._parts: list[Overlap] = []  # where nothing is in dispute, both sides are the same
+        self._parts: list[Versions] = []  # where nothing is in dispute, both sides are the same
         for start, end, sides in _clusters(hunks(old, mine.split("\n")), hunks(old, theirs.split("\n"))):
             versions = [_applied(old, start, end, side) for side in sides if side]
-            self._parts += [Overlap(old[done:start], old[done:start]), Overlap(versions[0], versions[-1])]
+            self._parts += [Versions(old[done:start], old[done:start]), Versions(versions[0], versions[-1])]
             done = end
-        self._parts.append(Overlap(old[done:], old[done:]))
+        self._parts.append(Versions(old[done:], old[done:]))
         self.overlaps = [each for each in self._parts if each.mine != each.theirs]
 
     def text(self, prefer_mine: bool = True) -> str:

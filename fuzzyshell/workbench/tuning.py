@@ -23,7 +23,7 @@ from fuzzyshell.reporting.figures import Figure, Terms
 from fuzzyshell.rulebase import RuleBase
 from fuzzyshell.workbench.jobs import apart
 from fuzzyshell.workbench.merging import changed_lines
-from fuzzyshell.workbench.verdicts import Verdict, on_fitted, on_learned
+from fuzzyshell.workbench.verdicts import Judgement, on_fitted, on_learned
 
 MOST_FIGURES = 12  # more would be slow to draw, and nobody would read them
 
@@ -53,7 +53,7 @@ class Proposal:
     """A fitted file, with all that the page shows of it."""
 
     text: str
-    verdict: Verdict
+    verdict: Judgement
     part: str  # the rows that were measured, in words
     measures: dict[str, dict[str, float]]  # on those rows, under their headings
     notes: list[str]
@@ -184,7 +184,7 @@ def _induced(request: Request) -> Proposal:
     return _proposal(induced, on_fitted(induced))
 
 
-def _proposal(fitted: Fitted, verdict: Verdict) -> Proposal:
+def _proposal(fitted: Fitted, verdict: Judgement) -> Proposal:
     part = "test" if fitted.test else "training"
     sides = {"Before": fitted.before, "After": fitted.after} if fitted.before else {"": fitted.after}
     measures = {heading: side[part].figures for heading, side in sides.items()}

@@ -13,49 +13,49 @@ from fuzzyshell.learning.tuning import Learned
 from fuzzyshell.prose import listed, plural
 
 
-class Verdict(NamedTuple):
+class Judgement(NamedTuple):
     """Only a good one gets a green button."""
 
     kind: Literal["good", "doubtful", "bad"]
     words: str
 
 
-def on_fitted(fitted: Fitted) -> Verdict:
+def on_fitted(fitted: Fitted) -> Judgement:
     """Whether the file predicts anything at all."""
     if (test := fitted.test) is None:
-        return Verdict(
+        return Judgement(
             "doubtful", "There are no test rows, so nothing shows how this does on new applicants."
         )
     if lack := _lack_of_skill(test):
-        return Verdict("bad", f"On the test rows {lack}. Is this the right target?")
+        return Judgement("bad", f"On the test rows {lack}. Is this the right target?")
     name = test.main_metric
-    return Verdict("good", f"{TITLES[name]} {figure(name, test.figures[name])} on {_rows(test)}.")
+    return Judgement("good", f"{TITLES[name]} {figure(name, test.figures[name])} on {_rows(test)}.")
 
 
-def on_learned(learned: Learned) -> Verdict:
+def on_learned(learned: Learned) -> Judgement:
     """Whether the tuned file should take the place of the given one."""
     if broken := learned.broken_promises:
         promises = [f"`{phrase(each.requirement)}`" for each in broken.requirements]
         promises += [f"the example on line {each.span.line}" for each in broken.examples]
         promises += [f"the promise that some rule for {name} always fires" for name in broken.gaps]
-        return Verdict("bad", f"Without the changes that you left out, this breaks {listed(promises)}.")
+        return Judgement("bad", f"Without the changes that you left out, this breaks {listed(promises)}.")
     verdict, before, after = on_fitted(learned), learned.before.get("test"), learned.test
     if verdict.kind != "good" or before is None or after is None:
         return verdict
     if after.rows < before.rows:
-        return Verdict(
+        return Judgement(
             "bad", f"This refuses {plural(before.rows - after.rows, 'test row')} that your text scores."
         )
     if not learned.is_better_on_test:
-        return Verdict("bad", f"This is no better than your text on {_rows(after)}.")
+        return Judgement("bad", f"This is no better than your text on {_rows(after)}.")
     name = after.main_metric
     now, was = after.figures[name], before.figures[name]
     change = f"{TITLES[name]} {figure(name, now)}, was {figure(name, was)}"
     if figure(name, now) != figure(name, was) and (now > was) == (name == "rmse"):
-        return Verdict(
+        return Judgement(
             "doubtful", f"This fits {_rows(after)} more closely, but is worse in one way: {change}."
         )
-    return Verdict("good", f"Better on {_rows(after)}: {change}.")
+    return Judgement("good", f"Better on {_rows(after)}: {change}.")
 
 
 def _lack_of_skill(test: Evaluation) -> str:

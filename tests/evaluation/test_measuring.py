@@ -100,7 +100,7 @@ def test_unusable_rows_are_counted_with_the_reason():
         ("code", "as in 'code=2'"),
         ("x", "also an input"),
         ("typo", "In row 40, typo is '1O'"),
-        ("few", "Only 8 rows are left"),
+        ("few", "That leaves 8 rows"),
         ("denied", "Did you mean 'denied=0'"),
     ],
 )

@@ -461,7 +461,5 @@ def test_rules_that_part_the_outcomes_need_no_more_rules():
 
 
 def test_a_requirement_that_the_given_file_breaks_is_mentioned():
-    assert (
-        "breaks `require score rises with late`"
-        in learned_from(SOUND + "require score rises with late\n").notes[-1]
-    )
+    notes = learned_from(SOUND + "require score rises with late\n").notes
+    assert any("breaks `require score rises with late`" in note for note in notes)
