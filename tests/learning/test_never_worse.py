@@ -102,8 +102,15 @@ def test_pruning_keeps_the_rules_that_matter(shared):
         [fuzzyshell.learn(rules, data, "denied=0", prune=prune, seed=seed) for seed in range(4)]
         for prune in (False, True)
     )
-    aucs = [np.mean([each.after["test"].figures["auc"] for each in runs]) for runs in (whole, pruned)]
-    assert aucs[1] > aucs[0] - 0.005 and all(0 < len(each.pruned) < 12 for each in pruned)
+
+    def change(figure):
+        return np.mean([each.after["test"].figures[figure] for each in pruned]) - np.mean(
+            [each.after["test"].figures[figure] for each in whole]
+        )
+
+    # Removals are judged by the log loss. With fewer rules the ranking is a little coarser.
+    assert change("log_loss") < 0 and change("auc") > -0.01
+    assert all(0 < len(each.pruned) < 12 for each in pruned)
 
 
 @pytest.mark.parametrize("spoiled", [("starts at 50", "starts at 90"), ("x from 0 to 100", "x from 0 to 99")])
