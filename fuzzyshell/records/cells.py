@@ -196,10 +196,12 @@ def complaint(variable: Input, cell: object) -> str:
         return complaint(variable, cell.cell)
     if isinstance(cell, Misplaced):
         return cell.message
-    reader = CellReader(variable)
-    # A cell that can be read alone was refused for the decimal mark of those around it.
+    plain = CellReader(variable)
+    doubtful = CellReader(variable, "perhaps year first") if variable.is_date else plain
+    # A cell that can be read alone was refused for the decimal mark, or the dates, of those around it.
     alone: Mark = "?" if isinstance(cell, str) and is_two_faced(cell) else ""
-    for mark in (alone, ".", ","):
+    readings: list[tuple[CellReader, Mark]] = [(plain, alone), (plain, "."), (plain, ","), (doubtful, "")]
+    for reader, mark in readings:
         try:
             reader.parse(cell, mark)
         except Unreadable as reason:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from fuzzyshell.model import Input
 from fuzzyshell.records.cells import UNREADABLE, CellReader, Misplaced, not_a_record
 from fuzzyshell.records.date_columns import distinct_texts, order_in, read_dates
-from fuzzyshell.records.dates import DateOrder
+from fuzzyshell.records.dates import DateOrder, has_short_year
 from fuzzyshell.records.floats import is_narrow, widened
 from fuzzyshell.records.forks import may_lack_threads
 from fuzzyshell.records.keys import RecordError, find_columns
@@ -132,9 +132,10 @@ def encode(
 
 
 def _dates(variable: Input, column: Column, order: Callable[[], DateOrder] | None) -> Floats:
-    """The order of day and month is looked for only if some cell cannot be read without it."""
+    """The column's order is looked for only if some cell cannot be read without it, or has a short year."""
     days = read_dates(CellReader(variable), column)
-    if np.isinf(days).any() and (found := order() if order else order_in(distinct_texts(column))):
+    is_in_doubt = np.isinf(days).any() or any(map(has_short_year, distinct_texts(column)))
+    if is_in_doubt and (found := order() if order else order_in(distinct_texts(column))):
         return read_dates(CellReader(variable, found), column)
     return days
 

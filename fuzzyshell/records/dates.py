@@ -14,7 +14,7 @@ from fuzzyshell.records.messages import NOT_A_DATE
 from fuzzyshell.records.numerals import Unreadable
 
 # How a column writes dates such as 01/02/2024. With "" that is not known.
-DateOrder = Literal["day first", "month first", ""]
+DateOrder = Literal["day first", "month first", "perhaps year first", ""]
 
 # A spreadsheet counts days from 30 December 1899. Its numbers for 1970 to 2099 are taken for dates. Smaller
 # ones could as well be years, or the days since 1960 or 1970 that other programs count.
@@ -51,6 +51,10 @@ def read_date(text: str, order: DateOrder = "") -> float:
     if re.fullmatch(r"\d+(?:[.,]\d+)?", text):
         return date_of_number(float(text.replace(",", ".")))
     if found := re.fullmatch(_YEAR_LAST, text):
+        if order == "perhaps year first":
+            raise Unreadable(
+                "is in a column whose dates seem to start with the year. Write the years in full."
+            )
         return _in_order(int(found[1]), int(found[3]), _full_year(found[4]), order)
     for pattern in _WITH_NAME:
         if (found := re.fullmatch(pattern, text)) and found["month"] in _MONTH_NUMBERS:
@@ -70,11 +74,25 @@ def date_of_number(number: float) -> float:
 
 def order_of(texts: Iterable[str]) -> DateOrder:
     """The order that a column's dates show, as 31/03/2024 does. "" if none shows any, or if they disagree."""
-    matches = (re.fullmatch(_YEAR_LAST, _bare(text)) for text in texts)
-    pairs = [(int(found[1]), int(found[3])) for found in matches if found]
+    matches = [found for text in texts if (found := re.fullmatch(_YEAR_LAST, _bare(text)))]
+    pairs = [(int(found[1]), int(found[3])) for found in matches]
+    if _seem_year_first(pairs, {int(found[4]) for found in matches}):
+        return "perhaps year first"
     is_day_first = any(31 >= first > 12 >= second > 0 for first, second in pairs)
     is_month_first = any(31 >= second > 12 >= first > 0 for first, second in pairs)
     return "" if is_day_first == is_month_first else "day first" if is_day_first else "month first"
+
+
+def has_short_year(text: str) -> bool:
+    """Whether it starts like 24/03/15, in which either end could be the year."""
+    return bool(re.match(r"\W*\d\d\W+\d\d?\W+\d\d?(?!\d)", text))
+
+
+def _seem_year_first(pairs: list[tuple[int, int]], lasts: set[int]) -> bool:
+    """Whether all could be written like 24/03/15, and the last number varies as days do and years seldom."""
+    could_be = all(first <= _LAST_OF_2000S and 0 < second <= 12 for first, second in pairs)
+    varies = len(lasts) > max(2, len({first for first, _ in pairs}))
+    return could_be and varies and 0 < min(lasts) <= max(lasts) <= 31
 
 
 def _bare(text: str) -> str:
