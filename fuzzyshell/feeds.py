@@ -23,6 +23,7 @@ from fuzzyshell.graph.nodes import (
     TRUE,
     ZERO,
     Node,
+    any_of,
     apply,
     column,
     constant,
@@ -40,7 +41,7 @@ from fuzzyshell.meaning import Scope, Value
 from fuzzyshell.model import Input, IsMissing, Model, Name, Span, find
 from fuzzyshell.prose import listing, quoted
 from fuzzyshell.records import Encoded, RecordError, RecordReader
-from fuzzyshell.records.cells import UNLISTED, UNREADABLE, CellReader
+from fuzzyshell.records.cells import BLANKS, UNLISTED, UNREADABLE, CellReader, fold
 from fuzzyshell.records.fed import FedFinder, Origin, fed_cell
 from fuzzyshell.records.keys import is_slip, plain_key, spellings
 from fuzzyshell.records.types import Record
@@ -287,7 +288,8 @@ class FedInputs:
         return [found[:size], found[size : 2 * size], found[2 * size :]]
 
     def _note(self, reads: Sequence[int]) -> str:
-        names = dict.fromkeys(self.sources[at].name for at in reads)
+        spelled = [self.sources[at].name for at in reads]
+        names = dict.fromkeys(next(x for x in spelled if plain_key(x) == plain_key(name)) for name in spelled)
         return f"The feed makes it from {listing(names, 'and')}." if names else "The feed sets it."
 
     def _origin(self, kind: str, text: str = "", sources: Iterable[int] = ()) -> Node:
@@ -316,11 +318,12 @@ class FedInputs:
         cases: list[tuple[Node, _Made]] = []
         tested: list[int] = []
         reads: list[int] = []
+        is_code = self._blank_codes(lines)
         for line in lines:
             holds, undecided = TRUE, FALSE
             if line.condition:
-                (holds, undecided, wrong), own, _ = self._evaluated(line.condition, line, is_condition=True)
-                cases.append((wrong, _Made(constant(UNREADABLE), self._origin("undefined", name, own))))
+                (holds, undecided, wrong), own, _ = self._evaluated(line.condition, line, is_code)
+                cases.append((wrong, self._failure(name, line.condition, line)))
                 tested += own
             if not (line.condition and any(each.missing for each in find(IsMissing, line.condition.part))):
                 holds &= ~in_doubt
@@ -334,6 +337,16 @@ class FedInputs:
             result = _chosen(applies, made, result)
         return result, tuple(dict.fromkeys([*tested, *reads]))
 
+    def _blank_codes(self, lines: list[FeedLine]) -> dict[str, Node]:
+        """By column, whether the cell is a word like `none` that one of the lines takes as a code."""
+        found: dict[str, Node] = {}
+        for line in lines:
+            for variable in line.condition.columns if line.condition else ():
+                for at in (at for at, word in enumerate(variable.categories) if fold(word) in BLANKS):
+                    key, (made, _) = plain_key(variable.name), self._named(variable, line)
+                    found[key] = found.get(key, FALSE) | equal(made.value, at)
+        return found
+
     def _concluded(self, variable: Input, line: FeedLine) -> tuple[_Made, tuple[int, ...]]:
         missing, reader = _Made(NAN, self._origin("missing")), CellReader(variable)
         if line.copied:  # so that the column is read just as the input would read its own
@@ -342,29 +355,42 @@ class FedInputs:
             return _Made(constant(reader.read(line.word)), self._origin("word", line.word)), ()
         if line.formula is None:
             return missing, ()
-        (number, skipped, wrong), reads, slack = self._evaluated(line.formula, line, is_condition=False)
+        (number, skipped, wrong), reads, slack = self._evaluated(line.formula, line, {})
         wrong |= ~is_finite(number) & ~skipped
         is_date = line.formula.is_date
         number = number if is_date else _as_on_paper(number, slack)
         made = _Made(_as_read(reader, number, is_date), self._origin("date" if is_date else "number"), number)
-        failure = _Made(constant(UNREADABLE), self._origin("undefined", line.name, reads))
+        failure = self._failure(line.name, line.formula, line)
         return _chosen(wrong, failure, _chosen(skipped, missing, made)), reads
 
+    def _failure(self, name: str, formula: ColumnFormula, line: FeedLine) -> _Made:
+        """A column that is only tested for being missing can hold anything, so it is not to blame."""
+        valued = [each for each in formula.columns if each.name in formula.valued]
+        sources = [at for each in valued for at in self._named(each, line)[1]]
+        return _Made(constant(UNREADABLE), self._origin("undefined", name, sources))
+
     def _evaluated(
-        self, formula: ColumnFormula, line: FeedLine, is_condition: bool
+        self, formula: ColumnFormula, line: FeedLine, is_code: dict[str, Node]
     ) -> tuple[Value, tuple[int, ...], Node]:
-        """Its value, which is undefined if a cell cannot be read; its sources; and its rounding error."""
+        """Its value, which is undefined if a cell cannot be read; its sources; and its rounding error.
+
+        A cell that `is_code` to another line fails the tests of this one, but is not missing.
+        """
+        is_condition = formula is line.condition
         scope, unreadable, reads = Scope(Model(formula.columns, (), ()), {}), FALSE, list[int]()
         for variable in formula.columns:
             made, own = self._named(variable, line)
             missing, number = apply("is_missing", made.value), where(is_finite(made.value), made.value, 0)
             scope.rounding.given(number)
-            scope.values[variable.name], scope.missing[variable.name] = Value(number, missing), missing
+            scope.values[variable.name] = Value(number, missing)
+            scope.missing[variable.name] = missing & ~is_code.get(plain_key(variable.name), FALSE)
             if variable.name in formula.valued:
                 unreadable |= ~is_finite(made.value) & ~missing
             reads += own
         part: Any = formula.part
         value = scope.verdict(part) if is_condition else scope.formula(part)
+        if is_code:
+            value = value._replace(skipped=value.skipped & any_of(scope.missing.values()))
         slack = ZERO if is_condition else scope.rounding.slack(value.number)
         return value._replace(undefined=value.undefined | unreadable), tuple(reads), slack
 

@@ -186,3 +186,39 @@ def test_the_draft_sees_through_short_headers():
     rules = loads("input derogatory_reports\ninput loan_to_value\ninput age\noutput y\nalways y += age\n")
     with pytest.raises(RecordError, match=r"(?s)reports = DEROG .*value = LTV .*age = \.\.\."):
         rules.infer_many({"LTV": [80], "DEROG": [0], "BAD": [1]})
+
+
+HOMES = "input home one of own, other, homeless, unknown\noutput y\nalways y += 0\n" + "".join(
+    f"if home is {word} then y += {at}\n"
+    for at, word in enumerate(["own", "other", "homeless", "unknown"], 1)
+)
+HOME_LINES = [
+    "if CODE is missing then home is unknown",
+    "if CODE is OWN then home is own",
+    "if CODE is one of NONE, NA then home is homeless",
+]
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (1, 2, 0), (2, 1, 0)])
+def test_a_code_that_looks_missing_reaches_its_line(order, database):
+    feed = Feed("\n".join([*(HOME_LINES[at] for at in order), "always home is other"]))
+    rules, records = loads(HOMES), [{"CODE": code} for code in ("OWN", "RENT", "NONE", "NA", None, "n/a")]
+    names, rows = scored(database, rules, pa.Table.from_pylist(records), feed=feed)
+    assert_scores([row[names.index("y")] for row in rows], [1, 2, 3, 3, 4, 4])
+    assert_scores(rules.infer_many(records, feed=feed)["y"].value, [1, 2, 3, 3, 4, 4])
+    assert_scores([rules.infer(each, feed)["y"].value for each in records], [1, 2, 3, 3, 4, 4])
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        (
+            "if CODE is missing then x = 1\nif CODE is A then x = 2",
+            "No line of the feed gives x when CODE is 'Q'",
+        ),
+        ("if CODE is known and PAY > 1 then x = 1", "PAY is 'abc'"),
+    ],
+)
+def test_a_column_that_is_tested_for_being_missing_need_not_be_a_number(lines, message):
+    with pytest.raises(RecordError, match=message):
+        loads("input x\noutput y\nalways y = x").infer({"CODE": "Q", "PAY": "abc"}, Feed(lines))

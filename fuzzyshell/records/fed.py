@@ -36,7 +36,7 @@ def fed_cell(
         return (date(1970, 1, 1) + timedelta(number)).isoformat()
     if origin.kind not in ("undefined", "uncovered"):
         return {"word": origin.text, "number": number, "missing": None}[origin.kind]
-    for at in origin.sources:
+    for at in origin.sources if origin.kind == "undefined" else ():
         if math.isinf(values[at]):
             return Misplaced(complaint(sources[at], cell(at)))
     facts = {
