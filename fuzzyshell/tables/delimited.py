@@ -29,7 +29,7 @@ from fuzzyshell.tables.headers import (
     with_names,
 )
 from fuzzyshell.tables.sources import HEAD_BYTES, LONGEST_LINE, Source
-from fuzzyshell.tables.spaced import with_tabs
+from fuzzyshell.tables.spaced import with_row_names, with_tabs
 from fuzzyshell.tables.table import Block, Table, distinct
 
 if TYPE_CHECKING:
@@ -260,7 +260,8 @@ def _spaced_layout(sample: str, best: Layout, inputs: Sequence[Input], names: Se
         len(best.headers) > 1 and best.merit[2] > LEAST_REGULAR and is_wordy(best.headers)
     ):
         return None
-    spaced = _layout(with_tabs(sample.encode()).decode(), "\t", inputs, names)
+    text = with_tabs(sample.encode()).decode()
+    spaced = _layout(text if names else with_row_names(text), "\t", inputs, names)
     is_table = len(spaced.headers) > 1 and spaced.merit[2] > LEAST_REGULAR and numeric_columns(spaced.body)
     return spaced if is_table and spaced.merit[:3] > best.merit[:3] else None
 

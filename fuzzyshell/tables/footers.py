@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Sequence
+from typing import Literal
 
 from fuzzyshell.prose import plural
 from fuzzyshell.records.cells import BLANKS, fold
@@ -10,9 +11,13 @@ from fuzzyshell.tables.headers import is_number, numeric_columns
 
 MOST_NOTES = 40  # rows. More are no footer, but a fault in the file.
 LAST_ROWS = 200  # that are looked at. Those above the notes show what the columns hold.
+NEARLY = 0.99  # of a sum, which may have been rounded
+
+_Kind = Literal["record", "total", "summary", "note"]
 
 _TOTAL = re.compile(r"(grand |sub[- ]?)?totals?|sum")
 _SUMMARY = re.compile(rf"({_TOTAL.pattern}|average|mean|median|count)\b")
+_TOTAL_OF = re.compile(rf"({_TOTAL.pattern})\b")
 _NOTE = re.compile(r"(foot)?notes? ?\d* ?:|sources? ?:|[*†©#]+ ?\w|\(\d+ rows?\b")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 
@@ -30,7 +35,8 @@ def count_notes(rows: Sequence[Sequence[str]], ragged: Container[int] = ()) -> i
         ):
             continue
         numeric = numeric_columns(sound)
-        if all(_is_note(rows[at], at in ragged, sound, numeric) for at in range(first, len(rows))):
+        kinds = [_kind(rows[at], at in ragged, sound, numeric) for at in range(first, len(rows))]
+        if "record" not in kinds and ("summary" not in kinds or "total" in kinds):
             return count
     return 0
 
@@ -45,20 +51,41 @@ def _may_be_note(row: Sequence[str]) -> bool:
     return len(row) > 1 and any(_WORD.search(cell[:LONGEST_QUOTE]) for cell in row)
 
 
-def _is_note(row: Sequence[str], is_ragged: bool, body: Sequence[Sequence[str]], numeric: set[int]) -> bool:
+def _kind(row: Sequence[str], is_ragged: bool, body: Sequence[Sequence[str]], numeric: set[int]) -> _Kind:
+    """A "summary" may be a record too, since "Average" can be a category. Beside a total, it is not."""
     filled = [(at, text) for at, cell in enumerate(row) if (text := fold(cell)) not in BLANKS]
     if not filled or not _may_be_note(row):
-        return False
+        return "record"
     at, first = filled[0]
     above = [fold(each[at]) for each in body]
     if first in above or is_number(first):
-        return False
+        return "record"
     words = len(_WORD.findall(" ".join(text for _, text in filled)))
     is_alone = is_ragged or len(filled) == 1
-    if _TOTAL.fullmatch(first.rstrip(": ")) or (is_alone and _NOTE.match(first)):
-        return True
+    if _TOTAL.fullmatch(first.rstrip(": ")) or (_TOTAL_OF.match(first) and _holds_sums(row, body, numeric)):
+        return "total"
+    if is_alone and _NOTE.match(first):
+        return "note"
     if at in numeric:
         has_number = any(is_number(text) for _, text in filled)
-        is_prose = words > 1 and (is_ragged or not has_number) and _WORD.search(first)
-        return bool(_SUMMARY.match(first) or _NOTE.match(first) or is_prose)
-    return len(filled) == 1 and words > 1 + max(len(_WORD.findall(cell)) for cell in above)
+        has_category = not is_ragged and any(fold(each[i]) == text for i, text in filled for each in body)
+        is_prose = words > 1 and (is_ragged or not has_number) and _WORD.search(first) and not has_category
+        return "note" if _SUMMARY.match(first) or _NOTE.match(first) or is_prose else "record"
+    if len(filled) == 1 and words > 1 + max(len(_WORD.findall(cell)) for cell in above):
+        return "note"
+    return "summary" if _SUMMARY.match(first) else "record"
+
+
+def _holds_sums(row: Sequence[str], body: Sequence[Sequence[str]], numeric: set[int]) -> bool:
+    """Whether each of its numbers is as large as all those above it together, unlike those of "Total SA"."""
+    columns = [at for at in numeric if is_number(row[at])]
+    sums = [sum(_plain(each[at]) for each in body) for at in columns]
+    return any(sums) and all(_plain(row[at]) >= NEARLY * x for at, x in zip(columns, sums, strict=True))
+
+
+def _plain(cell: str) -> float:
+    """The cell's number, or 0 if it has none."""
+    try:
+        return float(re.sub(r"[^\d.eE-]", "", cell[:LONGEST_QUOTE]))
+    except ValueError:
+        return 0

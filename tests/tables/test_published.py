@@ -28,6 +28,8 @@ def assert_read(file):
         ("# debt income\n" + lines("{:.18e} {:.18e}"), ()),
         ('"debt" "income"\r\n' + lines("  {}\t  {} \r"), ()),
         (lines("   {:.7e}   {:.7e}"), "debt,income"),
+        ('"debt" "income"\n' + "".join(f'"r{at}" {a} {b}\n' for at, (a, b) in enumerate(ROWS)), ()),
+        ("debt income\n" + "".join(f"{at + 1} {a} {b}\n" for at, (a, b) in enumerate(ROWS)), ()),
         (lines("{},{}"), "debt, income"),
         ("A,B\n" + lines("{},{}"), ["debt", "income"]),
         ("income,debt\n" + lines("{1},{0}"), "debt,income"),
@@ -61,6 +63,26 @@ def test_notes_and_totals_are_left_out_and_counted(footer, tmp_path):
     assert_read(DataFile(path, on_note=notes.append))
     assert len(notes) == 1 and f"Left out {count} row" in notes[0]
     assert sum(Data(path).left_out.values()) == count
+
+
+@pytest.mark.parametrize(
+    ("end", "records"),
+    [
+        ("Total,1.78,240.5\nAverage,0.356,48.1\n", 0),
+        ("Mean,0.356,48.1\nTotal,1.78,240.5\nSource: our books\n", 0),
+        ("Total (5 firms),1.78,240.5\n", 0),
+        ("Total SA,0.3,900\n", 1),
+        ("Average,0.3,40\n", 1),
+    ],
+)
+def test_totals_under_a_column_of_names(end, records, tmp_path):
+    (path := tmp_path / "data.csv").write_text("firm,debt,income\n" + lines("F{1},{0},{1}") + end)
+    assert Data(path).size == len(ROWS) + records
+
+
+def test_a_last_record_with_words_for_its_number_is_no_note(tmp_path):
+    (path := tmp_path / "data.csv").write_text("debt,status\n" + lines("{},Paid") + "not known,Paid\n")
+    assert Data(path).size == len(ROWS) + 1
 
 
 @pytest.mark.parametrize("last", ["0.4", "high,30", "0.4,30,7"])
