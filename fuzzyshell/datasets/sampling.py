@@ -127,6 +127,13 @@ def given_test(data: Data, cases: Cases, unused: dict[str, int]) -> Array | None
     return is_test
 
 
+def unmeasured_test(data: Data, cases: Cases) -> Array | None:
+    """True for the user's test rows that are not among the usable ones. None if the user gave no test."""
+    if data.is_test is None:
+        return None
+    return data.is_test & (np.bincount(cases.rows, minlength=data.size) == 0)
+
+
 def for_fitting(data: Data, cases: Cases, unused: dict[str, int]) -> tuple[Cases, dict[str, int]]:
     """The rows without those that would train on a group of the user's test, and the new counts."""
     if (is_test := given_test(data, cases, unused)) is None:

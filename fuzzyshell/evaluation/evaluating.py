@@ -13,7 +13,7 @@ from fuzzyshell.datasets.cases import Cases, outcome_range, read_cases
 from fuzzyshell.datasets.classes import target_for
 from fuzzyshell.datasets.data import Data
 from fuzzyshell.datasets.identifiers import repeated_identifier
-from fuzzyshell.datasets.sampling import given_test, read_sample
+from fuzzyshell.datasets.sampling import given_test, read_sample, unmeasured_test
 from fuzzyshell.datasets.sketches import Status
 from fuzzyshell.decisions.notebook import figures_html
 from fuzzyshell.engine.margins import band_edge
@@ -309,7 +309,9 @@ def evaluate(
         loans = read_loans(portfolio, wanted, group, weight, goal.gain, goal.loss)
         evaluation.strategy = strategy_for(portfolio, loans, cutoff, goal)
     if evaluation.strategy and evaluation.test:
-        evaluation.test.strategy = evaluation.strategy.tried_on(evaluation.test.positions)
+        evaluation.test.strategy = evaluation.strategy.tried_on(
+            evaluation.test.positions, unmeasured_test(data, cases)
+        )
     return evaluation
 
 

@@ -113,6 +113,7 @@ class Strategy:
         self.output, self.band, self.loans, self._values = output, band, loans, values
         self._marked: dict[Mark, Threshold] = {}
         self.other_outputs: list[str] = []  # that have policies, which the table cannot count
+        self.untested = 0  # applicants without an outcome, whom a random test could not include
         is_counted = loans.weights > 0
         self._candidates = np.flatnonzero(is_counted & ~np.isnan(values))
         self.rows, self.known = int(is_counted.sum()), int((is_counted & loans.is_known).sum())
@@ -190,11 +191,17 @@ class Strategy:
             return ~np.isnan(self._values)
         return cutoffs.passes(self.output, self._values, choice.cutoff)
 
-    def tried_on(self, positions: Array) -> Strategy:
-        """The same marked cut-offs on some of the rows, such as those of a test."""
-        loans = self.loans.among(np.bincount(positions, minlength=len(self._values)) > 0)
+    def tried_on(self, positions: Array, is_set_apart: Array | None = None) -> Strategy:
+        """The same marked cut-offs on the rows of a test.
+
+        `is_set_apart` marks more of its applicants: those that the user chose, but that cannot be measured.
+        """
+        is_test = np.bincount(positions, minlength=len(self._values)) > 0
+        loans = self.loans.among(is_test if is_set_apart is None else is_test | is_set_apart)
         tried = Strategy(self.output, self.band, self._values, loans, self._error)
         tried._marked, tried.other_outputs = dict(self._marked), self.other_outputs
+        if is_set_apart is None and self.loans.bad:
+            tried.untested = self.rows - self.known
         return tried
 
     @cached_property
@@ -249,11 +256,21 @@ class Strategy:
                 "approval rate, but not in the bad rate or the profit. Applicants who were declined "
                 "may be worse than others with their score."
             )
+        notes += self.test_notes
         if self.wanted and self.loans.bad and self.wanted.known < FEW_ROWS:
             notes.append(f"The wanted cut-off rests on only {plural(self.wanted.known, 'known outcome')}.")
         if self.loans.profits is not None and not self.marked("most profit"):
             notes.append("No cut-off makes a profit.")
         return notes
+
+    @property
+    def test_notes(self) -> list[str]:
+        """Those warnings that only the rows of a test have."""
+        note = (
+            f"These approval rates leave out {plural(self.untested, 'row')} without an outcome, "
+            "since only rows with one were measured."
+        )
+        return [note] if self.untested else []
 
     def advice(self, choice: Choice) -> str:
         """How to put a cut-off into the rule file."""

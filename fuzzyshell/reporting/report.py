@@ -20,7 +20,7 @@ from fuzzyshell.datasets.sampling import read_sample
 from fuzzyshell.datasets.targets import Target
 from fuzzyshell.errors import UsageError
 from fuzzyshell.evaluation.cutoffs import approval, read_cutoff
-from fuzzyshell.evaluation.evaluating import evaluate_cases
+from fuzzyshell.evaluation.evaluating import Evaluation, evaluate_cases
 from fuzzyshell.evaluation.groups import approval_rates
 from fuzzyshell.evaluation.importance import importances
 from fuzzyshell.evaluation.loans import Amount, Loans, read_loans
@@ -235,8 +235,8 @@ def _add_cutoffs(
         found.approval = approval(portfolio, cutoff)
     elif cutoff is not None:
         read_cutoff(output, cutoff)  # a wrong one is an error even where nothing uses it
-    if found.strategy and found.learned and found.evaluation:  # as in Performance, only the test rows
-        found.strategy = found.strategy.tried_on(found.evaluation.positions)
+    if found.strategy and found.learned and (test := found.learned.after.get("test")):  # as in Performance
+        found.strategy = found.strategy.tried_on(test.positions, portfolio.data.is_test)
 
 
 def _add_evaluation(
@@ -252,6 +252,7 @@ def _add_evaluation(
     cases, unused = read_cases(found.rules, data, target, found.output, group, weight)
     if found.learned:
         found.evaluation = list(found.learned.after.values())[-1]
+        _require_same_rows(found.learned, found.evaluation, data, cases)
         is_test = np.isin(data.positions[cases.rows], found.learned.test_rows)
         return cases[is_test] if is_test.any() else cases
     value = math.nan if cutoff is None else read_cutoff(found.output, cutoff).value
@@ -259,6 +260,18 @@ def _add_evaluation(
         found.rules, found.output, data, cases, unused, value if math.isfinite(value) else None
     )
     return cases
+
+
+def _require_same_rows(learned: Learned, measured: Evaluation, data: Data, cases: Cases) -> None:
+    """The tuning knows its rows by their positions, which in another sample are other applicants."""
+    is_usable = np.isin(measured.positions, cases.rows).all()
+    if not is_usable or (
+        len(learned.test_rows) and not np.isin(data.positions[measured.positions], learned.test_rows).all()
+    ):
+        raise UsageError(
+            "These are not the rows that the rules were tuned on. Give the same data, `where` and `test` as "
+            "to `learn`. For other rows, give `learned.rulebase`."
+        )
 
 
 def _add_importance_and_usage(found: Report, portfolio: Portfolio, cases: Cases | None) -> None:

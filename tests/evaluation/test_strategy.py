@@ -223,3 +223,37 @@ def test_a_goal_that_the_output_or_the_target_cannot_have():
         fuzzyshell.evaluate(rules_of(), table_of(), "amount", bad_rate=0.5)
     with pytest.raises(DataError, match="The lowest is 50.00%"):
         fuzzyshell.evaluate(rules_of(), {"x": [1, 1], "flag": [0, 0], "t": [0, 1]}, "t", bad_rate=0.1)
+
+
+def test_test_rows_without_an_outcome_are_still_applicants():
+    rules, data = rules_of(), table_of() | {"year": np.arange(400) % 2}
+    tried = fuzzyshell.evaluate(rules, data, "t", test_where="year = 1").test.strategy
+    alone = fuzzyshell.evaluate(rules, data, "t", where="year = 1").strategy
+    assert tried.known < tried.rows == alone.rows and not tried.test_notes
+    assert tried.marked("now")[2:6] == alone.marked("now")[2:6]
+
+
+def loans_and_rules():
+    random = np.random.default_rng(0)
+    x = random.normal(size=600)
+    bad = np.where(x > 1, np.nan, random.random(600) < 1 / (1 + np.exp(-2 * x)))
+    rules = fuzzyshell.loads(
+        "input x\n    high rises from -3 to 3\noutput y probability\n    higher is worse\n"
+        '    band "Yes" below 0.5\n    band "No" otherwise\n    starts at -1\nif x is high then y += 2\n'
+    )
+    return rules, {"x": x, "bad": bad, "year": np.arange(600) % 3}
+
+
+def test_a_random_test_says_that_it_lacks_the_rows_without_an_outcome():
+    rules, data = loans_and_rules()
+    tried = fuzzyshell.evaluate(fuzzyshell.learn(rules, data, "bad").rulebase, data, "bad").test.strategy
+    assert f"leave out {np.isnan(data['bad']).sum()} rows without an outcome" in tried.notes[0]
+
+
+def test_the_report_of_a_tuning_counts_its_own_test_rows():
+    rules, data = loans_and_rules()
+    options = {"where": "year > 0", "test_where": "year = 2"}
+    learned = fuzzyshell.learn(rules, data, "bad", **options)
+    assert fuzzyshell.report(learned, data, "bad", **options).strategy.rows == 200
+    with pytest.raises(UsageError, match="not the rows that the rules were tuned on"):
+        fuzzyshell.report(learned, data, "bad")

@@ -18,7 +18,7 @@ def print_strategy(strategy: Strategy, test: Strategy | None = None, is_fitted: 
     _print(strategy_listing(strategy), strategy.notes)
     if test and (marked := [each for each in test.table if each.marks]):
         out.print("", f"The marked cut-offs, on the {plural(test.rows, 'test row')}", style="bold", sep="\n")
-        _print(strategy_listing(test, marked), [])
+        _print(strategy_listing(test, marked), test.test_notes)
     if best := strategy.wanted or strategy.marked("most profit"):
         out.print("", verdict(strategy, best), style="bold", sep="\n")
         if test:  # the rate on rows that a fit has used is too good
