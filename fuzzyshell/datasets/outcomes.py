@@ -13,7 +13,7 @@ from fuzzyshell.datasets.data import Data, DataError
 from fuzzyshell.errors import did_you_mean, nearest
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import YES_NO, Input
-from fuzzyshell.prose import listing
+from fuzzyshell.prose import listing, plural
 from fuzzyshell.records.cells import fold
 from fuzzyshell.records.keys import LEAST_LIKENESS
 
@@ -56,6 +56,12 @@ def count_values(data: Data, name: str, text: str) -> CountedValues:
     notes = [_on_absent(name, each, counts, is_fatal=not is_yes.any() and each in yes) for each in absent]
     if len(listed) > 1 or len(counts["0"]) > 1:
         notes.insert(0, _how_counted(name, counts))
+    blanks = Counter(cell for cell in cells[np.isnan(codes)] if isinstance(cell, str))
+    if count := sum(count for cell, count in blanks.items() if fold(cell) == NONE):
+        notes.append(
+            f"{name} is 'none' in {plural(count, 'row')}, which is taken for a missing value. "
+            f"To count it as 0, give a feed with a line like 'if {name} is none then {name} is good'."
+        )
     return CountedValues(values, tuple(yes), is_neither, notes)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Sequence
 from copy import copy
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,14 @@ import numpy as np
 from fuzzyshell.datasets.cases import Cases, account
 from fuzzyshell.datasets.data import Data, DataError
 from fuzzyshell.datasets.hashing import DISTINCT_WITHOUT_OTHERS, RowHashes, count_distinct
+from fuzzyshell.datasets.months import first_days, known_cells
 from fuzzyshell.errors import UsageError, did_you_mean
 from fuzzyshell.feeds import Feed, FeedLike
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.language.feeds import FeedLine, parse_condition
 from fuzzyshell.model import Input, Span
 from fuzzyshell.prose import listed
-from fuzzyshell.records import complaint
+from fuzzyshell.records import Encoded, complaint
 from fuzzyshell.records.keys import plain_key
 from fuzzyshell.records.types import DataLike
 
@@ -69,7 +71,7 @@ def _tested(data: Data, text: str, option: str) -> tuple[Data, Array, list[Any]]
         FeedLine(_VERDICT.name, nowhere, 0, condition, word="1"),
         FeedLine(_VERDICT.name, nowhere, 0, word="0"),
     ]
-    encoded = Feed(text, option, lines).to([_VERDICT]).encode(data.read_all)
+    encoded = Feed(text, option, lines).to([_VERDICT]).encode(partial(_with_periods_as_days, data))
     (verdicts,) = encoded.columns
     for row in np.flatnonzero(np.isinf(verdicts)).tolist():
         raise DataError(f"{option} fails in {data.place(row)}: {complaint(_VERDICT, encoded.cell(0, row))}")
@@ -78,6 +80,16 @@ def _tested(data: Data, text: str, option: str) -> tuple[Data, Array, list[Any]]
     data = data.keeping(is_decided, f"a missing value that {option} needs")
     data.notes = [*data.notes, *notes]
     return data, verdicts[is_decided] == 1, [data.header(each.name) for each in condition.columns]
+
+
+def _with_periods_as_days(data: Data, columns: Sequence[Input]) -> Encoded:
+    """The columns of a condition. Beside a date, a month such as Dec-2018 stands for its first day."""
+    encoded = data.read_all(columns)
+    for at, (column, days) in enumerate(zip(columns, encoded.columns, strict=True)):
+        is_unread = column.is_date and np.isinf(days).any()
+        if is_unread and (found := first_days(known_cells(data, column.name, days))):
+            encoded.columns[at] = found[0]
+    return encoded
 
 
 def _on_absent_words(data: Data, column: Input, option: str) -> list[str]:

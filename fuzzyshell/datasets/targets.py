@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -58,6 +59,8 @@ def read_target(data: Data, target: TargetLike) -> Target:
         and all(isinstance(t, str) for t in target)
     ):
         target = ",".join(target)
+    if isinstance(target, str):
+        _refuse_condition(target, data)
     if not isinstance(target, str):
         found = Target("the target", _numbers(*data.beside(target, "target")))
     elif "=" in target and target not in data.headers:
@@ -77,6 +80,18 @@ def read_target(data: Data, target: TargetLike) -> Target:
             f"of {formatting.exact(LARGEST)}. Correct it, or use a larger unit."
         )
     return found
+
+
+def _refuse_condition(target: str, data: Data) -> None:
+    """`dpd>=90` is no target, unless a header starts that way."""
+    found = re.match(r"([^=<>!]+)(?:[<>]=?|!=)[^=,]*", target)
+    headers = {str(each).strip().casefold() for each in data.headers}
+    is_header = found and any(each.startswith(found[0].strip().casefold()) for each in headers)
+    if found and not is_header and found[1].strip().casefold() in headers:
+        raise DataError(
+            "--target takes a column or its values, not a condition. Save a line like "
+            f"'bad = degree({found[0].strip()})' in a file, and give --feed FILE --target bad."
+        )
 
 
 def _parted(target: str, data: Data) -> tuple[str, str]:

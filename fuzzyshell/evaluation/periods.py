@@ -3,40 +3,26 @@
 from __future__ import annotations
 
 import re
-from contextlib import suppress
-from datetime import date
 from typing import NamedTuple
 
 import numpy as np
 
 from fuzzyshell.datasets.data import Data, DataError
+from fuzzyshell.datasets.months import MONTHS, first_day, first_days, known_cells, labels_of
 from fuzzyshell.errors import UsageError
 from fuzzyshell.evaluation.segments import BLANK
-from fuzzyshell.graph.dates import day_number, iso_date
+from fuzzyshell.graph.dates import iso_date
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Input
 from fuzzyshell.prose import listing
 from fuzzyshell.records import complaint
 from fuzzyshell.records.cells import fold
-from fuzzyshell.records.dates import read_date
-from fuzzyshell.records.numerals import Unreadable
 
 LENGTHS = ("day", "week", "month", "quarter", "year")
-MONTHS = {"month": 1, "quarter": 3, "year": 12}
 MONDAY = 4  # the first one of 1970, in days
 USUAL_PERIODS = 24  # the most that a reader takes in; dates are gathered into longer periods to fit
 FEWEST_MONTHS = 3  # with fewer, dates are shown by week or by day
 MOST_PERIODS = 120
-
-_YEAR = r"(?P<year>(?:19|20)\d\d)"
-_SPELLINGS = {
-    "year": [_YEAR],
-    "quarter": [rf"{_YEAR}[-/ ]?q(?P<part>[1-4])", rf"q(?P<part>[1-4])[-/ ]?{_YEAR}"],
-    "month": [
-        rf"{_YEAR}(?:[-/m]|(?=\d\d$)|\.(?=\d\d$))(?P<part>0?[1-9]|1[0-2])",
-        rf"(?P<part>0?[1-9]|1[0-2])[-/.]{_YEAR}",
-    ],
-}
 
 
 class Calendar(NamedTuple):
@@ -56,17 +42,13 @@ def read_periods(data: Data, column: str, every: str | None = None) -> Calendar:
         raise DataError(f"No row has a value for {column}.")
     if not np.isinf(days).any():
         return _of_days(days, every or _fitting_length(days, "day"))
-    cells = [
-        None if is_blank else cell for cell, is_blank in zip(data.cells(column), np.isnan(days), strict=True)
-    ]
-    labels = {cell: str(cell).strip().removesuffix(".0") for cell in dict.fromkeys(cells) if cell is not None}
-    for length in MONTHS:
-        starts = {cell: _first_day(fold(label), length) for cell, label in labels.items()}
-        if None not in starts.values():
-            if every and LENGTHS.index(every) < LENGTHS.index(length):
-                raise UsageError(f"{column} holds {length}s, so it cannot be shown by {every}.")
-            days = np.array([starts.get(cell) for cell in cells], float)
-            return _of_days(days, every or _fitting_length(days, length))
+    cells = known_cells(data, column, days)
+    labels = labels_of(cells)
+    if found := first_days(cells):
+        days, length = found
+        if every and LENGTHS.index(every) < LENGTHS.index(length):
+            raise UsageError(f"{column} holds {length}s, so it cannot be shown by {every}.")
+        return _of_days(days, every or _fitting_length(days, length))
     if np.isfinite(days).any() or any(_is_calendar(fold(label)) for label in labels.values()):
         raise _unreadable(data, variable, cells, days, labels)
     if every:
@@ -74,22 +56,10 @@ def read_periods(data: Data, column: str, every: str | None = None) -> Calendar:
     return _of_labels(column, cells, labels)
 
 
-def _first_day(label: str, length: str) -> float | None:
-    """The day on which a period of that length starts, if the label spells one."""
-    for pattern in _SPELLINGS[length]:
-        if found := re.fullmatch(pattern, label):
-            part = int(found.groupdict().get("part", 1))
-            return day_number(date(int(found["year"]), 1 + (part - 1) * MONTHS[length], 1))
-    if length == "month" and re.fullmatch(r"[a-z]+[-/., ]*(\d\d|\d{4})|\d{4}[-/ ]?[a-z]+", label):
-        with suppress(Unreadable):
-            return read_date(f"{label} 1" if label[0].isdigit() else f"1 {label}")
-    return None
-
-
 def _is_calendar(label: str) -> bool:
     """Whether it is a period of the calendar, or is written as a date is."""
     is_like_date = re.match(r"\d+([-/.])\d+\1\d+", label)
-    return bool(is_like_date) or any(_first_day(label, length) is not None for length in MONTHS)
+    return bool(is_like_date) or any(first_day(label, length) is not None for length in MONTHS)
 
 
 def _unreadable(
@@ -97,7 +67,7 @@ def _unreadable(
 ) -> DataError:
     """The error for the first row that is not like the others."""
     lengths = {
-        cell: next((each for each in MONTHS if _first_day(fold(label), each) is not None), None)
+        cell: next((each for each in MONTHS if first_day(fold(label), each) is not None), None)
         for cell, label in labels.items()
     }
     usual = next(filter(None, lengths.values()), None)

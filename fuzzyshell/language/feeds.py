@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from lark import Token, Tree
@@ -18,6 +19,7 @@ from fuzzyshell.model import Name, Span
 
 MOST_LINES = 2000
 FORMS = "A feed has lines like 'income = YEARLY / 12' and 'if JOB is M then job is manager'."
+FROM_SQL = {"in": "purpose is one of car, boat", "between": "1000 <= amount <= 5000"}
 
 
 class FeedLine(NamedTuple):
@@ -85,7 +87,11 @@ def parse_condition(text: str, name: str) -> ColumnFormula:
 
 def _report_stuck(report: ErrorReport, tokens: list[Token], stuck: Stuck) -> None:
     pair = tokens[stuck.position - 1 : stuck.position + 1]
-    if [token.type for token in pair] == ["NAME", "NAME"] and pair[0].line == pair[1].line:
+    near = pairwise(tokens[stuck.position - 1 : stuck.position + 3])
+    # No name follows, as it does in the header `Income in USD`.
+    if habit := next((x for x, after in near if x.lower() in FROM_SQL and after.type != "NAME"), None):
+        report.error("syntax", f"Write it like '{FROM_SQL[habit.lower()]}'.", span_of(habit))
+    elif [token.type for token in pair] == ["NAME", "NAME"] and pair[0].line == pair[1].line:
         message = "Put a column's name with spaces in backticks, and a value with spaces in double quotes."
         report.error("syntax", message, span_of(*pair))
     elif pair[0] == "=" and pair[-1].type == "STRING":

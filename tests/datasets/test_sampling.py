@@ -8,6 +8,8 @@ import pytest
 
 import fuzzyshell
 from fuzzyshell import DataError, Feed, FuzzyshellError, evaluate, loads
+from fuzzyshell.datasets.sampling import read_sample
+from fuzzyshell.datasets.targets import read_target
 
 RULES = loads("""
 input debt from 0 to 100
@@ -156,3 +158,45 @@ def test_a_suggestion_names_rows_as_they_stand_in_the_table(loans):
 def test_an_empty_table_is_not_blamed_on_the_condition(loans):
     with pytest.raises(DataError, match="has no rows"):
         evaluate(RULES, loans.head(0), BAD, where="debt > 1")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["Dec-2018", "Jan-2019", None, "Feb-2019"],
+        [201812, 201901, None, 202003],
+        ["2018Q4", "2019Q1", "", "2019Q2"],
+    ],
+)
+def test_months_and_quarters_compare_with_a_date(cells):
+    data = read_sample({"issued": cells}, where="issued >= '2019-01-01'")
+    assert data.positions.tolist() == [1, 3]
+
+
+@pytest.mark.parametrize(
+    ("where", "hint"),
+    [
+        ("x in (1, 2)", "is one of"),
+        ("x not in (1, 2)", "is one of"),
+        ("x BETWEEN 1 and 2", "<="),
+        ("x in USD > 1", "backticks"),
+    ],
+)
+def test_a_condition_in_sql_is_shown_the_way(where, hint):
+    with pytest.raises(FuzzyshellError, match=hint):
+        read_sample({"x": [1, 2]}, where=where)
+
+
+def test_outcomes_of_none_that_are_left_out_are_named_with_the_way_to_count_them():
+    table = {"s": ["none", "late", "default", "None", None]}
+    assert "'none' in 2 rows" in read_target(read_sample(table), "s=default").notes[-1]
+    fed = read_target(read_sample(table, feed=Feed("if s is none then s is good")), "s=default")
+    np.testing.assert_array_equal(fed.values, [0, 0, 1, 0, np.nan])
+
+
+def test_a_condition_as_the_target_is_shown_the_way():
+    data = read_sample({"dpd": [0, 95], "dpd>30": [0, 1]})
+    assert read_target(data, "dpd>30=1").values.tolist() == [0, 1]
+    for target in ("dpd>=90", "dpd < 90", "dpd!=0"):
+        with pytest.raises(DataError, match="not a condition"):
+            read_target(data, target)
