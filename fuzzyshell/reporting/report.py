@@ -16,7 +16,7 @@ from fuzzyshell.datasets.cases import Cases, read_cases
 from fuzzyshell.datasets.classes import target_for
 from fuzzyshell.datasets.data import Data
 from fuzzyshell.datasets.identifiers import FEWEST_GROUPS
-from fuzzyshell.datasets.sampling import read_sample
+from fuzzyshell.datasets.sampling import read_sample, unmeasured_test
 from fuzzyshell.datasets.targets import Target
 from fuzzyshell.errors import UsageError
 from fuzzyshell.evaluation.cutoffs import approval, read_cutoff
@@ -189,6 +189,8 @@ def report(
             None if wanted is None else _add_evaluation(found, portfolio.data, wanted, group, weight, cutoff)
         )
         _add_cutoffs(found, portfolio, loans, cutoff, goal, needs_approval=by is not None)
+        if found.strategy and cases and (tested := found.evaluation and found.evaluation.test):
+            tested.strategy = found.strategy.tried_on(tested.positions, unmeasured_test(data, cases))
         measurer = Measurer(loans, found.approval and found.approval.passed, found.evaluation)
         if by is not None:
             found.by, found.groups = by, approval_rates(portfolio, by, measurer)

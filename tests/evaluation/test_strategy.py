@@ -257,3 +257,10 @@ def test_the_report_of_a_tuning_counts_its_own_test_rows():
     assert fuzzyshell.report(learned, data, "bad", **options).strategy.rows == 200
     with pytest.raises(UsageError, match="not the rows that the rules were tuned on"):
         fuzzyshell.report(learned, data, "bad")
+
+
+def test_the_report_tries_the_marked_cut_offs_on_the_test_rows():
+    rules, data = loans_and_rules()
+    page = fuzzyshell.report(rules, data, "bad", test_where="year = 2").html()
+    share = np.mean(data["x"][data["year"] == 2] < 0)
+    assert f"On the 200 test rows, the cut-off marked “now” takes {share:.1%} of the rows" in page
