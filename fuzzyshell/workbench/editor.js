@@ -113,6 +113,21 @@ const basesUndone = CM.invertedEffects.of(({ effects }) =>
   effects.filter((each) => each.is(setBase)).map(({ value: [from, to] }) => setBase.of([to, from])),
 );
 
+// Whether an undo or a redo would come to these stretches. It would put old pieces into a line that has been replaced.
+function historyReaches(start, edits) {
+  return [CM.undo, CM.redo].some((command) => {
+    let [state, stretches, isReached] = [start, edits, false];
+    const dispatch = ({ changes, state: next }) => {
+      isReached = stretches.some(([from, to]) => changes.touchesRange(from, to));
+      stretches = stretches.map(([from, to]) => [changes.mapPos(from), changes.mapPos(to)]);
+      state = next;
+    };
+    while (!isReached && command({ state, dispatch }));
+    return isReached;
+  });
+}
+const basics = new CM.Compartment(); // taking them out and putting them back empties the history
+
 export default {
   template: "<div></div>",
   props: { keywords: Object, words: Array },
@@ -127,7 +142,7 @@ export default {
         parent: this.$el,
         extensions: [
           completing(this.words),
-          CM.basicSetup,
+          basics.of(CM.basicSetup),
           CM.EditorView.lineWrapping,
           CM.EditorView.scrollMargins.of(() => ({ bottom: 50 })), // room for a message under the last line
           CM.placeholder("Type your rules here, or choose a start on the right."),
@@ -184,6 +199,9 @@ export default {
     },
     change(expected, edits, isStep, bases) {
       if (this.text() !== expected) return false;
+      if (bases && !isStep && historyReaches(this.view.state, edits)) {
+        for (const each of [[], CM.basicSetup]) this.view.dispatch({ effects: basics.reconfigure(each) });
+      }
       this.view.dispatch({
         changes: edits.map(([from, to, insert]) => ({ from, to, insert })),
         effects: bases ? setBase.of(bases) : [],

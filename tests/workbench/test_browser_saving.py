@@ -114,3 +114,16 @@ def test_a_typed_applicant_comes_back_and_can_be_kept(page, start):
     example = fuzzyshell.loads(text(page)).model.examples[-1]
     assert text(page).startswith(LOAN) and example.label == 'A "close" call'
     assert dict(example.given)["monthly_debt"] == 2345 and example.expectations[0].expected == "Refer"
+
+
+def test_no_undo_puts_old_pieces_into_a_line_that_changed_on_disk(page, start):
+    served = start(LOAN)
+    retype(page, FIRST, "Mine")
+    page.keyboard.press("Control+s")
+    until(lambda: "Mine" in served.rules.read_text())
+    served.rules.write_text(theirs := LOAN.replace(FIRST, "Theirs"))
+    holds(page, theirs)
+    retype(page, LAST, "Later")
+    for _ in range(3):
+        page.keyboard.press("Control+z")
+    assert text(page) == theirs
