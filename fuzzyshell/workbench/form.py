@@ -169,8 +169,10 @@ class ApplicantForm:
             if self._list.default_slot.children[at] is not field.element:
                 field.element.move(target_index=at)
         self._row.visible, self._undo.visible = bool(preview.rows), bool(self.session.earlier_entries)
-        if has_new_data:
-            self._row.value = None
+        if self._is_a_row and (row := self._row.value) and preview.rows and not has_new_data:
+            self._put(preview.row(int(row) - 1), row)  # the text may read other columns now
+        else:
+            self._row.value, self._is_a_row = None, False
         self._row.max = preview.rows.size if preview.rows else 1
         with self._menu.clear(), ui.list().props("dense"):
             ui.menu_item("Keep this applicant as an example", self._name_example).classes("text-primary")
@@ -240,5 +242,8 @@ class ApplicantForm:
 
     def _fetch(self, event: events.ValueChangeEventArguments[float | None]) -> None:
         preview = self.session.preview
-        if event.value and preview and preview.rows and 1 <= event.value <= preview.rows.size:
-            self.fill(preview.row(int(event.value) - 1), event.value)
+        if event.value is not None and preview and preview.rows:
+            row = min(max(int(event.value), 1), preview.rows.size)
+            self.fill(preview.row(row - 1), row)
+            if row != event.value:  # the box must name the row that is on show
+                self._row.update()

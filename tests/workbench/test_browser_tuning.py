@@ -16,6 +16,7 @@ from fuzzyshell.workbench.library import starters
 from tests.workbench.driver import (
     BOSTON,
     MORTGAGE,
+    box,
     button,
     choose,
     plotted,
@@ -197,3 +198,15 @@ def test_a_cell_of_a_decision_table_can_be_refused(page, start, tmp_path_factory
     button(page, "Accept").click()
     expect(page.locator(".run")).to_be_empty()
     assert fuzzyshell.loads(text(page)).model == fuzzyshell.loads(rules.replace(*second)).model
+
+
+def test_the_form_holds_the_row_that_its_box_names(page, start, loans):
+    start(DRAFT, "--data", loans)
+    row, table = page.get_by_label("Row of the data"), pl.read_csv(loans)
+    row.fill("38")
+    expect(box(page, "debt")).to_have_value(f"{table['debt'][37]:.0f}")
+    retype(page, "input owner", "input branch from 0 to 99\ninput owner")
+    expect(box(page, "branch")).to_have_value("37")
+    row.fill("5000")
+    expect(row).to_have_value("2000")
+    expect(box(page, "branch")).to_have_value("39")
