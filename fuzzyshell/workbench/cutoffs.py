@@ -11,7 +11,6 @@ from fuzzyshell.errors import FuzzyshellError, UsageError
 from fuzzyshell.evaluation.cutoffs import require_direction
 from fuzzyshell.evaluation.evaluating import evaluate
 from fuzzyshell.evaluation.listings import Listing, strategy_listing, verdict
-from fuzzyshell.prose import plural
 from fuzzyshell.reporting.figures import Figure
 from fuzzyshell.reporting.figures.lending import tradeoff
 from fuzzyshell.rulebase import RuleBase
@@ -21,6 +20,7 @@ from fuzzyshell.workbench.jobs import Latest, apart
 from fuzzyshell.workbench.loading import Loader, group_select, select, target_select
 from fuzzyshell.workbench.session import Session
 from fuzzyshell.workbench.views import Gallery
+from fuzzyshell.workbench.wording import left_out
 
 GOALS = {"approval_rate": "Approval rate", "bad_rate": "Bad rate"}
 
@@ -32,7 +32,8 @@ class Tradeoff(NamedTuple):
     listing: Listing
     summary: str
     advice: list[str]  # on the wanted cut-off
-    notes: list[str]
+    warnings: list[str]  # on the rows and the target, which go above the figures
+    notes: list[str]  # on the table
 
 
 def tradeoff_of(rules: RuleBase, data: Data, options: dict[str, Any]) -> Tradeoff:
@@ -46,9 +47,9 @@ def tradeoff_of(rules: RuleBase, data: Data, options: dict[str, Any]) -> Tradeof
         binary = "A bad rate needs a target with two outcomes, such as “defaulted is 0”."
         raise UsageError(" ".join(found.notes) if found.is_binary and found.notes else binary)
     advice = [verdict(strategy, strategy.wanted), strategy.advice(strategy.wanted)] if strategy.wanted else []
-    unused = [f"Left out {plural(rows, 'row')} with {reason}." for reason, rows in found.unused.items()]
-    notes = [*found.notes, *strategy.notes, *unused]
-    return Tradeoff(tradeoff(strategy), strategy_listing(strategy), strategy.summary, advice, notes)
+    warnings = [*left_out(found.unused, rules.model), *found.notes]
+    listing = strategy_listing(strategy)
+    return Tradeoff(tradeoff(strategy), listing, strategy.summary, advice, warnings, [*strategy.notes])
 
 
 class Cutoffs:
@@ -96,6 +97,6 @@ class Cutoffs:
             found, error = None, str(failure)
         if asked is self._asked and not self._results.is_deleted:
             self._results.classes(remove="stale")
-            self._words.show("advice", found.advice if found else [], error)
+            self._words.show("advice", found, error)
             self._gallery.draw({("", "Bad rate against approval rate"): found.figure} if found else {})
             self._table.show("strategy", found)

@@ -69,13 +69,14 @@ class Tuner:
         is_a_change = not tuning.proposal or tuning.proposal.text != tuning.rules.text
         self._offer.show(tuning, OUTDATED.format(tuning.request) if is_outdated else obstacle, is_a_change)
         self._run.visible = bool(tuning.proposal or tuning.is_running)
-        for each in (self._measures, self._effects):
+        for each in (self._notes, self._measures, self._effects):
             each.classes(replace="stale" if tuning.is_running or tuning.error else "")
         if tuning.proposal and tuning.proposal is not self._proposal:
             self._show(tuning, tuning.proposal)
         self._drawing.request()
 
     def _build_run(self, tuning: Tuning) -> None:
+        self._notes = Fragment()
         with ui.element().classes("progress"):
             self._curve = Plot("Learning curve", _curve(tuning))
             self._measures = Fragment()
@@ -85,6 +86,7 @@ class Tuner:
     def _show(self, tuning: Tuning, proposal: Proposal) -> None:
         assert tuning.learned is not None
         self._proposal, output = proposal, tuning.rules.model.output[tuning.learned.output]
+        self._notes.show("warnings", proposal.notes)
         self._measures.show("measures", proposal)
         if tuning.learned is not self._learned:  # otherwise the boxes are as the user left them
             self._learned = tuning.learned

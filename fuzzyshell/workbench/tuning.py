@@ -24,6 +24,7 @@ from fuzzyshell.rulebase import RuleBase
 from fuzzyshell.workbench.jobs import apart
 from fuzzyshell.workbench.merging import changed_lines
 from fuzzyshell.workbench.verdicts import Judgement, on_fitted, on_learned
+from fuzzyshell.workbench.wording import left_out
 
 MOST_FIGURES = 12  # more would be slow to draw, and nobody would read them
 
@@ -188,9 +189,9 @@ def _proposal(fitted: Fitted, verdict: Judgement) -> Proposal:
     part = "test" if fitted.test else "training"
     sides = {"Before": fitted.before, "After": fitted.after} if fitted.before else {"": fitted.after}
     measures = {heading: side[part].figures for heading, side in sides.items()}
-    unused = [f"Left out {plural(rows, 'row')} with {reason}." for reason, rows in fitted.unused.items()]
+    notes = [*left_out(fitted.unused, fitted.rulebase.model), *fitted.notes]
     rows = plural(fitted.after[part].rows, f"{part} row")
-    return Proposal(fitted.rulebase.text, verdict, rows, measures, [*fitted.notes, *unused])
+    return Proposal(fitted.rulebase.text, verdict, rows, measures, notes)
 
 
 def moves_of(migration: Mapping[tuple[str | None, str | None], int], output: Output) -> list[Moves]:

@@ -1,8 +1,10 @@
 """The library's messages in the words of the page, which has labels and lists where a command has options."""
 
 import re
+from collections.abc import Mapping
 
 from fuzzyshell.model import Model
+from fuzzyshell.prose import plural
 
 _ON_THE_PAGE = {
     r"with --output (\w+)": r"by choosing \1 above the result",
@@ -29,6 +31,16 @@ def for_page(message: str) -> str:
     for pattern, words in _ON_THE_PAGE.items():
         message = re.sub(pattern, words, message)
     return message
+
+
+def left_out(unused: Mapping[str, int], model: Model) -> list[str]:
+    """A sentence for each reason why rows were not used. A reason may start with a variable's name."""
+    sentences = []
+    for reason, rows in unused.items():
+        name, _, fault = reason.partition(" ")
+        words = f"{model.variable[name].title} {fault}" if name in model.variable else reason
+        sentences.append(f"Left out {plural(rows, 'row')} with {words}.")
+    return sentences
 
 
 def with_labels(message: str, model: Model) -> str:

@@ -210,3 +210,14 @@ def test_the_form_holds_the_row_that_its_box_names(page, start, loans):
     row.fill("5000")
     expect(row).to_have_value("2000")
     expect(box(page, "branch")).to_have_value("39")
+
+
+def test_rows_that_were_left_out_are_told_without_scrolling(page, start, loans):
+    start(DRAFT.replace("from 0 to 100", "from 0 to 55"), "--data", loans)
+    refused = (pl.read_csv(loans)["debt"] > 55).sum()
+    warning = page.get_by_text(f"Left out {refused} rows with Debt outside")
+    tune(page, "dpd>=90 is 0")
+    expect(warning).to_be_in_viewport(ratio=1)
+    tab(page, "Cut-off")
+    expect(page.locator(".strategy")).to_contain_text("Bad rate")
+    expect(warning).to_be_in_viewport(ratio=1)
