@@ -10,25 +10,33 @@ from fuzzyshell.workbench.fragments import Fragment, Island
 from fuzzyshell.workbench.session import Session
 from fuzzyshell.workbench.tuning import Run
 
+OUTDATED = "This proposal is for other choices: {}."
+
 
 class Offer(Island):
     """Accept is green only where the test rows bear the proposal out, and it still answers what is asked."""
 
     def __init__(self, session: Session, on_accept: Callable[[], Awaitable[None]]) -> None:
         super().__init__()
+        self.session = session
         with self:
             self._words = Fragment("source")
             with ui.element().classes("buttons"):
+                self._back = ui.button("Go back to those choices", on_click=session.restore_request)
+                self._back.props("flat no-caps")
                 self._cancel = ui.button("Cancel", on_click=session.cancel).props("flat no-caps")
                 self._discard = ui.button("Discard", on_click=session.discard).props("flat no-caps")
                 self._accept = ui.button(on_click=on_accept).props("unelevated no-caps")
             self._busy = ui.linear_progress(show_value=False).props("indeterminate")
 
     def show(self, run: Run | None, obstacle: str = "", is_a_change: bool = True) -> None:
-        """`obstacle` says why the proposal cannot be accepted now."""
+        """`obstacle` says why the proposal cannot be accepted now, if the choices are still its own."""
         if run is None:
             self.classes(replace="hidden")
             return
+        is_outdated = run.request != self.session.request()
+        obstacle = OUTDATED.format(run.request) if is_outdated else obstacle
+        self._back.visible = is_outdated and bool(run.proposal)
         kind, words = run.proposal.verdict if run.proposal else ("", "")
         if run.is_running:
             kind, words = "", "Measuring again…" if run.proposal else "Working…"

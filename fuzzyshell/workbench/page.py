@@ -159,9 +159,8 @@ class Page:
         is_blank = self.document.is_blank
         if preview and preview.data is not session.data:  # its lists would be of other data
             return
-        made_from = (
-            (preview.outline, choices.tab, session.restorations) if preview else (is_blank, session.data)
-        )
+        source = (preview.outline, choices.tab) if preview else (is_blank, session.data)
+        made_from = source, session.restorations
         if made_from != self._made_from:
             self._made_from, self.view, self.panel = made_from, None, None
             self._settling.cancel()

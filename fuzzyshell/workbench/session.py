@@ -57,6 +57,7 @@ class Session:
         self.is_checked = self.has_errors = False
         self.found_in = ""
         self.run: Run | None = None
+        self._earlier_run: Run | None = None  # whose proposal comes back if `run` gives none
         self.restorations = 0  # of the choices, after each of which the page must make its lists again
         self.earlier_entries: list[Entries] = []  # that filling the form has replaced
         self.changed: Callable[[], None] = lambda: None
@@ -137,15 +138,11 @@ class Session:
 
     def tune(self) -> None:
         if self.preview and self.can_tune:
-            self.discard()
-            self.run = Tuning(self.preview.rules, self.request(), lambda: self.changed())
-            self.run.start()
+            self._start(Tuning(self.preview.rules, self.request(), lambda: self.changed()))
 
     def induce(self) -> None:
         if self.can_induce:
-            self.discard()
-            self.run = Induction(self.request(), lambda: self.changed())
-            self.run.start()
+            self._start(Induction(self.request(), lambda: self.changed()))
 
     def cancel(self) -> None:
         """Stops the run, unless it has just finished."""
@@ -153,10 +150,10 @@ class Session:
             self.discard()
 
     def discard(self) -> None:
-        """Stops the run, or drops what it proposed."""
+        """Stops the run, or drops what it proposed. If that was nothing, any earlier proposal is back."""
         if self.run:
             self.run.stop()
-        self.run = None
+        self.run, self._earlier_run = None if self.run and self.run.proposal else self._earlier_run, None
         self.changed()
 
     def close(self) -> None:
@@ -164,6 +161,14 @@ class Session:
         self.discard()
         self._reading.cancel()
         self._checking.cancel()
+
+    def _start(self, run: Run) -> None:
+        if old := self.run:
+            if old.proposal:  # unless it is being measured again, and so does not answer to its ticks
+                self._earlier_run = None if old.is_running else old
+            old.stop()
+        self.run = run
+        run.start()
 
     def _can_start(self, kind: type[Run]) -> bool:
         return bool(self.choices.target) and not (isinstance(self.run, kind) and self.run.is_running)

@@ -15,7 +15,6 @@ from fuzzyshell.workbench.session import Session
 from fuzzyshell.workbench.tuning import Induction
 
 DIRECTIONS = {"": "guessed", "better": "better", "worse": "worse"}
-OUTDATED = "These rules are for other choices. Write them again."
 
 
 class Starter:
@@ -53,7 +52,7 @@ class Starter:
         run = session.run if isinstance(session.run, Induction) else None
         if self.data:
             self._start.enabled = session.can_induce
-        self._offer.show(run, OUTDATED if run and run.request != session.request() else "")
+        self._offer.show(run)
         self._details.show("induced", run and run.proposal)
 
     async def _accept(self) -> None:

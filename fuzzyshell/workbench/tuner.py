@@ -19,7 +19,6 @@ from fuzzyshell.workbench.tuning import Proposal, Tuning
 EDITED = (
     "The text has changed since tuning began, and accepting would undo that. Tune again, or undo the edit."
 )
-OUTDATED = "This proposal is for other choices: {}. Tune again, or go back to them."
 
 _TICKED = "({target}) => emit({...target.dataset, checked: target.checked})"
 
@@ -41,8 +40,6 @@ class Tuner:
                 holdout_select(session)
                 self._start = ui.button("Tune", on_click=session.tune).props("unelevated no-caps")
         self._obstacle, self._offer = Fragment(), Offer(session, self._accept)
-        self._back = ui.button("Go back to those choices", on_click=session.restore_request)
-        self._back.props("flat dense no-caps")
         self._run = ui.element().classes("run")
         self._run.client.run_javascript("import('nicegui-plotly')")  # or a short run is over before it loads
         self.refresh()
@@ -55,8 +52,6 @@ class Tuner:
         self._obstacle.show(
             "notice", "Fix the errors in the text before tuning." if session.has_errors else ""
         )
-        is_outdated = bool(tuning and tuning.request != session.request())
-        self._back.visible = bool(is_outdated and tuning and tuning.proposal)
         if tuning is not self._tuning:
             self._tuning, self._proposal, self._learned = tuning, None, None
             with self._run.clear():
@@ -67,7 +62,7 @@ class Tuner:
             return
         obstacle = EDITED if tuning.rules.text != session.document.text else ""
         is_a_change = not tuning.proposal or tuning.proposal.text != tuning.rules.text
-        self._offer.show(tuning, OUTDATED.format(tuning.request) if is_outdated else obstacle, is_a_change)
+        self._offer.show(tuning, obstacle, is_a_change)
         self._run.visible = bool(tuning.proposal or tuning.is_running)
         for each in (self._notes, self._measures, self._effects):
             each.classes(replace="stale" if tuning.is_running or tuning.error else "")

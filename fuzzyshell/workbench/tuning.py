@@ -18,7 +18,7 @@ from fuzzyshell.learning.revision.suggestions import Suggestion
 from fuzzyshell.learning.tuning import Learned, learn
 from fuzzyshell.learning.validation import Stage
 from fuzzyshell.model import Output
-from fuzzyshell.prose import plural
+from fuzzyshell.prose import listed, plural
 from fuzzyshell.reporting.figures import Figure, Terms
 from fuzzyshell.rulebase import RuleBase
 from fuzzyshell.workbench.jobs import apart
@@ -36,9 +36,17 @@ class Request(NamedTuple):
     options: dict[str, Any]  # by their names among the page's choices, which `learn` and `induce` share
 
     def __str__(self) -> str:
-        options = self.options
-        group = f"grouped by {options['group']}" if options["group"] else "no group"
-        return f"{options['target']} in {self.data.name}, {group}, a test of {options['holdout']:.0%}"
+        options, aim = self.options, self.options["target"]
+        target = f"“{aim if aim in self.data.headers else ' is '.join(aim.rsplit('=', 1))}”"
+        parts = [
+            f"{options['output']} to match {target}" if "output" in options else target,
+            self.data.name,
+            f"grouped by {options['group']}" if options["group"] else "no group",
+            f"a test of {options['holdout']:.0%}" if "holdout" in options else "",
+            options.get("ignore") and f"without {listed(options['ignore'])}",
+            options.get("higher_is") and f"higher is {options['higher_is']}",
+        ]
+        return ", ".join(filter(None, parts))
 
 
 class Moves(NamedTuple):

@@ -139,6 +139,14 @@ def test_a_proposal_outlasts_other_files_and_choices_but_waits_for_its_own(page,
         expect(button(page, "Accept")).to_be_enabled()
         expect(page.locator(".target")).to_contain_text("dpd>=90 is 0")
 
+    choose(page, "Good should match", "dpd>=90 is 1")
+    button(page, "Tune").click()
+    expect(page.locator(".offer")).to_contain_text("Did you mean")
+    button(page, "Discard").click()
+    expect(page.locator(".offer")).to_contain_text("good to match “dpd>=90 is 0”, loans.csv, no group")
+    button(page, "Go back to those choices").click()
+    expect(button(page, "Accept")).to_be_enabled()
+
 
 def test_the_page_asks_which_sheet(page, start):
     book, content = openpyxl.Workbook(), io.BytesIO()
