@@ -7,15 +7,24 @@ export default {
     <button @click="download">Download my text</button></div>`,
   props: { editor: Number, file: String },
   data: () => ({ isLost: false }),
+  mounted() {
+    // Without the command, this page has the only copy of an unsaved text.
+    window.addEventListener("beforeunload", (event) => this.isLost && this.text() !== this.safe && event.preventDefault());
+  },
   methods: {
-    beat() {
+    text() {
+      return getElement(this.editor).text();
+    },
+    beat(isUnsaved) {
+      if (!isUnsaved) this.safe = this.text();
       if (!this.timer) window.socket.on("disconnect", () => (this.isLost = true));
       clearTimeout(this.timer);
       this.isLost = false;
       this.timer = setTimeout(() => (this.isLost = true), PATIENCE);
     },
     download() {
-      const href = URL.createObjectURL(new Blob([getElement(this.editor).text()]));
+      this.safe = this.text();
+      const href = URL.createObjectURL(new Blob([this.safe]));
       Object.assign(document.createElement("a"), { href, download: this.file }).click();
     },
   },

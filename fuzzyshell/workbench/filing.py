@@ -104,7 +104,9 @@ class Filing:
                     self.document.keep("The file as another program wrote it", newer.text)
                     self.document.keep("My text, before the merge", mine)
                     self._conflict.visible = False
-                    self.banner.show("Merged. Both earlier texts are under File.")
+                    self.banner.show(
+                        "Merged in the editor. Save to keep it. Both earlier texts are under File."
+                    )
             self.refresh()
 
         with self._dialog.clear(), ui.card().classes("conflict"):

@@ -195,7 +195,7 @@ class Page:
             await self.view.settle(self.answer)
 
     def _beat(self) -> None:
-        self._connection.run_method("beat")
+        self._connection.run_method("beat", self.document.is_unsaved)
 
     def _toggle_syntax(self) -> None:
         self._wants_syntax = not self._wants_syntax

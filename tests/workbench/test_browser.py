@@ -253,9 +253,12 @@ def test_no_result_is_on_show_once_the_command_has_stopped(page, start, how):
     expect(page.get_by_role("alert")).to_contain_text("not answering")
     expect(page.locator(".value")).to_be_hidden()
     expect(page.locator(".state")).to_be_hidden()
+    is_left_unasked = "dispatchEvent(new Event('beforeunload', {cancelable: true}))"
+    assert not page.evaluate(is_left_unasked)
     with page.expect_download() as download:
         button(page, "Download my text").click()
     assert download.value.path().read_text() == LOAN.replace("Personal", "Small")
+    assert page.evaluate(is_left_unasked)
     if how == signal.SIGSTOP:
         served.process.send_signal(signal.SIGCONT)
         expect(page.locator(".value")).to_be_visible()

@@ -64,6 +64,7 @@ def test_changes_to_the_same_line_need_a_choice_again_after_an_undo(page, start)
     assert served.rules.read_text() == theirs
     button(page, "Keep my lines").click()
     holds(page, merged.replace("Theirs", "Mine"))
+    expect(page.locator(".banner")).to_contain_text("Save to keep it")
     page.keyboard.press("Control+s")
     until(lambda: served.rules.read_text() == merged.replace("Theirs", "Mine"))
 
