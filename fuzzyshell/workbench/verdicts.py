@@ -51,7 +51,10 @@ def on_learned(learned: Learned) -> Judgement:
     name = after.main_metric
     now, was = after.figures[name], before.figures[name]
     change = f"{TITLES[name]} {figure(name, now)}, was {figure(name, was)}"
-    if figure(name, now) != figure(name, was) and (now > was) == (name == "rmse"):
+    if figure(name, now) == figure(name, was):
+        same = f"{TITLES[name]} stays at {figure(name, now)}"
+        return Judgement("good", f"This fits {_rows(after)} more closely, though its {same}.")
+    if (now > was) == (name == "rmse"):
         return Judgement(
             "doubtful", f"This fits {_rows(after)} more closely, but is worse in one way: {change}."
         )

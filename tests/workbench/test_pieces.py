@@ -75,3 +75,11 @@ def test_a_name_that_is_a_plain_word_gets_its_label_only_as_a_name():
     assert with_labels(message, model) == (
         "The record breaks it: Credit record is 'a. income is' and Gross yearly income is 5."
     )
+
+
+def test_a_figure_that_stays_the_same_is_not_called_better():
+    pick = np.random.default_rng(0)
+    x = pick.normal(size=500)
+    rules = fuzzyshell.loads("input x\noutput y probability\nalways y += 0.2 * x")
+    verdict = on_learned(fuzzyshell.learn(rules, {"x": x}, (2 * x + pick.logistic(size=500) > 0) * 1.0))
+    assert verdict.kind == "good" and "more closely, though its AUC stays at" in verdict.words
