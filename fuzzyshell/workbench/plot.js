@@ -27,7 +27,9 @@ export default {
       this.isDrawn = true;
       const { data, layout } = JSON.parse(JSON.stringify(this.figure)); // plotly writes in what it is given
       const config = { ...this.config, responsive: false };
-      this.Plotly.react(this.$el, data, { ...layout, width: this.$el.clientWidth }, config);
+      const width = this.$el.clientWidth;
+      if (layout.scene) layout.height = Math.min(layout.height, 0.7 * width); // a scene fits only its height
+      this.Plotly.react(this.$el, data, { ...layout, width }, config);
     },
     reveal() {
       this.$el.parentNode.scrollIntoView({ block: "nearest" });

@@ -12,7 +12,7 @@ from fuzzyshell.workbench.library import starters
 from fuzzyshell.workbench.loading import Loader, group_select, select, target_select
 from fuzzyshell.workbench.offers import Offer
 from fuzzyshell.workbench.session import Session
-from fuzzyshell.workbench.tuning import Induction
+from fuzzyshell.workbench.tuning import Induction, Proposal
 
 DIRECTIONS = {"": "guessed", "better": "better", "worse": "worse"}
 
@@ -22,6 +22,7 @@ class Starter:
 
     def __init__(self, session: Session, editor: Editor) -> None:
         self.session, self.editor, self.data = session, editor, session.data
+        self._proposal: Proposal | None = None  # the last that was brought into view
         ui.label("Start from a small working file").classes("title")
         with ui.element().classes("starters"):
             for each in starters():
@@ -54,6 +55,9 @@ class Starter:
             self._start.enabled = session.can_induce
         self._offer.show(run)
         self._details.show("induced", run and run.proposal)
+        if run and run.proposal and run.proposal is not self._proposal:  # it lies below the window's edge
+            self._proposal = run.proposal
+            self._offer.client.run_javascript(f"getHtmlElement({self._offer.id}).scrollIntoView()")
 
     async def _accept(self) -> None:
         if (run := self.session.run) and run.proposal and await self._begin(run.proposal.text):

@@ -95,6 +95,8 @@ def test_curves_and_surfaces_are_for_any_inputs(page, start):
     assert values[1] == pytest.approx(fuzzyshell.loads(LOAN).infer(record)["score"].value, abs=1e-3)
     page.get_by_role("switch").click()
     until(lambda: plotted(page, "data[0].type") == "surface")
+    page.set_viewport_size({"width": 900, "height": 720})
+    until(lambda: plotted(page, "layout.height") < plotted(page, "layout.width") < 360)
     tab(page, "Curves")
     expect(page.locator(".plot")).to_have_count(3)
     page.locator(".q-chip__icon--remove").first.click()

@@ -49,6 +49,7 @@ def test_an_empty_file_gets_the_rules_that_induce_writes(page, start, tmp_path_f
     page.keyboard.press("Escape")
     button(page, "Write rules").click()
     expect(page.locator(".offer.good")).to_contain_text("AUC")
+    expect(page.get_by_text("The rules", exact=True)).to_be_in_viewport()
     upload(page, "holiday.csv", b"day,place\n1,Rome\n")
     expect(page.locator(".offer")).to_contain_text("“bad is true”, loans.csv, no group, without other")
     button(page, "Go back to those choices").click()
