@@ -75,7 +75,7 @@ class Tuner:
         with ui.element().classes("progress"):
             self._curve = Plot("Learning curve", _curve(tuning))
             self._measures = Fragment()
-        self._choices = Fragment().on("change", self._ticked, js_handler=_TICKED)
+        self._choices = ui.element().on("change", self._ticked, js_handler=_TICKED)
         self._effects, self._gallery = Fragment(), ui.element().classes("gallery")
 
     def _show(self, tuning: Tuning, proposal: Proposal) -> None:
@@ -85,7 +85,8 @@ class Tuner:
         self._measures.show("measures", proposal)
         if tuning.learned is not self._learned:  # otherwise the boxes are as the user left them
             self._learned = tuning.learned
-            self._choices.show("choices", tuning)
+            with self._choices.clear():  # made anew, or a suggestion that was left out would stay ticked
+                Fragment().show("choices", tuning)
         self._effects.show("effects", proposal, output, tuning.advice.notes)
         with self._gallery.clear():
             for title, figure in proposal.figures.items():

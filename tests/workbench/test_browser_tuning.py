@@ -229,3 +229,21 @@ def test_rows_that_were_left_out_are_told_without_scrolling(page, start, loans):
     tab(page, "Cut-off")
     expect(page.locator(".strategy")).to_contain_text("Bad rate")
     expect(warning).to_be_in_viewport(ratio=1)
+
+
+def test_a_suggestion_that_is_left_out_does_not_stay_ticked(page, start, tmp_path_factory):
+    rules, pick = starters()[-1].text + "require decision rises with credit_score\n", np.random.default_rng(0)
+    scores, ratios = pick.integers(600, 800, 600), pick.integers(20, 60, 600)
+    table = pl.DataFrame({"credit_score": scores, "debt_ratio": ratios, "bankrupt": "no"})
+    lax = rules.replace("| Refer   |\n", "| Accept  |\n").replace("| Refer   | Decline", "| Refer   | Accept")
+    made = fuzzyshell.loads(lax).infer_many(table)["decision"].band
+    path = tmp_path_factory.mktemp("data") / "decisions.csv"
+    table.with_columns(made=pl.Series(made.tolist())).write_csv(path)
+    start(rules, "--data", path)
+    tab(page, "Tune")
+    choose(page, "Decision should match", "made")
+    button(page, "Tune").click()
+    page.locator(".suggestion").first.click()  # the second needs it, to keep the requirement
+    expect(page.get_by_text("1 suggestion was left out")).to_be_visible()
+    page.locator(".suggestion").last.click()
+    expect(page.locator(".suggestion input:checked")).to_have_count(0)
