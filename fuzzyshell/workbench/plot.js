@@ -1,4 +1,6 @@
 // A plotly figure that is drawn only while it is in sight, and let go of when it leaves the page.
+const NARROWEST_SCENE = 480; // pixels in which the axes of a 3-D plot fit. With less room it is scaled down.
+
 export default {
   template: "<div></div>",
   props: { figure: Object, config: Object },
@@ -27,8 +29,8 @@ export default {
       this.isDrawn = true;
       const { data, layout } = JSON.parse(JSON.stringify(this.figure)); // plotly writes in what it is given
       const config = { ...this.config, responsive: false };
-      const width = this.$el.clientWidth;
-      if (layout.scene) layout.height = Math.min(layout.height, 0.7 * width); // a scene fits only its height
+      const width = Math.max(this.$el.clientWidth, layout.scene ? NARROWEST_SCENE : 1);
+      Object.assign(this.$el.style, { transform: `scale(${this.$el.clientWidth / width})`, transformOrigin: "0 0" });
       this.Plotly.react(this.$el, data, { ...layout, width }, config);
     },
     reveal() {

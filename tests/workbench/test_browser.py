@@ -96,7 +96,8 @@ def test_curves_and_surfaces_are_for_any_inputs(page, start):
     page.get_by_role("switch").click()
     until(lambda: plotted(page, "data[0].type") == "surface")
     page.set_viewport_size({"width": 900, "height": 720})
-    until(lambda: plotted(page, "layout.height") < plotted(page, "layout.width") < 360)
+    until(lambda: plotted(page, "layout.width") == 480)
+    assert plotted(page, "querySelector('.main-svg').getBoundingClientRect().right") <= 900
     tab(page, "Curves")
     expect(page.locator(".plot")).to_have_count(3)
     page.locator(".q-chip__icon--remove").first.click()
