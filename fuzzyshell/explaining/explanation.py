@@ -289,7 +289,7 @@ class Explanation:
             )
         if self._row is None or self.outcome.value is None:
             return notes + self._reference_errors
-        if self.output.categories and any(each.effect for each in self.contributions):
+        if self.output.categories and any(each.effect for each in self.reasons):
             notes.append("An effect of 1 is as much as the step from one category to the next.")
         if not self.explainer.shapley.is_exact:
             notes.append(f"{ESTIMATED} They still add up.")
