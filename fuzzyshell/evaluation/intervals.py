@@ -50,10 +50,10 @@ class Sampling:
         else:
             # Student's t allows for a variance that is judged from few groups.
             critical = -stdtrit(self.degrees_of_freedom(samples), TAIL) if self._has_groups else -ndtri(TAIL)
-            variance, added_weights = (
-                self.variance(samples),
-                [self._added_weight(sample) for sample in samples],
-            )
+            variance = self.variance(samples)
+            if self._has_groups:  # a few can agree by luck, so they never count for more than their rows
+                variance = max(variance, Sampling(len(self._units)).variance(samples))
+            added_weights = [self._added_weight(sample) for sample in samples]
             tail = ndtr(-critical * BEST_OF_MANY if metric.is_maximum else -critical)
             low = _quantile(metric, variance, added_weights, tail, is_upper=False)
             high = _quantile(metric, variance, added_weights, ndtr(-critical), is_upper=True)

@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 import fuzzyshell
 from fuzzyshell.evaluation import metrics
-from fuzzyshell.evaluation.intervals import Sampling
+from fuzzyshell.evaluation.intervals import Sampling, rate
 
 RULES = fuzzyshell.loads(
     "input x from 0 to 1\noutput p from 0 to 1\n    higher is worse\n"
@@ -153,3 +153,9 @@ def test_evaluate_compare_and_report_agree():
     compared = fuzzyshell.compare(RULES, table, "t", models="regression", folds=2, **options)
     for name, estimate in compared.entries["written"].figures.items():
         assert estimate == pytest.approx(expected[name])
+
+
+def test_two_groups_that_agree_by_luck_give_no_narrower_interval_than_their_rows():
+    hits, weights, rows = np.arange(1000) % 5 == 0, np.ones(1000), np.ones(1000, bool)
+    grouped, single = rate(hits, weights, np.arange(1000) // 500, rows), rate(hits, weights, None, rows)
+    assert grouped.low < single.low < 0.2 < single.high < grouped.high
