@@ -31,6 +31,7 @@ LARGE_SHARE = 1 / 3  # of the numbers: where so many must move, forward selectio
 VERY_NEAR, SHORT_LIST = 0.005, 8
 NEAR = 0.015
 SURELY_NEAR = 0.03  # with a standard error: among many sizes one passes by luck, if the rows are too few
+CLEAR_ERRORS = 2  # standard errors that a gain below that needs, to be worth moving every number
 
 
 class FreeNumbers(NamedTuple):
@@ -127,7 +128,8 @@ def _enough_changes(clear: SparseFit, best: Validated, folds: Array, schedule: S
             # Each change gains less than those before it, so that pace is the best to hope for.
             if size >= count + 2 and share - (most - size) * (excess(size - 2)[0] - share) / 2 > NEAR:
                 break
-    return None
+    share, error = excess(count)
+    return count if count and share <= min(SURELY_NEAR, CLEAR_ERRORS * error) else None
 
 
 def affordable_rows(model: Model, output: Output) -> int:

@@ -95,6 +95,12 @@ def test_a_term_does_not_widen_over_rows_that_the_default_suits():
     assert error(fuzzyshell.learn(fuzzyshell.loads(text), table, "t", holdout=0).rulebase, table) < 0.05
 
 
+def test_a_small_gain_that_may_be_luck_does_not_move_every_number():
+    rules = fuzzyshell.load("rulebases/mortgage.frules")
+    learned = fuzzyshell.learn(rules, "rulebases/samples/boston_1990.csv", "denied=0")
+    assert learned.strength is None and 0 < len(learned.changes) <= 10
+
+
 @pytest.mark.slow
 def test_pruning_keeps_the_rules_that_matter(shared):
     rules, data = fuzzyshell.load("rulebases/mortgage.frules"), shared / "data" / "mortgage_boston_hmda.csv"
