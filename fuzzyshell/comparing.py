@@ -15,7 +15,7 @@ from fuzzyshell.datasets import provenance
 from fuzzyshell.datasets.cases import Cases, read_cases
 from fuzzyshell.datasets.data import Data, DataError
 from fuzzyshell.datasets.identifiers import repeated_identifier
-from fuzzyshell.datasets.sampling import for_fitting, read_sample, without_test
+from fuzzyshell.datasets.sampling import for_fitting, given_test, read_sample, without_test
 from fuzzyshell.datasets.splits import fold_numbers
 from fuzzyshell.errors import UsageError, did_you_mean
 from fuzzyshell.evaluation import baselines
@@ -92,7 +92,7 @@ def compare(
             "Choose another output with --output, or measure this one with evaluate."
         )
     cases, unused = for_fitting(data, *read_cases(rules, data, target, chosen, group, weight))
-    is_test = None if data.is_test is None else data.is_test[cases.rows]
+    is_test = given_test(data, cases, unused)
     link = link_to_fit(
         rules, chosen, cases if is_test is None else cases[~is_test], was_named=output is not None
     )

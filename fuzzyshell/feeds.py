@@ -217,8 +217,7 @@ class FedInputs:
     def encode(self, read: Callable[[Sequence[Input]], Encoded]) -> Encoded:
         """The inputs for many rows, given a way to `read` columns of the data."""
         given = self._given(read)
-        fed = [at for at, note in enumerate(self.notes) if note]
-        values = iter(self._program(given.columns or [np.empty(given.size)]) if fed else ())
+        values = iter(self._program(given.columns or [np.empty(given.size)]) if any(self.notes) else ())
         columns, cells = [], []
         for at, (note, reads) in enumerate(zip(self.notes, self.reads, strict=True)):
             columns.append(np.array(next(values), float) if note else given.columns[reads[0]])

@@ -89,7 +89,7 @@ class RuleBase:
         Raises RecordError if the record is refused: that is, if no output has a value or a band.
         """
         decision = self.decide(record, feed)
-        if decision.is_faulty and all(each.value is None and each.band is None for each in decision.values()):
+        if decision.is_refused:
             raise RecordError(decision.error or "", [fault.field for fault in decision.faults], decision)
         return decision
 

@@ -28,14 +28,7 @@ class DataOptions:
 
     def file(self, path: str) -> DataFile:
         """The command's main data file."""
-        return DataFile.of(
-            path,
-            sheet=self.sheet,
-            encoding=self.encoding,
-            names=self.names,
-            feed=self.feed,
-            on_note=self._say,
-        )
+        return self._read_as(path, self.sheet)
 
     def optional(self, path: str | None) -> DataFile | None:
         """The same for --data, which the other options make no sense without."""
@@ -45,9 +38,7 @@ class DataOptions:
 
     def other(self, path: str | None) -> DataFile | None:
         """Any further data file, such as a reference."""
-        if path is None:
-            return None
-        return DataFile.of(path, encoding=self.encoding, names=self.names, feed=self.feed, on_note=self._say)
+        return None if path is None else self._read_as(path, sheet=None)
 
     def sample(
         self,
@@ -61,3 +52,8 @@ class DataOptions:
         from fuzzyshell.datasets.sampling import read_sample
 
         return read_sample(self.file(path), inputs, None, where, self.other(test), test_where)
+
+    def _read_as(self, path: str, sheet: str | None) -> DataFile:
+        return DataFile.of(
+            path, sheet=sheet, encoding=self.encoding, names=self.names, feed=self.feed, on_note=self._say
+        )

@@ -82,10 +82,14 @@ def read_target(data: Data, target: TargetLike) -> Target:
     return found
 
 
+def _folded_headers(data: Data) -> set[str]:
+    return {str(each).strip().casefold() for each in data.headers}
+
+
 def _refuse_condition(target: str, data: Data) -> None:
     """`dpd>=90` is no target, unless a header starts that way."""
     found = re.match(r"([^=<>!]+)(?:[<>]=?|!=)[^=,]*", target)
-    headers = {str(each).strip().casefold() for each in data.headers}
+    headers = _folded_headers(data)
     is_header = found and any(each.startswith(found[0].strip().casefold()) for each in headers)
     if found and not is_header and found[1].strip().casefold() in headers:
         raise DataError(
@@ -97,7 +101,7 @@ def _refuse_condition(target: str, data: Data) -> None:
 def _parted(target: str, data: Data) -> tuple[str, str]:
     """The column, and what follows its `=`. A header may have that sign too, as `dpd>=90` has."""
     signs = [at for at, letter in enumerate(target) if letter == "="]
-    headers = {str(each).strip().casefold() for each in data.headers}
+    headers = _folded_headers(data)
     at = next((at for at in reversed(signs) if target[:at].strip().casefold() in headers), signs[0])
     return target[:at].strip(), target[at + 1 :].strip()
 

@@ -163,6 +163,11 @@ class Decision(Mapping[str, Outcome]):
         return self._results[0]
 
     @property
+    def is_refused(self) -> bool:
+        """Whether an error leaves no output with a value or a band."""
+        return self.is_faulty and all(each.value is None and each.band is None for each in self.values())
+
+    @property
     def faults(self) -> list[Fault]:
         """Each error of the record, with the field that it is about."""
         if not self.is_faulty:

@@ -152,12 +152,13 @@ def diff(
     if target is None and (goal.is_set or any(each is not None for each in (output, group, weight, cutoff))):
         raise UsageError("That option is for the swap sets, which need an outcome. Add --target.")
     changes = differences(before.model, after.model)
+    needs_table = any(each is not None for each in (target, feed, where))
     if data is None:
-        if any(each is not None for each in (target, feed, where)):
+        if needs_table:
             raise UsageError(f"{'A target' if target is not None else 'That option'} needs data. Add --data.")
         return Diff(changes, [])
     swaps, table, blocks = None, None, scored([before, after], data, sheet, encoding)
-    if any(each is not None for each in (target, feed, where)):  # then the table is read whole, and only once
+    if needs_table:  # then it is read whole, and only once
         table = read_sample(Data(data, after.model.inputs, sheet, encoding, feed), where=where)
         if target is not None:
             swaps = swap_sets(before, after, table, target, output, group, weight, cutoff, goal)

@@ -133,9 +133,9 @@ def encode(
 
 def _dates(variable: Input, column: Column, order: Callable[[], DateOrder] | None) -> Floats:
     """The column's order is looked for only if some cell cannot be read without it, or has a short year."""
-    days = read_dates(CellReader(variable), column)
-    is_in_doubt = np.isinf(days).any() or any(map(has_short_year, distinct_texts(column)))
-    if is_in_doubt and (found := order() if order else order_in(distinct_texts(column))):
+    days, texts = read_dates(CellReader(variable), column), distinct_texts(column)
+    is_in_doubt = np.isinf(days).any() or any(map(has_short_year, texts))
+    if is_in_doubt and (found := order() if order else order_in(texts)):
         return read_dates(CellReader(variable, found), column)
     return days
 

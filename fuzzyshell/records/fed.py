@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from datetime import date, timedelta
 from typing import Any, NamedTuple
 
+from fuzzyshell.graph.dates import iso_date
 from fuzzyshell.model import Input
 from fuzzyshell.records.cells import Fed, Misplaced, complaint
 from fuzzyshell.records.messages import LONGEST_QUOTE, UNCOVERED_MESSAGE, UNDEFINED_MESSAGE
@@ -33,7 +33,7 @@ def fed_cell(
     if origin.kind == "copy":
         return cell(origin.sources[0])
     if origin.kind == "date":
-        return (date(1970, 1, 1) + timedelta(number)).isoformat()
+        return iso_date(number)
     if origin.kind not in ("undefined", "uncovered"):
         return {"word": origin.text, "number": number, "missing": None}[origin.kind]
     for at in origin.sources if origin.kind == "undefined" else ():

@@ -66,9 +66,7 @@ class Answers:
         return status, _json(document)
 
     def _answer(self, decision: Decision, notice: dict[str, Any]) -> Answer:
-        """422 unless some output has a value or a band, which is when `RuleBase.infer` raises."""
-        is_empty = decision.is_faulty and all(o.value is None and o.band is None for o in decision.values())
-        return self.stamped(422 if is_empty else 200, _document(decision) | notice)
+        return self.stamped(422 if decision.is_refused else 200, _document(decision) | notice)
 
     def _find_reference(self) -> None:
         try:

@@ -179,6 +179,15 @@ def test_the_cut_offs_follow_the_text(page, start, loans):
     expect(page.locator(".notice.plain")).to_contain_text("the edge between “Decline” and “Accept”")
 
 
+def tune_to_decisions(page, start, rules, table, made, folder):
+    path = folder / "decisions.csv"
+    table.with_columns(made=pl.Series(made.tolist())).write_csv(path)
+    start(rules, "--data", path)
+    tab(page, "Tune")
+    choose(page, "Decision should match", "made")
+    button(page, "Tune").click()
+
+
 def test_a_cell_of_a_decision_table_can_be_refused(page, start, tmp_path_factory):
     rules, pick = starters()[-1].text, np.random.default_rng(0)
     first, second = (
@@ -193,12 +202,7 @@ def test_a_cell_of_a_decision_table_can_be_refused(page, start, tmp_path_factory
         }
     )
     made = fuzzyshell.loads(rules.replace(*first).replace(*second)).infer_many(table)["decision"].band
-    path = tmp_path_factory.mktemp("data") / "decisions.csv"
-    table.with_columns(made=pl.Series(made.tolist())).write_csv(path)
-    start(rules, "--data", path)
-    tab(page, "Tune")
-    choose(page, "Decision should match", "made")
-    button(page, "Tune").click()
+    tune_to_decisions(page, start, rules, table, made, tmp_path_factory.mktemp("data"))
     expect(page.locator(".suggestion input:checked")).to_have_count(2)
     expect(page.locator(".offer.good")).to_contain_text("Accuracy 100.0%")
     page.locator(".suggestion").filter(has_text="720").click()
@@ -237,12 +241,7 @@ def test_a_suggestion_that_is_left_out_does_not_stay_ticked(page, start, tmp_pat
     table = pl.DataFrame({"credit_score": scores, "debt_ratio": ratios, "bankrupt": "no"})
     lax = rules.replace("| Refer   |\n", "| Accept  |\n").replace("| Refer   | Decline", "| Refer   | Accept")
     made = fuzzyshell.loads(lax).infer_many(table)["decision"].band
-    path = tmp_path_factory.mktemp("data") / "decisions.csv"
-    table.with_columns(made=pl.Series(made.tolist())).write_csv(path)
-    start(rules, "--data", path)
-    tab(page, "Tune")
-    choose(page, "Decision should match", "made")
-    button(page, "Tune").click()
+    tune_to_decisions(page, start, rules, table, made, tmp_path_factory.mktemp("data"))
     page.locator(".suggestion").first.click()  # the second needs it, to keep the requirement
     expect(page.get_by_text("1 suggestion was left out")).to_be_visible()
     page.locator(".suggestion").last.click()

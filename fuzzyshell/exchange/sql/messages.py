@@ -6,7 +6,7 @@ from fuzzyshell.decisions.faults import Cause, cause
 from fuzzyshell.engine import Circuit
 from fuzzyshell.exchange.sql.dialects import Dialect
 from fuzzyshell.exchange.sql.sources import InputSources
-from fuzzyshell.exchange.sql.stages import literal, sql
+from fuzzyshell.exchange.sql.stages import case_when, literal, sql
 from fuzzyshell.graph.nodes import FALSE, Node, apply, combine, is_finite
 from fuzzyshell.model import Input
 from fuzzyshell.records import messages
@@ -74,17 +74,17 @@ class Messages:
         if variable.decimals is not None and not variable.is_date:
             before, after = _around("cell", messages.FRACTION_MESSAGE, name=name)
             fraction = self._with_cell(before, cell, after)
-            message = sql("CASE WHEN {0} THEN {1} ELSE {2} END", is_finite(value), fraction, message)
+            message = case_when(is_finite(value), fraction, message)
         if variable.range and variable.outside == "refuse":
             ends = messages.range_shown(variable)
             before, after = _around("cell", messages.OUTSIDE_MESSAGE, name=name, range=ends)
             outside, (low, high) = self._with_cell(before, cell, after), variable.range
             is_outside = is_finite(value) & ((value < low) | (value > high))
-            message = sql("CASE WHEN {0} THEN {1} ELSE {2} END", is_outside, outside, message)
+            message = case_when(is_outside, outside, message)
         if variable.optional:
             return message
         missing = self._text(messages.MISSING_MESSAGE.format(name=name))
-        return sql("CASE WHEN {0} THEN {1} ELSE {2} END", apply("is_missing", value), missing, message)
+        return case_when(apply("is_missing", value), missing, message)
 
     def _with_cell(self, before: str, cell: Node, after: str) -> Node:
         """The cell's text is no node of its own: a shared node would be worked out for good rows too."""

@@ -6,7 +6,7 @@ from fuzzyshell.exchange.sql.dialects import Dialect
 from fuzzyshell.exchange.sql.inputs import encoded
 from fuzzyshell.exchange.sql.names import input_columns
 from fuzzyshell.exchange.sql.spelling import written_out
-from fuzzyshell.exchange.sql.stages import cell, literal, sql
+from fuzzyshell.exchange.sql.stages import case_when, cell, literal, sql
 from fuzzyshell.feeds import FedInputs
 from fuzzyshell.graph.nodes import Node, any_of, column, equal, substitute
 from fuzzyshell.model import Input
@@ -55,7 +55,7 @@ class InputSources:
         for kind, template in failures.items():
             if tests := [test for origin, test in self._cases(fed, position) if origin.kind == kind]:
                 said = self._text(template.format(name=fed.inputs[position].name, context=""))
-                message = sql("CASE WHEN {0} THEN {1} ELSE {2} END", any_of(tests), said, message)
+                message = case_when(any_of(tests), said, message)
         return sql("({0} || {1})", message, self._text(f" {fed.notes[position]}"))
 
     def _cell(self, fed: FedInputs, position: int) -> Node:
@@ -65,9 +65,9 @@ class InputSources:
         for origin, test in self._cases(fed, position):
             if origin.kind == "copy":
                 copied = sql(self._dialect.as_text, self._given[origin.sources[0]])
-                made = sql("CASE WHEN {0} THEN {1} ELSE {2} END", test, copied, made)
+                made = case_when(test, copied, made)
             elif origin.kind == "word":
-                made = sql("CASE WHEN {0} THEN {1} ELSE {2} END", test, self._text(origin.text), made)
+                made = case_when(test, self._text(origin.text), made)
         return made
 
     def _cases(self, fed: FedInputs, position: int) -> list[tuple[Origin, Node]]:

@@ -18,6 +18,11 @@ def sql(template: str, *args: Node) -> Node:
     return intern("sql", args, template)
 
 
+def case_when(test: Node, then: Node, otherwise: Node) -> Node:
+    """A choice between two expressions, which unlike those of `where` may be texts."""
+    return sql("CASE WHEN {0} THEN {1} ELSE {2} END", test, then, otherwise)
+
+
 def literal(text: str) -> Node:
     return intern("literal", value=text)
 
