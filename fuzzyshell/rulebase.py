@@ -18,7 +18,8 @@ from fuzzyshell.records.scales import refuse_wrong_scales, samples
 from fuzzyshell.records.types import DataLike, Record
 
 if TYPE_CHECKING:
-    from fuzzyshell.feeds import FedInputs, FeedLike
+    from fuzzyshell.feeds import FeedLike
+    from fuzzyshell.feeds.inputs import FedInputs
 
 MOST_THREADS = 4  # by default. More gain little, since memory then limits the speed.
 

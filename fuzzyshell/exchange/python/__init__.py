@@ -17,7 +17,8 @@ from fuzzyshell.decisions.scorer import points_of
 from fuzzyshell.engine import Circuit
 from fuzzyshell.exchange.python.bundling import Bundle
 from fuzzyshell.exchange.sizes import may_fade, of_inputs, sizes
-from fuzzyshell.feeds import FedInputs, FeedLike
+from fuzzyshell.feeds import FeedLike
+from fuzzyshell.feeds.inputs import FedInputs
 from fuzzyshell.fuzzy.mamdani.kernels import Aggregate, Defuzzifier
 from fuzzyshell.fuzzy.mamdani.outlines import PLACE
 from fuzzyshell.graph.nodes import FALSE, Node, column, walk

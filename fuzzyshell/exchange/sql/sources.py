@@ -7,7 +7,7 @@ from fuzzyshell.exchange.sql.inputs import encoded
 from fuzzyshell.exchange.sql.names import input_columns
 from fuzzyshell.exchange.sql.spelling import written_out
 from fuzzyshell.exchange.sql.stages import case_when, cell, literal, sql
-from fuzzyshell.feeds import FedInputs
+from fuzzyshell.feeds.inputs import FedInputs
 from fuzzyshell.graph.nodes import Node, any_of, column, equal, substitute
 from fuzzyshell.model import Input
 from fuzzyshell.records import messages
