@@ -6,14 +6,15 @@ import struct
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
-from operator import attrgetter
+from functools import cache, partial
+from operator import attrgetter, getitem, setitem
 from typing import Any
 from zlib import crc32
 
 import numba
 import numpy as np
-from numba.extending import register_jitable
+from numba.core import types
+from numba.extending import lower_builtin, models, register_jitable, register_model
 
 from fuzzyshell.fuzzy.mamdani import defuzzifiers, mixtures, segments, tables, unions
 from fuzzyshell.fuzzy.mamdani.defuzzifiers import Recipe, Scratch, defuzzify
@@ -79,8 +80,30 @@ class CompiledDefuzzifier:
             room += [np.empty(self._heights, np.int64), np.empty(self._heights), np.empty(self._heights)]
             arguments = [*self._table, *room, np.empty((self._heights, 1)), np.empty((3, 1))]
             # The compiled function itself: choosing it by its arguments' types takes longer than a record.
-            self._local.prepared = [_entry().compile(tuple(map(numba.typeof, arguments))), *arguments]
+            self._local.prepared = [_entry().compile(tuple(map(_FromStart, arguments))), *arguments]
         return self._local.prepared
+
+
+class _FromStart(types.Array):
+    """numba's type for an array with no negative positions. Allowing for them costs a sixth of the time."""
+
+    def __init__(self, array: Array) -> None:
+        item = numba.from_dtype(array.dtype)
+        super().__init__(item, array.ndim, "C", name=f"from_start({item}, {array.ndim})")
+
+
+def _unsigned(operation: Any, context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """Gets or sets an item of such an array, as numba does at an unsigned position."""
+    array, position, *rest = signature.args
+    plain = types.Array(array.dtype, array.ndim, "C")
+    unsigned = signature.replace(args=(plain, types.uint64, *rest))
+    values = [values[0], context.cast(builder, values[1], position, types.uint64), *values[2:]]
+    return context.get_function(operation, unsigned)(builder, values)
+
+
+register_model(_FromStart)(models.ArrayModel)
+lower_builtin(getitem, _FromStart, types.Integer)(partial(_unsigned, getitem))  # type: ignore[no-untyped-call]
+lower_builtin(setitem, _FromStart, types.Integer, types.Any)(partial(_unsigned, setitem))  # type: ignore[no-untyped-call]
 
 
 @cache
@@ -109,9 +132,9 @@ def _entry() -> Any:
 
 
 def _dtype(kind: type) -> np.dtype[Any]:
-    types: dict[object, type] = {float: np.float64, int: np.int64}
+    plain: dict[object, type] = {float: np.float64, int: np.int64}
     return np.dtype(
-        [(each.name, types.get(each.type, (np.float64, TERMS))) for each in dataclasses.fields(kind)]
+        [(each.name, plain.get(each.type, (np.float64, TERMS))) for each in dataclasses.fields(kind)]
     )
 
 

@@ -51,11 +51,15 @@ def antiderivatives(segment: Segment, terms: int, place: float) -> tuple[float, 
     """Of the degree, and of the degree times the place. Then the degree itself."""
     length, series = place - segment.foot, segment.series
     along = length / segment.run
-    degree = area = moment = 0.0
-    for power in range(terms - 1, -1, -1):
-        degree = degree * along + series[power]
-        area = area * along + series[power] * RECIPROCALS[power]
-        moment = moment * along + series[power] * RECIPROCALS[power + 1]
+    if terms == 2:
+        rise = series[1] * along
+        degree, area, moment = series[0] + rise, series[0] + rise / 2, series[0] / 2 + rise * RECIPROCALS[2]
+    else:
+        degree = area = moment = 0.0
+        for power in range(TERMS - 1, -1, -1):
+            degree = degree * along + series[power]
+            area = area * along + series[power] * RECIPROCALS[power]
+            moment = moment * along + series[power] * RECIPROCALS[power + 1]
     return (
         segment.area + length * area,
         segment.moment + length * (segment.foot * area + length * moment),

@@ -92,7 +92,7 @@ def meeting(
     is_above = factor * flank.first - rival_factor * rival.first > level
     ends_above = factor * flank.last - rival_factor * rival.last > level
     offset = 0
-    if is_above == ends_above:  # they meet at an end, but for rounding
+    if count > 1 and is_above == ends_above:  # they meet at an end, but for rounding
         before = factor * flank.first - rival_factor * rival.first - level
         after = factor * flank.last - rival_factor * rival.last - level
         offset, count = (0 if abs(before) <= abs(after) else count - 1), 1
