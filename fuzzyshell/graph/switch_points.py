@@ -17,16 +17,15 @@ def least_average(*numbers: float) -> float:
     rules = list(zip(numbers[:count], numbers[count : 2 * count], numbers[2 * count :], strict=True))
     least = switch = float("inf")
     while True:
-        mass = moment = size = 0.0
+        mass = moment = 0.0
         for value, lower, upper in rules:
             weight = upper if value < switch else lower
             mass += weight
             moment += weight * value
-            size += weight * abs(value)
         if not (mass > 0 and moment / mass < least):
             return least if least < float("inf") else 0.0
         least = moment / mass
-        switch = least - 1e-13 * size / mass
+        switch = least - 1e-13 * abs(least)
 
 
 def least_average_of_arrays(*arrays: Any, out: Any) -> Any:
@@ -41,21 +40,23 @@ def least_average_of_arrays(*arrays: Any, out: Any) -> Any:
     return out
 
 
-def _fill(out: Any, values: Any, lower: Any, weights: Any) -> None:
-    slack, sizes = weights - lower, np.abs(values)
-    rows = np.arange(out.size)
-    least = np.full(out.size, np.inf)
+def _fill(out: Any, values: Any, lower: Any, upper: Any) -> None:
+    """A row is done once no more of its values leave their upper weight."""
+    base_mass, base_moment = lower.sum(axis=0), np.einsum("rn,rn->n", lower, values)
+    extra = slack = upper - lower
+    rows, least, raised = np.arange(out.size), np.full(out.size, np.inf), np.full(out.size, len(values))
     while True:
-        mass = weights.sum(axis=0)
-        average = np.einsum("rn,rn->n", weights, values) / mass
-        falling = average < least
-        least = np.fmin(least, average)
-        switch = least - 1e-13 * np.einsum("rn,rn->n", weights, sizes) / mass
-        if falling.sum() * 4 <= len(rows):  # copying pays only once most rows are done
+        mass, moment = base_mass + extra.sum(axis=0), base_moment + np.einsum("rn,rn->n", extra, values)
+        least = np.fmin(least, moment / mass)
+        is_below = values < least - 1e-13 * abs(least)
+        before, raised = raised, is_below.view(np.uint8).sum(axis=0, dtype=np.min_scalar_type(len(values)))
+        moving = np.flatnonzero(raised < before)
+        if 4 * len(moving) <= len(rows):  # copying pays only once most rows are done
             out[rows] = np.where(least < np.inf, least, 0)
-            if not falling.any():
+            if not len(moving):
                 return
-            rows, least, switch = rows[falling], least[falling], switch[falling]
-            values, lower, slack, sizes = (a.compress(falling, axis=1) for a in (values, lower, slack, sizes))
-        weights = slack * (values < switch)
-        weights += lower
+            kept = (rows, least, raised, base_mass, base_moment, values, slack, is_below)
+            rows, least, raised, base_mass, base_moment, values, slack, is_below = (
+                each.take(moving, axis=-1) for each in kept
+            )
+        extra = slack * is_below

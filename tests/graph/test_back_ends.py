@@ -62,11 +62,16 @@ def test_depth_is_no_obstacle():
     assert ArrayProgram([node])([np.zeros(2)])[0].tolist() == [5000, 5000]
 
 
-def test_least_average_is_the_least_over_every_corner():
-    generator = np.random.default_rng(1)
-    values = generator.normal(size=(3, 300))
-    uppers = 10.0 ** generator.uniform(-40, 0, (3, 300))
-    lowers = uppers * 10.0 ** generator.uniform(-60, 0, (3, 300)) * (generator.random((3, 300)) > 0.3)
+@pytest.mark.parametrize("is_round", [False, True], ids=["any numbers", "ties and sums that cancel"])
+def test_least_average_is_the_least_over_every_corner(is_round):
+    generator, shape = np.random.default_rng(1), (3, 3000)
+    values = generator.normal(size=shape)
+    uppers = 10.0 ** generator.uniform(-40, 0, shape)
+    shares = 10.0 ** generator.uniform(-60, 0, shape) * (generator.random(shape) > 0.3)
+    if is_round:
+        values = generator.choice([-0.3, -1e-17, 0, 1e-17, 0.3, 0.1 + 0.2], shape)
+        uppers, shares = generator.choice([1e-40, 1e-17, 0.1], shape), generator.choice([0, 1e-20, 1], shape)
+    lowers = uppers * shares
     corners = [np.where(np.array(c)[:, None], uppers, lowers) for c in itertools.product([0, 1], repeat=3)]
     with np.errstate(invalid="ignore"):
         expected = np.nanmin([(w * values).sum(axis=0) / w.sum(axis=0) for w in corners], axis=0)
