@@ -144,8 +144,9 @@ RulesLike = RuleBase | PathLike  # a rule base, or the path of its file
 
 
 def default_threads() -> int:
-    """One for each processor, up to a limit."""
-    return min(os.cpu_count() or 1, MOST_THREADS)
+    """One for each processor that this process may use, up to a limit."""
+    processors = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(processors or 1, MOST_THREADS)
 
 
 def as_rulebase(rules: RulesLike) -> RuleBase:

@@ -29,7 +29,7 @@ from fuzzyshell.graph.primitives import Array
 from fuzzyshell.language.describing import how_to_give_a_direction
 from fuzzyshell.records import Encoded, RecordError
 from fuzzyshell.records.types import DataLike, Record
-from fuzzyshell.rulebase import RuleBase, RulesLike, as_rulebase
+from fuzzyshell.rulebase import RuleBase, RulesLike, as_rulebase, default_threads
 from fuzzyshell.search.space import Space
 from fuzzyshell.tables.applicants import read_applicants, read_record, read_record_or_applicants
 
@@ -104,10 +104,13 @@ class Explainer:
         names = [keep] if isinstance(keep, str) else keep
         return Explanation(self, decision, [named("input", name, self.rulebase.inputs) for name in names])
 
-    def reasons(self, table: DataLike | Encoded) -> Reasons:
-        """The reasons for each row of a table or a data file. A row that is refused has none."""
+    def reasons(self, table: DataLike | Encoded, threads: int | None = None) -> Reasons:
+        """The reasons for each row of a table or a data file. A row that is refused has none.
+
+        `threads` share the rows. By default there is one for each processor, up to four.
+        """
         self.require_direction()
-        return Reasons(self.notifier, self._points(table))
+        return Reasons(self.notifier, self._points(table), threads or default_threads())
 
     def reasons_of(self, *decisions: Decision) -> Reasons:
         """The reasons for some decisions, as a table with a row for each."""

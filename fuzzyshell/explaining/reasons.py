@@ -156,7 +156,7 @@ class Reasons:
     `names` has the label of each policy and factor, and `name_codes` the code of each, or None.
     """
 
-    def __init__(self, notifier: Notifier, records: Array) -> None:
+    def __init__(self, notifier: Notifier, records: Array, threads: int = 1) -> None:
         ranker, standard = notifier.ranker, notifier.standard
         self.output, self.reference = ranker.output.name, notifier.reference
         self.names, self.name_codes = notifier.causes.labels, notifier.causes.codes
@@ -165,7 +165,7 @@ class Reasons:
         has_value = ~np.isnan(ranking.value)
         # A row without a value is scored as the baseline, so that the others need not be moved.
         points = np.where(has_value, ranker.factor_points(records), standard.baseline[:, None])
-        effects, has_gaps = notifier.shapley(points, standard.baseline)
+        effects, has_gaps = notifier.shapley(points, standard.baseline, threads)
         if standard.averages.any():
             effects -= standard.averages[:, None]
             effects[abs(effects) <= NOISE * abs(standard.averages)[:, None]] = 0

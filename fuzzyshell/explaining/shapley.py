@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -75,20 +76,21 @@ class Shapley:
     def __reduce__(self) -> tuple[type[Shapley], tuple[Ranker]]:
         return Shapley, (self.ranker,)
 
-    def __call__(self, records: Array, baseline: Array) -> Effects:
+    def __call__(self, records: Array, baseline: Array, threads: int = 1) -> Effects:
         """Each record must have a value."""
         size = records.shape[1]
         # Once glibc has freed this much in one piece, it keeps a block's arrays for the next block. Getting
         # them from the system each time would take as long as the arithmetic.
         np.empty(KEPT_BYTES, np.uint8)
         values, has_gaps = np.zeros((len(self.ranker.factors), size)), np.zeros(size, bool)
-        for places, game in self._games.items():
-            for start in range(0, size, game.block_rows):
-                block = slice(start, min(start + game.block_rows, size))
-                own = {at: records[at, block] for inputs in game.factors for at in inputs}
-                effects = game(own, baseline, block.stop - start)
-                values[list(places), block] += effects.values
-                has_gaps[block] |= effects.has_gaps
+        with ThreadPoolExecutor(threads) as executor:
+            for places, game in self._games.items():
+                blocks = [slice(start, start + game.block_rows) for start in range(0, size, game.block_rows)]
+                play, rows = partial(game, baseline=baseline), [records[:, block] for block in blocks]
+                found = executor.map(play, rows) if min(threads, len(blocks)) > 1 else map(play, rows)
+                for block, effects in zip(blocks, found, strict=True):
+                    values[list(places), block] += effects.values
+                    has_gaps[block] |= effects.has_gaps
         return Effects(values, has_gaps)
 
     def total(self, point: Array) -> float:
@@ -108,8 +110,9 @@ class _Game(ABC):
     def __init__(self, engine: Engine, select: Selection, factors: list[list[int]]) -> None:
         self.engine, self.select, self.factors = engine, select, factors
 
-    def __call__(self, own: Columns, baseline: Array, size: int) -> Effects:
-        worth = self.worth(own, baseline, size)
+    def __call__(self, records: Array, baseline: Array) -> Effects:
+        own = {at: records[at] for inputs in self.factors for at in inputs}
+        worth = self.worth(own, baseline, records.shape[1])
         gaps = np.isnan(worth)
         if (has_gaps := np.asarray(gaps.any(axis=0))).any():  # halfway favours neither side
             worth = np.where(gaps, (worth[0] + worth[-1]) / 2, worth)

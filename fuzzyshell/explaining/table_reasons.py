@@ -24,7 +24,7 @@ class TableReasons:
         self._with_gaps: list[int] = []  # the rows of each block, which any thread may add
 
     def __call__(self, encoded: Encoded) -> BlockReasons:
-        reasons = self.explainer.reasons(encoded)
+        reasons = self.explainer.reasons(encoded, threads=1)
         self._with_gaps.append(int(reasons.has_gaps.sum()))
         return BlockReasons(reasons.names, reasons.name_codes, reasons.index)
 

@@ -53,7 +53,7 @@ class Answers:
         read = partial(encode_records, records=many_records(body))
         encoded = self.rules.fed_by(self.feed).encode(read) if self.feed else read(self.rules.model.inputs)
         batch = self.rules.score(encoded, threads=1)
-        reasons = self._explainer().reasons(batch.encoded) if with_reasons else None
+        reasons = self._explainer().reasons(batch.encoded, threads=1) if with_reasons else None
         rows = [
             _json(_document(batch.decision(row)) | ({} if reasons is None else self._reasons(reasons, row)))
             for row in range(batch.size)

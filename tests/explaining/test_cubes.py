@@ -47,6 +47,16 @@ def test_effects_are_the_shapley_values(kind):
         assert sum(node.op == "kernel" for node in walk(rewritten)) == 2  # the moment and the mass
 
 
+@pytest.mark.parametrize("kind", ["bell", "mamdani"])
+def test_threads_do_not_change_the_effects(kind, monkeypatch):
+    monkeypatch.setattr("fuzzyshell.explaining.shapley.BLOCK_NUMBERS", 4 << COUNT)
+    rules, random = rule_base(kind), np.random.default_rng(2)
+    reference, *records = [{name: random.random() for name in rules.inputs} for _ in range(24)]
+    explainer = Explainer(rules, reference)
+    alone, shared = (explainer.reasons(records, threads).effects for threads in (1, 3))
+    assert all(np.array_equal(alone[name], shared[name]) and alone[name].any() for name in rules.inputs)
+
+
 def test_an_exponential_is_not_split_where_a_half_could_overflow():
     root = total(exp(column(0) * (at + 1) - column(5) * (at + 1)) for at in range(9))
     columns = [np.full((2,) + (1,) * (6 - axis), 1000.0) for axis in range(6)]
