@@ -27,6 +27,7 @@ Record = dict[str, Any]
 PIECE_BYTES = 1 << 20
 ITEM = "item"  # the header over the items that are no records, when JSON becomes a table
 
+LINE_BREAK = re.compile(r"[\r\n][ \t\r\n]*")
 _NOT_SPACE = re.compile(r"[^ \t\r\n]")
 _LIST_THEN_MORE = re.compile(rb"\W*\[[^\n]*\][ \t\r]*\n\s*[\[{]")
 _LONG_NUMBER = re.compile(r"\d[\d.]{16}|\d[eE][-+]?\d{3}")  # which a float may not hold
@@ -87,30 +88,33 @@ class JsonTable(Table):
         return iter(self._held) if self._held else self._scanned()
 
     def _scanned(self) -> Iterator[Block]:
-        """After a full block of lines that are all alike, the next ones are tried by column."""
+        """After a full block of records that are all alike, the next ones are tried by column."""
         with self.source.open() as stream:
             scanner = _Scanner(self.source, stream)
             items = scanner.items(self.is_list)
             some = list(islice(items, self._block_rows))
             while True:
                 yield (block := _block(some, self.source.progress(stream)))
-                if len(some) == self._block_rows and not self.is_list:
+                if len(some) == self._block_rows:
                     yield from self._alike_blocks(scanner, block)
                 if not (some := list(islice(items, self._block_rows))):
                     return
 
     def _alike_blocks(self, scanner: _Scanner, last: Block) -> Iterator[Block]:
-        from fuzzyshell.tables.json_lines import RecordLayout
+        from fuzzyshell.tables.json_columns import RecordLayout
 
         assert isinstance(last.rows, list)
         layout, size = RecordLayout.of(last.rows), min(sum(map(len, last.texts)), LONGEST_LINE // 4)
-        while layout and (records := layout.read(lines := scanner.whole_lines(size))):
-            scanner.at += len(lines)
+        if layout is None:
+            return
+        read, end = (layout.read_items, "}") if self.is_list else (layout.read_lines, "\n")
+        while records := read(text := scanner.up_to(end, size)):
+            scanner.at += len(text)
             yield Block(records, self.source.progress(scanner.stream))
 
     def frame(self, block: Block) -> pl.DataFrame:
         from fuzzyshell.tables.frames import frame_of
-        from fuzzyshell.tables.json_lines import AlikeRecords
+        from fuzzyshell.tables.json_columns import AlikeRecords
 
         rows, texts = block.rows, block.texts
         if isinstance(rows, AlikeRecords):
@@ -143,9 +147,8 @@ def with_record(text: str, result: dict[str, Any], indent: int | None = None) ->
 
 
 def one_line(text: str) -> str:
-    """JSON cannot break a line inside a string, so the spaces around each break mean nothing."""
-    lines = _strict(text).replace("\r", "\n").split("\n")
-    return " ".join(line.strip(" \t") for line in lines if line)
+    """JSON cannot break a line inside a string, so the spaces after each break mean nothing."""
+    return LINE_BREAK.sub(" ", _strict(text))
 
 
 def _strict(text: str) -> str:
@@ -223,11 +226,11 @@ class _Scanner:
         if self.peek():
             self.fail("Expecting nothing after the list", self.at)
 
-    def whole_lines(self, size: int) -> str:
-        """About so many characters of what comes next, up to the end of a line. It does not move on."""
+    def up_to(self, end: str, size: int) -> str:
+        """About so many characters of what comes next, ending in `end`. It does not move on."""
         while len(self.text) - self.at < size and self.advance(size):
             pass
-        return self.text[self.at : max(self.text.rfind("\n", self.at, self.at + size), self.at)]
+        return self.text[self.at : self.text.rfind(end, self.at, self.at + size) + 1]
 
     def peek(self) -> str:
         while not (found := _NOT_SPACE.search(self.text, self.at)):

@@ -18,7 +18,7 @@ from fuzzyshell.records import Encoded, find_columns
 from fuzzyshell.records.keys import free_names
 from fuzzyshell.records.text import text_series
 from fuzzyshell.rulebase import RuleBase, default_threads
-from fuzzyshell.tables.json_lines import AlikeRecords
+from fuzzyshell.tables.json_columns import AlikeRecords
 from fuzzyshell.tables.json_records import JsonTable, one_line, with_record
 from fuzzyshell.tables.table import Block, Table
 from fuzzyshell.tables.writing import json_objects
@@ -86,20 +86,22 @@ class Scored:
                 pairs = zip(decisions, pl.DataFrame(self._reason_lists()).to_dicts(), strict=True)
                 decisions = (each | own for each, own in pairs)
             if always_with_record:
-                return text_series(list(map(with_record, self.block.texts, decisions)))
+                return text_series(list(map(with_record, self._records().to_list(), decisions)))
             return text_series([json.dumps(decision) for decision in decisions])
-        if isinstance(self.block.rows, AlikeRecords):
-            records = self.block.rows.lines
-        elif isinstance(self.block.rows, list):
-            records = text_series(list(map(one_line, self.block.texts)))
-        else:
-            records = json_objects(self.table.own_columns(self.block))
         outputs = pl.DataFrame({name: self._json_outcome(name) for name in self.rules.outputs})
         parts = {"outputs": outputs.to_struct()}
         if self.rules.model.shown:
             parts["shown"] = self._struct(self.batch.shown)
         rest = pl.DataFrame({**parts, "error": self._error_column(), **self._reason_lists()})
-        return '{"record":' + records + "," + rest.to_struct().struct.json_encode().str.slice(1)
+        return '{"record":' + self._records() + "," + rest.to_struct().struct.json_encode().str.slice(1)
+
+    def _records(self) -> pl.Series:
+        """Each row as a line of JSON. If it was JSON, that is as it was written."""
+        if isinstance(self.block.rows, AlikeRecords):
+            return self.block.rows.lines
+        if isinstance(self.block.rows, list):
+            return text_series(list(map(one_line, self.block.texts)))
+        return json_objects(self.table.own_columns(self.block))
 
     def _json_outcome(self, output: str) -> pl.Series:
         own = [column for column in output_columns(self.rules.model) if column.output == output]

@@ -1,4 +1,4 @@
-"""JSON Lines that are read by column give what each record gives alone."""
+"""JSON records that are read by column give what each record gives alone."""
 
 import json
 import random
@@ -10,7 +10,7 @@ import pytest
 from fuzzyshell import Feed, UsageError, loads
 from fuzzyshell.datasets.data import Data
 from fuzzyshell.tables import json_records, open_table, read_table
-from fuzzyshell.tables.json_lines import AlikeRecords, RecordLayout
+from fuzzyshell.tables.json_columns import AlikeRecords, RecordLayout
 from fuzzyshell.tables.scoring import score_table
 
 RULES = loads("""
@@ -80,6 +80,25 @@ def test_columns_give_what_records_give(seed, tmp_path, monkeypatch):
     *found, by_column = results(path)
     monkeypatch.setattr(RecordLayout, "of", lambda records: None)
     assert by_column > 2 and results(path) == (*found, 0)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_so_do_the_items_of_a_list(seed, tmp_path, monkeypatch):
+    between, indent = [(",", " "), (",\n", "\n    "), ("\r\n , ", " \r\n\t"), (", ", "\t")][seed]
+    items = [line.replace(', "', f',{indent}"') for line in lines_of(seed)]
+    items[200] = items[200].replace('"note": ', '"note": "},{", "more": ')
+    (path := tmp_path / "d.json").write_bytes(f"[{between.join(items)}\n]".encode())
+    *found, by_column = results(path)
+    monkeypatch.setattr(RecordLayout, "of", lambda records: None)
+    assert by_column > 2 and results(path) == (*found, 0)
+
+
+@pytest.mark.parametrize("broken", ['{"note": "a"} {"note": "a"}', '{"note": "a\nb"}', ',{"note": "a"}'])
+def test_a_broken_item_far_down_is_named(broken, tmp_path):
+    items = '{"note": "a"},\n' * 300
+    (path := tmp_path / "d.json").write_text(f'[{items}{broken},\n{items}{{"note": "a"}}]')
+    with pytest.raises(UsageError, match="line 301, column"):
+        RULES.infer_many(path)
 
 
 @pytest.mark.parametrize("key", ["absent_value", "loan.absent", "absnt"])

@@ -1,6 +1,6 @@
-"""JSON Lines whose records are all alike, read by column. That gives only what reading each record would.
+"""JSON records that are all alike, read by column. That gives only what reading each record would.
 
-A pattern first proves that every line is a flat record with the same keys and types. So polars never has to
+A pattern first proves that every record is flat, with the same keys and types. So polars never has to
 decide what a repeated key, a mixed column or a number of 30 digits means.
 """
 
@@ -21,9 +21,11 @@ from fuzzyshell.records.cells import Misplaced
 from fuzzyshell.records.columns import as_column, encode_records, read_unaided
 from fuzzyshell.records.nesting import is_path
 from fuzzyshell.records.reader import CellFinder
+from fuzzyshell.tables.json_records import LINE_BREAK
 
 MOST_KEYS = 500  # beyond which the pattern is too large to be quick
 
+_SPACE = r"[ \t\r\n]*"
 _WHOLE = r"-?(?:0|[1-9][0-9]{0,14})"
 # Text may not start as a stored object does, and has no escape for ASCII or for half of a character.
 _ESCAPE = r'\\["\\/bfnrt]|\\u(?:00[89a-fA-F][0-9a-fA-F]|0[1-9a-fA-F][0-9a-fA-F]{2}|[1-9a-cA-C][0-9a-fA-F]{3})'
@@ -44,10 +46,10 @@ class RecordLayout:
     def __init__(self, kinds: dict[str, tuple[Any, str]]) -> None:
         self.schema = {key: dtype for key, (dtype, _) in kinds.items()}
         fields = [
-            rf"(?:{_spelled(key, True)}|{_spelled(key, False)}) ?: ?(?:{pattern}|null)"
+            rf"(?:{_spelled(key, True)}|{_spelled(key, False)}){_SPACE}:{_SPACE}(?:{pattern}|null)"
             for key, (_, pattern) in kinds.items()
         ]
-        self._pattern = rf"^\{{ ?{' ?, ?'.join(fields)} ?\}}$"
+        self._pattern = rf"^\{{{_SPACE}{f'{_SPACE},{_SPACE}'.join(fields)}{_SPACE}\}}$"
 
     @classmethod
     def of(cls, records: Sequence[Any]) -> RecordLayout | None:
@@ -61,12 +63,22 @@ class RecordLayout:
         is_flat = all(kind in _KINDS for kind in kinds.values())
         return cls({key: _KINDS[kind] for key, kind in kinds.items()}) if is_flat else None
 
-    def read(self, text: str) -> AlikeRecords | None:
+    def read_lines(self, text: str) -> AlikeRecords | None:
         """The records on these whole lines. None unless all of them have this layout."""
         lines = pl.Series(text.split("\n")).str.strip_chars(" \t\r")
-        lines = lines.filter(lines != "")
+        return self._read(lines.filter(lines != ""))
+
+    def read_items(self, text: str) -> AlikeRecords | None:
+        """The same for whole items of a list, each led by its comma."""
+        pieces = pl.Series(text.split("}")[:-1], dtype=pl.String).str.strip_chars_start(" \t\r\n")
+        if not pieces.str.starts_with(",").all():
+            return None
+        return self._read(pieces.str.slice(1).str.strip_chars_start(" \t\r\n") + "}")
+
+    def _read(self, records: pl.Series) -> AlikeRecords | None:
         with suppress(pl.exceptions.ComputeError):  # as for a pattern beyond its limit of size
-            if len(lines) and lines.str.contains(self._pattern).all():
+            if len(records) and records.str.contains(self._pattern).all():
+                lines = records.str.replace_all(LINE_BREAK.pattern, " ")
                 return AlikeRecords(
                     lines, pl.read_ndjson(lines.str.join("\n").item().encode(), schema=self.schema)
                 )
@@ -100,8 +112,8 @@ class AlikeRecords(Sequence[Any]):
     @property
     def is_exact(self) -> bool:
         """Whether the frame's floats hold every digit that was written."""
-        long = self.lines.str.extract_all(r": ?-?[0-9.]{17}[-+.0-9eE]*").explode().drop_nulls()
-        written = long.str.strip_chars(": ")
+        long = self.lines.str.extract_all(r":[ \t]*-?[0-9.]{17}[-+.0-9eE]*").explode().drop_nulls()
+        written = long.str.strip_chars(": \t")
         return bool(written.cast(pl.Float64, strict=False).cast(pl.String).eq_missing(written).all())
 
     def encode(self, inputs: Sequence[Input]) -> Encoded:
