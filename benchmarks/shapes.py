@@ -86,15 +86,13 @@ def table_for(rules, rows: int) -> dict:
     return table
 
 
-def timed(name: str, text: str, scale: float) -> tuple[Finding, float, float]:
+def timed(name: str, text: str, rows: int) -> tuple[Finding, float, float]:
     start = time.perf_counter()
     rules = fuzzyshell.loads(text)
     record = {name: column[0].item() for name, column in table_for(rules, 1).items()}
     rules.decide(record)
     first = time.perf_counter() - start
     one = best_time(lambda: [rules.decide(record) for _ in range(20)]) / 20
-    small = table_for(rules, 2000)
-    rows = int(np.clip(scale * 400 / best_time(lambda: rules.infer_many(small, threads=1)), 2000, 200_000))
     table = table_for(rules, rows)
     each = best_time(lambda: rules.infer_many(table, threads=1)) / rows
     return Finding(name, f"{first * 1e3:7,.0f} ms {one * 1e6:8,.0f} µs {1 / each:12,.0f} rows/s"), first, each
@@ -102,13 +100,14 @@ def timed(name: str, text: str, scale: float) -> tuple[Finding, float, float]:
 
 def forms(scale: float) -> Iterator[Finding]:
     for name, text in FORMS.items():
-        yield timed(name, text, scale)[0]
+        yield timed(name, text, max(2000, int(200_000 * scale)))[0]
 
 
 def sizes(scale: float) -> Iterator[Finding]:
+    rows = max(2000, int(50_000 * scale))
     for pair in [((1000, 50), (10_000, 50)), ((500, 50), (5000, 500))]:
         measured = [
-            timed(f"{r:,} TSK rules, {i} inputs", scorecard(r, i, conclusion="="), scale) for r, i in pair
+            timed(f"{r:,} TSK rules, {i} inputs", scorecard(r, i, conclusion="="), rows) for r, i in pair
         ]
         yield from (finding for finding, _, _ in measured)
         yield at_most("growth of loading", measured[1][1] / measured[0][1], 15)

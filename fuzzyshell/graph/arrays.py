@@ -15,7 +15,7 @@ from fuzzyshell.graph.linear import with_matrix_products
 from fuzzyshell.graph.nodes import Node, constant, walk
 from fuzzyshell.graph.primitives import PRIMITIVES, Array
 
-BUFFER_BYTES = 128 << 20
+BUFFER_BYTES = 256 << 20  # for all the threads of one call
 BLOCK_ROWS = 16_384  # a call into NumPy costs as much as 3,000 rows, so long blocks beat staying in the cache
 # Each call into NumPy must long outlast the handing over of the interpreter lock, or threads only queue.
 THREADED_BLOCK_ROWS = (49_152, 98_304)
@@ -155,10 +155,10 @@ class ArrayProgram:
         """How many threads are worth using, and the rows of a block."""
         affordable = BUFFER_BYTES // (8 * len(self._buffers) + 1)
         fewest, most = THREADED_BLOCK_ROWS
-        threads = min(threads, size // fewest)
-        if threads < 2 or affordable < fewest:
+        threads = min(threads, min(size, affordable) // fewest)
+        if threads < 2:
             return 1, min(BLOCK_ROWS, max(256, affordable // 64 * 64))
-        blocks = threads * math.ceil(size / threads / min(most, affordable))
+        blocks = threads * math.ceil(size / threads / min(most, affordable // threads))
         return threads, math.ceil(size / blocks)
 
     def _prepared(self, parameters: Any) -> list[Any]:
