@@ -100,8 +100,10 @@ class DelimitedTable(Table):
 
     @cached_property
     def may_have_decimal_commas(self) -> bool:
-        comma = _QUOTED_COMMA if self.separator == "," else _COMMA
-        return self.source.holds(lambda piece: comma.search(piece) or _has_grouping_points(piece))
+        first, comma = (b'"', _QUOTED_COMMA) if self.separator == "," else (b",", _COMMA)
+        return self.source.holds(
+            lambda piece: (first in piece and comma.search(piece)) or _has_grouping_points(piece)
+        )
 
     @property
     def may_have_percent_signs(self) -> bool:

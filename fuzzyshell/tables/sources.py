@@ -150,7 +150,7 @@ def suffix_of(name: str) -> str:
 
 def whole_characters(stream: IO[bytes], size: int) -> bytes:
     """At least so many bytes, and never half of a character in UTF-8."""
-    data = bytearray(stream.read(size))
-    while not data[-1:].isascii() and (more := stream.read(1)):
-        data += more
-    return bytes(data)
+    data, rest = stream.read(size), bytearray()
+    while not (rest or data)[-1:].isascii() and (more := stream.read(1)):
+        rest += more
+    return data + rest if rest else data
