@@ -11,7 +11,7 @@ import fuzzyshell
 from benchmarks.workloads import WORKLOADS
 from fuzzyshell.files import shipped
 
-ROWS, WORKLOAD_ROWS = 100_000, 10_000
+ROWS, WARMING_ROWS = 100_000, 1000
 
 
 def seconds(work):
@@ -22,6 +22,12 @@ def seconds(work):
         work()
         times.append(time.process_time() - start)
     return min(times)
+
+
+def on_the_clock(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
 
 
 def applicants(explainer, rows=ROWS):
@@ -39,8 +45,8 @@ def document(explainer, record, remedies):
     return explainer.explain(record).to_dict(remedies)
 
 
-def labels(explainer, table):
-    return explainer.reasons(table).labels
+def labels(explainer, table, threads=1):
+    return explainer.reasons(table, threads).labels
 
 
 def main():
@@ -58,12 +64,14 @@ def main():
     find = partial(fuzzyshell.Explainer, explainer.rulebase, data=table, against="all")
     print(f"\n`mortgage`, {10 * ROWS:,} rows: their averages in {seconds(find):.1f} s, ", end="")
     print(f"and their reasons in {seconds(partial(labels, find(), table)):.1f} s")
-    print(f"\nReasons for {ROWS:,}, extrapolated from {WORKLOAD_ROWS:,} rows:")
+    print(f"\n| Workload | Reasons for {ROWS:,} | On one thread |\n|---|---|---|")
     for name, make in WORKLOADS.items():
         workload = make()
         text = re.sub(r"(?m)^output .*", r"\g<0>\nhigher is better", workload.text)
-        work = partial(labels, fuzzyshell.Explainer(fuzzyshell.loads(text)), workload.columns(WORKLOAD_ROWS))
-        print(f"{name}: {seconds(work) * ROWS / WORKLOAD_ROWS:.1f} s")
+        explainer, table = fuzzyshell.Explainer(fuzzyshell.loads(text)), workload.columns(ROWS)
+        labels(explainer, workload.columns(WARMING_ROWS))
+        shared, alone = (on_the_clock(partial(labels, explainer, table, threads)) for threads in (None, 1))
+        print(f"| {name} | {shared:.1f} s | {alone:.1f} s |")
 
 
 if __name__ == "__main__":

@@ -1,11 +1,12 @@
 """Time rule bases of shapes and sizes that nothing was tuned to, through the Python interface.
 
-    python -m benchmarks.shapes [forms] [sizes] [--scale 0.1]
+    python -m benchmarks.shapes [forms] [sizes] [largest] [--scale 0.1]
 
 Each figure is: the time to load and score a first record; the time for a later record; rows a second.
 """
 
 import re
+import resource
 import sys
 import time
 from collections.abc import Iterator
@@ -114,7 +115,17 @@ def sizes(scale: float) -> Iterator[Finding]:
         yield at_most("growth of scoring", measured[1][2] / measured[0][2], 15)
 
 
-LINES = {"forms": ("other forms", forms), "sizes": ("ten times the size", sizes)}
+def largest(scale: float) -> Iterator[Finding]:
+    rules = max(10, int(100_000 * scale))
+    yield timed(f"{rules:,} TSK rules, 50 inputs", scorecard(rules, 50, conclusion="="), 2000)[0]
+    yield Finding("peak memory", f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10:,} MB")
+
+
+LINES = {
+    "forms": ("other forms", forms),
+    "sizes": ("ten times the size", sizes),
+    "largest": ("a very large file", largest),
+}
 
 if __name__ == "__main__":
     sys.exit(main(LINES, __doc__))
