@@ -84,8 +84,8 @@ def order_of(texts: Iterable[str]) -> DateOrder:
 
 
 def has_short_year(text: str) -> bool:
-    """Whether it starts like 24/03/15, in which either end could be the year."""
-    return bool(re.match(r"\W*\d\d\W+\d\d?\W+\d\d?(?!\d)", text))
+    """Whether its numbers start like 24/03/15, in which either end could be the year."""
+    return bool(re.match(r"\D*\d\d\W+\d\d?\W+\d\d?(?!\d)", text))
 
 
 def _seem_year_first(pairs: list[tuple[int, int]], lasts: set[int]) -> bool:

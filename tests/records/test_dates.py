@@ -84,6 +84,8 @@ def test_a_column_settles_the_order_of_day_and_month():
 
 def test_a_column_that_seems_to_start_with_a_short_year_is_refused():
     assert all("start with the year" in each for each in scored(["24/03/15", "24/04/02", "23/04/28"]))
+    with_weekdays = ["Fri 24/03/15", "Tue 24/04/02", "Fri 23/04/28"]
+    assert all("start with the year" in each for each in scored(with_weekdays))
     assert scored(["31/03/24", "02/01/24", "03/03/24"]) == [MARCH_31, 1, 62]
     for cells in (["31/03/24", "31/03/23", "31/03/22"], ["15/03/24", "15/03/99", "15/03/22"]):
         assert not RULES.infer_many({"day": cells}).errors
