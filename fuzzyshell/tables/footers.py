@@ -17,7 +17,7 @@ _Kind = Literal["record", "total", "summary", "note"]
 
 _TOTAL = re.compile(r"(grand |sub[- ]?)?totals?|sum")
 _SUMMARY = re.compile(rf"({_TOTAL.pattern}|average|mean|median|count)\b")
-_TOTAL_OF = re.compile(rf"({_TOTAL.pattern})\b")
+_TOTAL_OF = re.compile(rf"({_TOTAL.pattern})\b|(over)?all:?$")
 _NOTE = re.compile(r"(foot)?notes? ?\d* ?:|sources? ?:|[*†©#]+ ?\w|\(\d+ rows?\b")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 

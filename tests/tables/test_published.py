@@ -71,6 +71,8 @@ def test_notes_and_totals_are_left_out_and_counted(footer, tmp_path):
         ("Total,1.78,240.5\nAverage,0.356,48.1\n", 0),
         ("Mean,0.356,48.1\nTotal,1.78,240.5\nSource: our books\n", 0),
         ("Total (5 firms),1.78,240.5\n", 0),
+        ("All,1.78,240.5\n", 0),
+        ("All,0.3,40\n", 1),
         ("Total SA,0.3,900\n", 1),
         ("Average,0.3,40\n", 1),
     ],
