@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import isotonic_regression
-from scipy.stats import chi2
+from scipy.special import chdtri as chi_squared_for_tail
 
 from fuzzyshell.graph.primitives import Array
 
@@ -116,7 +116,7 @@ def has_no_order(values: Array, target: Array, weights: Array) -> bool:
     if len(bins.means) < 4:  # any three fit one turn
         return False
     whole = bins.weights @ bins.means**2 / 2
-    by_chance = chi2.isf(DISORDER_CHANCE, len(bins.means) - 3) / 2
+    by_chance = chi_squared_for_tail(len(bins.means) - 3, DISORDER_CHANCE) / 2
     return bool(whole - bins.best_turn()[0] > max(by_chance, DISORDER_SHARE * whole))
 
 
