@@ -51,11 +51,10 @@ _DATE = re.compile(
 def as_categories(column: Data, variable: Input, rows: Array, insisted: bool) -> tuple[Input, Array] | str:
     """The input and its values for a table of one column, or the reason to leave it out."""
     (header,) = column.headers
-    cells = column.cells(header)
-    first = cells[:CELLS_INSPECTED]
+    first = column.cells(header, slice(CELLS_INSPECTED))
     if any(not isinstance(cell, str | int | float | None) for cell in first if _is_not_a_number(cell)):
         return DATES if any(hasattr(cell, "year") for cell in first) else TEXT
-    counts = _spellings([cells[row] for row in rows])
+    counts = _spellings(column.cells(header, rows))
     if counts and all(_DATE.fullmatch(word) for word in counts):
         return DATES
     if len(counts) <= MOST_ORDERED and is_scale(in_order(list(counts))):
@@ -70,7 +69,7 @@ def as_categories(column: Data, variable: Input, rows: Array, insisted: bool) ->
     variable = replace(variable, categories=in_order(names), outside=outside)  # type: ignore[arg-type]
     if np.isinf(codes := column.read(variable)).any():
         row = int(np.isinf(codes).argmax())
-        raise DataError(f"In {column.place(row)}, {complaint(variable, cells[row])}")
+        raise DataError(f"In {column.place(row)}, {complaint(variable, column.cells(header)[row])}")
     return variable, codes
 
 

@@ -47,6 +47,7 @@ TIMES = ((1950, 2100), (18_000, 73_000), (1e8, 5e9))  # years, a spreadsheet's d
 _DIGITS_OF_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?")  # 20240131 or 202401
 PROTECTED = "protected attributes, which --protected brings back"  # one more reason to leave a column out
 MIXED_UNITS = "amounts in several units, which must be written in one"
+_DIGIT = re.compile(r"\d")
 _AMOUNT = re.compile(r"[-+]?[$€£]?[\d.,]+ ?[^\W\d_]*")
 _WITH_UNIT = re.compile(r"\s*(?:[-+−]?[\d.,][\d.,\s]*(%|[$€£]|[^\W\d_]+²?)|-?([$€£])[-\d.,\s]+)\s*")
 
@@ -89,7 +90,8 @@ def infer_column_types(
     columns, codes = [], {}
     left_out: dict[str, list[Any]] = {}
     keys = {header: plain_key(header) for header in data.headers}
-    units = {header: _unit(data.cells(header)) for header in candidates}
+    spaced = slice(None, None, data.size // UNIT_CELLS + 1)
+    units = {header: _unit(data.cells(header, spaced)) for header in candidates}
     # Read together, the columns settle the decimal mark for each other.
     as_numbers = data.encode([Input(str(header), unit=units[header]) for header in candidates]).columns
     for header, numbers in zip(candidates, as_numbers, strict=True):
@@ -192,7 +194,7 @@ class _Column:
         words = {fold(str(cells[row])): row for row in unreadable[::-1]}
         if distinct <= MOST_ORDERED and all(map(is_open_end, words)):
             return []  # such as `75+`, which makes it a column of ordered categories
-        if typos := [row for word, row in words.items() if re.search(r"\d", word) or len(words) > MOST_WORDS]:
+        if typos := [row for word, row in words.items() if _DIGIT.search(word) or len(words) > MOST_WORDS]:
             plain = Input(str(self.header), unit=variable.unit)
             error = complaint(plain, self.data.read_all([plain]).cell(0, min(typos)))
             raise DataError(
@@ -242,8 +244,7 @@ class _Column:
 
 def _unit(cells: list[Any]) -> str | None:
     """The one unit that most cells are written with, as in `36 months`, `5%` or `$900`."""
-    texts = [cell for cell in cells[:: len(cells) // UNIT_CELLS + 1] if isinstance(cell, str)]
-    numerals = [text for text in texts if re.search(r"\d", text)]
+    numerals = [cell for cell in cells if isinstance(cell, str) and _DIGIT.search(cell)]
     units = Counter(found[1] or found[2] for text in numerals if (found := _WITH_UNIT.fullmatch(text)))
     kinds = {unit.casefold().removesuffix("s") for unit in units}
     return max(units, key=len) if len(kinds) == 1 and 2 * units.total() > len(numerals) else None

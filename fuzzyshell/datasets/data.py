@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from copy import copy
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -62,11 +63,28 @@ class _Part:
             )
         return encoded
 
-    def cells(self, header: Any) -> list[Any]:
-        column = as_column(self.column(header), header)
+    def cells(self, header: Any, rows: Array) -> list[Any]:
+        column = as_column(self.column(header), header)[rows]
         if not isinstance(column, np.ndarray):
             return column.to_list()
         return (widened(column) if is_narrow(column) else column).tolist()
+
+
+@dataclass(frozen=True)
+class _CellsAt:
+    """Some of a column's cells. They are not copied, since only messages need them."""
+
+    cells: Any
+    positions: Array
+
+    def __getitem__(self, rows: Any) -> Any:
+        return self.cells[self.positions.item(rows) if isinstance(rows, int) else self.positions[rows]]
+
+
+def _at(encoded: Encoded, rows: Array) -> Encoded:
+    """The rows at these positions."""
+    columns = [column[rows] for column in encoded.columns]
+    return Encoded(columns, len(rows), [_CellsAt(cells, rows) for cells in encoded.cells])
 
 
 class Data:
@@ -104,6 +122,7 @@ class Data:
         self.is_test: Array | None = None
         self.test_columns: list[Any] = []
         self.where: str | None = None
+        self._last_read: tuple[tuple[object, ...], Encoded] | None = None
         if self.feed:
             self._add_fed_headers(self.feed, inputs)
 
@@ -185,8 +204,15 @@ class Data:
         return name if name in self.headers else self.headers[self._places([Input(name)])[0]]
 
     def encode(self, inputs: Sequence[Input]) -> Encoded:
-        """The inputs' columns as floats. Raises RecordError if one is absent, or on the wrong scale."""
-        encoded = self.read_all(inputs, by_record=True)
+        """The inputs' columns as floats. Raises RecordError if one is absent, or on the wrong scale.
+
+        The last columns are kept, since a command asks for the same ones at several steps. Never change them.
+        """
+        # By identity: a copy with other rows has other positions, and equal inputs may expect other sizes.
+        key, last = (self.positions, *inputs), self._last_read
+        if last is None or list(map(id, last[0])) != list(map(id, key)):
+            last = self._last_read = key, self.read_all(inputs, by_record=True)
+        encoded = last[1]
         refuse_wrong_scales(inputs, [samples(inputs, encoded)])
         return encoded
 
@@ -217,21 +243,22 @@ class Data:
                 where = f"In {part.name or 'the test table'}: " if parts else ""
                 raise RecordError(f"{where}{error}", error.fields) from None
         encoded = Encoded.joined(parts)
-        return encoded if encoded.size == self.size else encoded.take(self.positions)
+        return encoded if encoded.size == self.size else _at(encoded, self.positions)
 
     @property
     def _given_size(self) -> int:
         return sum(part.size for part in self._parts)
 
-    def cells(self, name: str) -> list[Any]:
-        """One column's values as they were given, or as the feed makes them."""
-        header = self.header(name)
+    def cells(self, name: str, rows: Array | slice = slice(None)) -> list[Any]:
+        """One column's values as they were given, or as the feed makes them, in all the rows or in some."""
+        header, positions = self.header(name), self.positions[rows]
         if self.feed and self.is_fed(header):
-            return self.feed.to([_as_words(header)]).cells(self._unfed)
-        cells = self._parts[0].cells(header)
-        for part in self._parts[1:]:
-            cells += part.cells(header)
-        return cells if len(cells) == self.size else [cells[at] for at in self.positions.tolist()]
+            picked = np.arange(self.size)[rows]
+            return self.feed.to([_as_words(header)]).cells(lambda inputs: _at(self._unfed(inputs), picked))
+        if len(self._parts) == 1:
+            return self._parts[0].cells(header, positions)
+        cells = [cell for part in self._parts for cell in part.cells(header, np.arange(part.size))]
+        return [cells[at] for at in positions.tolist()]
 
     def require_made(self, header: Any) -> None:
         """Raises DataError at the first row for which the feed cannot make this column."""

@@ -50,7 +50,7 @@ class RowHashes:
     def __init__(self, data: Data, rows: Array) -> None:
         self._data, self._rows = data, rows
         self._columns: dict[str, Array] = {}
-        self._numbers: dict[str, Array] = {}
+        self._numbers: dict[str, Array] = {}  # of the last column that was read
 
     def of_rows(self, columns: Sequence[str]) -> Array:
         """Each row's hash in these columns. Raises RecordError if the data lacks one of them."""
@@ -115,7 +115,7 @@ class RowHashes:
     def _read(self, name: str) -> Array:
         """The column as numbers: NaN for a missing value, and infinity for a word."""
         if name not in self._numbers:
-            self._numbers[name] = self._data.read(Input(name))[self._rows]
+            self._numbers = {name: self._data.read(Input(name))[self._rows]}
         return self._numbers[name]
 
     def _rounded(self, name: str) -> Array:
@@ -135,10 +135,9 @@ class RowHashes:
             numbers = np.where(np.isinf(numbers), flags, numbers)
         keys = np.where(np.isnan(numbers), -np.inf, numbers + 0.0).view(np.uint64)
         if len(words := np.flatnonzero(np.isinf(numbers))):
-            cells = self._data.cells(name)
-            texts = [str(cells[row]) for row in self._rows[words].tolist()]
+            texts = list(map(str, self._data.cells(name, self._rows[words])))
             sums = {text: zlib.crc32(fold(text).encode(errors="replace")) for text in set(texts)}
-            keys[words] = [sums[text] for text in texts]
+            keys[words] = np.fromiter(map(sums.get, texts), np.uint64, len(texts))
         return keys
 
 

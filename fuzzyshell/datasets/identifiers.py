@@ -128,5 +128,4 @@ def _is_panel(data: Data, names: list[str], rows: np.ndarray) -> bool:
 
 
 def _texts(data: Data, header: Any, rows: np.ndarray) -> list[str]:
-    cells = data.cells(header)
-    return [str(cells[row]) for row in rows.tolist()]
+    return list(map(str, data.cells(header, rows)))
