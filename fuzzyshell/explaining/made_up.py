@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzyshell.errors import FuzzyshellError
-from fuzzyshell.explaining.ranking import Ranker
+from fuzzyshell.explaining.ranking import Ranker, Ranking
 from fuzzyshell.explaining.usual_ranges import UsualRange
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.search.points import at_most, varied
@@ -18,6 +18,7 @@ FARTHEST = 0.4  # of the way from best to worst. At its worst in the reference, 
 PATH_POINTS = 41  # tried along that way, a hundredth apart
 TRIALS = 2000  # random records, the best of which starts the coordinate ascent
 SWEEPS = 3  # of that ascent, which seldom moves after the second
+TOGETHER = 32  # inputs that it tries in one pass over the rules
 WIDENINGS = 4  # of an input with no range, in search of the best band
 TIE_BREAK = 1e-6  # the weight of what a value does for an average applicant
 OTHERS = 32  # applicants, for whom that is tried if the average one does not tell the values apart
@@ -118,31 +119,60 @@ def _extremes(ranker: Ranker, ranges: Sequence[UsualRange], seeds: Array) -> _Ex
     start = trials[:, ranker.ranking(trials).goodness.argmax()]
     middle = np.array([each[0] for each in choices])
     # A value may make no difference to a strong applicant. Its effect on an average one breaks the tie.
-    on_average = [_usual_goodness(ranker, middle, trials, at, each) for at, each in enumerate(choices)]
-    best, worst = start.copy(), start.copy()
+    on_average = _usual_goodness(ranker, middle, trials, choices)
+    best, worst = start, start
     for _ in range(SWEEPS):
-        before = best.copy()
-        for at, values in enumerate(choices):
-            ranking = ranker.ranking(varied(best, {at: values}))
-            if ranking.is_from_rules.any():
-                goodness = ranking.goodness + TIE_BREAK * on_average[at]
-                goodness = np.round(goodness / (np.nanmax(abs(goodness)) or 1), TIE_DIGITS)
-                best[at] = values[np.where(ranking.is_from_rules, goodness, -np.inf).argmax()]
-                worst[at] = values[np.nanargmin(goodness)]
+        before = best
+        best, worst = _sweep(ranker, best, worst, choices, on_average)
         if np.array_equal(before, best):
             break
     return _Extremes(ranges, best, worst, int(ranker.ranking(best[:, None]).rank[0]))
 
 
-def _usual_goodness(ranker: Ranker, middle: Array, trials: Array, at: int, values: Array) -> Array:
-    """How good each value of an input is for an average applicant, or if all are alike there, for others."""
-    goodness = np.nan_to_num(ranker.ranking(varied(middle, {at: values})).goodness)
-    if np.ptp(goodness):
-        return goodness
+def _sweep(
+    ranker: Ranker, start: Array, worst: Array, choices: Sequence[Array], on_average: Sequence[Array]
+) -> tuple[Array, Array]:
+    """Each input in turn takes its best value. This returns those values, and the worst ones.
+
+    Several inputs are tried at once, each on a guess at what those before it take. Past the first wrong
+    guess the results serve only as the next guesses, so the outcome is that of trying them one by one.
+    """
+    best, worsts, places, first = start.copy(), worst.copy(), np.arange(len(start)), 0
+    while first < len(start):
+        guesses, inputs = best.copy(), places[first : first + TOGETHER]
+        tried = [varied(np.where(places < at, guesses, start), {at: choices[at]}) for at in inputs]
+        for at, ranking in zip(inputs, _rankings(ranker, tried), strict=True):
+            best[at], worsts[at] = start[at], worst[at]
+            if ranking.is_from_rules.any():
+                goodness = ranking.goodness + TIE_BREAK * on_average[at]
+                goodness = np.round(goodness / (np.nanmax(abs(goodness)) or 1), TIE_DIGITS)
+                best[at] = choices[at][np.where(ranking.is_from_rules, goodness, -np.inf).argmax()]
+                worsts[at] = choices[at][np.nanargmin(goodness)]
+        is_as_guessed = np.isclose(best, guesses, rtol=0, atol=0, equal_nan=True)
+        first = 1 + int(inputs[-1] if is_as_guessed.all() else is_as_guessed.argmin())
+    return best, worsts
+
+
+def _usual_goodness(ranker: Ranker, middle: Array, trials: Array, choices: Sequence[Array]) -> list[Array]:
+    """How good each input's values are for an average applicant, or if all are alike there, for others."""
+    rankings = _rankings(ranker, [varied(middle, {at: values}) for at, values in enumerate(choices)])
+    found = [np.nan_to_num(each.goodness) for each in rankings]
     others = trials[:, at_most(OTHERS, trials.shape[1])].T
-    each = ranker.ranking(np.hstack([varied(other, {at: values}) for other in others])).goodness
-    each = each.reshape(len(others), -1)
-    return np.nan_to_num(each - np.fmax.reduce(each, axis=1, keepdims=True)).mean(axis=0)
+    for at, values in enumerate(choices):
+        if not np.ptp(found[at]):
+            each = ranker.ranking(np.hstack([varied(other, {at: values}) for other in others])).goodness
+            each = each.reshape(len(others), -1)
+            found[at] = np.nan_to_num(each - np.fmax.reduce(each, axis=1, keepdims=True)).mean(axis=0)
+    return found
+
+
+def _rankings(ranker: Ranker, groups: Sequence[Array]) -> list[Ranking]:
+    """The ranking of each group of points, from one pass: a few points take as long as some hundreds."""
+    if not groups:
+        return []
+    edges = np.cumsum([each.shape[1] for each in groups[:-1]], dtype=int)
+    fields = (np.split(field, edges) for field in ranker.ranking(np.hstack(groups)))
+    return [Ranking(*each) for each in zip(*fields, strict=True)]
 
 
 def _passes(ranker: Ranker, points: Array, goal: int) -> Array:
