@@ -8,6 +8,7 @@ import pytest
 import fuzzyshell
 from fuzzyshell.datasets.data import DataError
 from fuzzyshell.errors import UsageError
+from fuzzyshell.evaluation import baselines
 from fuzzyshell.evaluation.baselines import BASELINES
 from tests.induction.loans import loans, run
 
@@ -40,6 +41,17 @@ def test_every_model_is_measured_on_the_rows_and_inputs_of_the_rules(rules, targ
         figures["tree"] - figures["tuned"]
     )
     assert not found.flattered
+
+
+def test_a_machine_on_a_sample_of_the_rows_ranks_about_as_well(monkeypatch):
+    def auc():
+        found = fuzzyshell.compare(CHANCE, loans(8000), "bad", folds=2, models="svm")
+        return found.entries["svm"].figures["auc"].value
+
+    monkeypatch.setattr(baselines, "MOST_KERNEL_ROWS", 500)
+    on_all = auc()
+    monkeypatch.setattr(baselines, "MOST_SVM_ROWS", 2000)
+    assert 0 < abs(auc() - on_all) < 0.01
 
 
 def test_no_model_sees_the_fold_that_it_predicts():

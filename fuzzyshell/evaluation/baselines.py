@@ -26,6 +26,7 @@ BASELINES = {
     "network": "Neural network",
 }
 MOST_KERNEL_ROWS = 5_000  # past this an exact kernel takes minutes, and Nyström's approximation stands in
+MOST_SVM_ROWS = 50_000  # more than enough for the few coefficients of that approximation
 MOST_TREE_ROWS = 10_000  # in one tree of a forest
 TAIL = 0.01  # clipped at each end, for the models that outliers would wreck
 LARGEST = 1e30  # trees work in single precision
@@ -43,6 +44,7 @@ def title(name: str, is_binary: bool) -> str:
 
 def predictions(name: str, inputs: Sequence[Input], train: Cases, test: Cases, seed: int = 0) -> Array:
     """A baseline's predictions for the test rows: the probability of a 1, or the number."""
+    train = train.sample(MOST_SVM_ROWS) if name == "svm" else train
     x, new = features(inputs, train, test, clipped=name in ("regression", "svm", "network"))
     weights, seed = train.weights / train.weights.mean(), seed % 2**32
     if name == "svm" and len(x) > MOST_KERNEL_ROWS:
