@@ -146,6 +146,7 @@ def _refutation(
     return None
 
 
+@lru_cache(maxsize=1)  # a file's requirements share them
 def _diverse_points(space: Space, count: int) -> Array:
     """A greedy set cover of the pool: each rule fires and does not, and each input is missing and is not."""
     traits = [axis.node for axis in space.missing.values()]

@@ -160,10 +160,11 @@ class _BeamSearch:
         words, effects = self._words, self._effects
         residuals = (-effects.now.gradients * effects.direction).astype(np.float32)
         hessians = (effects.now.hessians * effects.direction**2).astype(np.float32)
+        degrees, rows = words.up_to_negation  # beside its parent, a test gains as much as its negation
         with np.errstate(all="ignore"):
             gains = screened_gains(
-                self._degrees(parents), words.degrees, residuals, hessians, SCREEN_RIDGE * hessians.mean()
-            )
+                self._degrees(parents), degrees, residuals, hessians, SCREEN_RIDGE * hessians.mean()
+            )[:, rows]
         gains = np.nan_to_num(gains, posinf=0) / effects.fit.dispersion * words.discounts - words.prices
         for row, parent in zip(gains, parents, strict=True):
             row[np.isin(self._variables, self._variables[list(parent)])] = -np.inf

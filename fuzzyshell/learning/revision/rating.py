@@ -26,7 +26,7 @@ class Expansion:
         hessian = (slopes * self.hessians) @ slopes.T
         hessian += (RIDGE * hessian.diagonal().max(initial=0) + 1e-300) * np.eye(len(hessian))
         # The same directions, orthonormal under the rows' Hessians.
-        self.basis = np.linalg.solve(np.linalg.cholesky(hessian), slopes)
+        self.basis = np.linalg.inv(np.linalg.cholesky(hessian)) @ slopes  # `solve` is slow on so many rows
         self.steps = self.basis @ self.gradients
         self.loss = float(loss.of(raw, cases.target).clip(None, WORST) @ cases.weights)
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +36,7 @@ MOST_VARIABLES = 60  # whose own terms are tried: those that best explain the re
 MOST_NEW_VARIABLES = 10  # the same for new terms
 BINS = 12  # enough to see a curve
 FEWEST_ROWS = 5  # that a test must hold for, and fail for
+SINGLE_ROUNDING = 1e-6  # of a degree
 # In log likelihood, beyond the logarithm of the number of tests of the same kind.
 NEGATION_PRICE, UNUSED_PRICE, NEW_TERM_PRICE, NEW_INPUT_PRICE = 0.3, 1.0, 2.0, 1.0
 NEW_WORDS_DISCOUNT = 0.6  # the file's own terms serve if they gain this share of what a new one would
@@ -99,6 +102,13 @@ class RuleVocabulary:
         self.prices = self._prices()
         self.discounts = np.where(self._is_negated, NEGATION_DISCOUNT, 1)
         self.discounts[self.own :] = NEW_WORDS_DISCOUNT
+
+    @cached_property
+    def up_to_negation(self) -> tuple[Array, Array]:
+        """The degrees without each row that only negates the one before, and each test's row among them."""
+        negates = (np.abs(one + other - 1).max() < SINGLE_ROUNDING for one, other in pairwise(self.degrees))
+        is_kept = ~np.array([False, *negates])
+        return self.degrees[is_kept], is_kept.cumsum() - 1
 
     def written(
         self, chosen: Sequence[int]
