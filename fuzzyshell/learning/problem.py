@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,10 @@ from fuzzyshell.learning.statements import StatementNumbers, statements_of
 from fuzzyshell.model import Model, Output
 
 JACOBIAN_ENTRIES = 2 << 20  # held at a time: 16 MB, however many rows there are
-SMALLEST_BLOCK = 256  # rows; with fewer, the time goes to Python and not to NumPy
+SMALLEST_BLOCK = 4096  # rows; with fewer, the time goes to Python and not to NumPy
+LARGEST_JACOBIAN = 16 << 20  # entries, even if that leaves a block fewer rows
+KEPT_LOSSES = 4  # a search often asks again about a point that it has just tried
+MANY_PARAMETERS = 256  # from here on, single precision saves a Hessian more time than the conversion takes
 
 
 class Penalty(NamedTuple):
@@ -44,6 +48,10 @@ class Problem:
     The prior is a ridge penalty on the offsets, times a `strength`. `Loss` explains `unit` and `odds`.
     """
 
+    # Single precision serves a Hessian with no entry above this times the strength: the prior then outweighs
+    # the rounding a hundredfold.
+    LARGEST_SINGLE = 1e5
+
     def __init__(
         self, model: Model, output: Output, parameters: Parameters, unit: float, odds: Odds | None = None
     ) -> None:
@@ -53,7 +61,10 @@ class Problem:
         self.penalty_weight = 0.0
         self.free = np.ones(len(parameters), bool)  # the optimisers leave the others where they are
         self._engine = Engine(model, parameters.nodes())
-        self._view = cache(self._new_view)
+        # Without a cycle through these, a problem's buffers are freed as soon as a search has done with it.
+        weak_self = weakref.proxy(self)
+        self._view = cache(partial(Problem._new_view, weak_self))
+        self._total_loss = lru_cache(KEPT_LOSSES)(partial(Problem._new_total_loss, weak_self))
 
     @cached_property
     def statements(self) -> list[StatementNumbers]:
@@ -79,8 +90,11 @@ class Problem:
 
     def regularised_loss(self, offsets: Array, cases: Cases, strength: float) -> float:
         """The weighted sum of the leaky losses, and the prior."""
-        loss = self.losses(offsets, cases, is_leaky=True) @ cases.weights
+        loss = self._total_loss(offsets.tobytes(), cases)
         return float(loss + 0.5 * strength * offsets @ self.prior_gradient(offsets))
+
+    def _new_total_loss(self, offsets: bytes, cases: Cases) -> float:
+        return float(self.losses(np.frombuffer(offsets), cases, is_leaky=True) @ cases.weights)
 
     def prior_gradient(self, offsets: Array) -> Array:
         """The gradient of the prior at a strength of 1."""
@@ -132,7 +146,7 @@ class Problem:
         for block_gradient, jacobian, row_hessians in self._blocks(offsets, cases, chosen):
             gradient += block_gradient
             jacobian *= np.sqrt(row_hessians)
-            hessian += jacobian @ jacobian.T
+            hessian += _gram(jacobian, self.LARGEST_SINGLE * strength)
         return gradient, hessian
 
     def linearised_penalties(self, offsets: Array, chosen: Array) -> tuple[Array, Array]:
@@ -165,7 +179,8 @@ class Problem:
         The Jacobians share their memory, so each must be used before the next is asked for.
         """
         view, height = self._view(None, chosen.tobytes()), 1 + int(chosen.sum())
-        block_size = min(len(cases), max(SMALLEST_BLOCK, JACOBIAN_ENTRIES // height))
+        block_size = max(SMALLEST_BLOCK, JACOBIAN_ENTRIES // height)
+        block_size = min(len(cases), block_size, LARGEST_JACOBIAN // height)
         memory = np.empty(height * block_size)
         for start in range(0, len(cases), block_size):
             size = min(block_size, len(cases) - start)
@@ -195,6 +210,13 @@ class Problem:
         if name is None:
             return self._engine.view(lambda circuit: self._fitted(circuit, parameters))
         return self._engine.view(lambda circuit: raw_and_slopes(circuit, name, parameters))
+
+
+def _gram(jacobian: Array, largest_single: float) -> Array:
+    """J Jᵀ. Its precision only shapes a step: where a fit ends is decided by the gradient and the cost."""
+    if len(jacobian) >= MANY_PARAMETERS and np.vecdot(jacobian, jacobian).max() < largest_single:
+        jacobian = jacobian.astype(np.float32)
+    return jacobian @ jacobian.T
 
 
 def raw_and_slopes(circuit: Circuit, name: str, parameters: Sequence[Node] = ()) -> list[Node]:

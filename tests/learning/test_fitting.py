@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import fuzzyshell
+from benchmarks.shapes import scorecard, table_for
 from fuzzyshell.datasets.cases import read_cases
 from fuzzyshell.datasets.data import Data
 from fuzzyshell.learning import optimisers
@@ -142,3 +143,18 @@ def test_levels_keep_the_order_of_their_terms_centers_whatever_the_widths():
     )
     keep_requirement(parameters, model, model.requirements[0])
     assert kept == [[2, 1], [3, 2]]
+
+
+@pytest.mark.parametrize(("strength", "tolerance"), [(1, 1e-5), (1e-8, 1e-12)])
+def test_a_large_hessian_is_rounded_only_under_a_strong_prior(strength, tolerance):
+    rules = fuzzyshell.loads(scorecard(300, 20))
+    output, table = rules.model.output["y"], table_for(rules, 5000)
+    table["t"] = np.random.default_rng(0).normal(size=5000)
+    cases, _ = read_cases(rules, Data(table), "t", output)
+    problem = Problem(rules.model, output, find_parameters(rules, output, cases), 1)
+    offsets = np.zeros(len(problem.parameters))
+    slopes = problem.slopes(offsets, cases, problem.free)
+    gradient, hessian = problem.derivatives(offsets, cases, strength, problem.free)
+    expected = slopes @ slopes.T + strength * np.eye(len(offsets))
+    np.testing.assert_allclose(gradient, slopes @ (problem.raw(offsets, cases) - cases.target), atol=1e-8)
+    np.testing.assert_allclose(hessian, expected, rtol=0, atol=tolerance * expected.max())

@@ -34,6 +34,8 @@ class Pooled(Problem):
     rules share, over that of one rule's departure from it.
     """
 
+    LARGEST_SINGLE = 0  # the prior is nearly flat where the lines move together
+
     def __init__(self, model: Model, parameters: Parameters, unit: float, shared: float) -> None:
         super().__init__(model, model.outputs[0], parameters, unit)
         by_factor = defaultdict(list)
