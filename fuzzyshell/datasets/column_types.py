@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -92,8 +93,8 @@ def infer_column_types(
     keys = {header: plain_key(header) for header in data.headers}
     spaced = slice(None, None, data.size // UNIT_CELLS + 1)
     units = {header: _unit(data.cells(header, spaced)) for header in candidates}
-    # Read together, the columns settle the decimal mark for each other.
-    as_numbers = data.encode([Input(str(header), unit=units[header]) for header in candidates]).columns
+    # Read together, the columns settle the decimal mark for each other. The copy lets go of them afterwards.
+    as_numbers = copy(data).encode([Input(str(header), unit=units[header]) for header in candidates]).columns
     for header, numbers in zip(candidates, as_numbers, strict=True):
         # A name that answered to another column would read that one too.
         others = [key for key in keys.values() if key != keys[header]]
