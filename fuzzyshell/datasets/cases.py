@@ -87,6 +87,18 @@ class Cases:
         return batch
 
 
+def balanced_sample(cases: Cases, most: int) -> Cases:
+    """At most that many rows. A rare outcome gets up to half of them, and weights that make up for it."""
+    if len(cases) <= most or not cases.is_binary:
+        return cases.sample(most)
+    is_low = cases.target == cases.target.min()
+    rare, common = sorted((np.flatnonzero(is_low), np.flatnonzero(~is_low)), key=len)
+    factors = np.zeros(len(cases))
+    for rows, count in ((rare, min(len(rare), most // 2)), (common, most - min(len(rare), most // 2))):
+        factors[rows[np.linspace(0, len(rows) - 1, count).astype(np.intp)]] = len(rows) / count
+    return replace(cases, weights=cases.weights * factors)[factors > 0].reweighted()
+
+
 def outcome_range(output: Output) -> tuple[float, float]:
     """What no and yes mean on the output's scale: its two ends, or 0 and 1 if it runs below 0 and past 1."""
     low, high = output.range or (0, 1)

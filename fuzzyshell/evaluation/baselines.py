@@ -13,7 +13,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.kernel_approximation import Nystroem
 
-from fuzzyshell.datasets.cases import Cases
+from fuzzyshell.datasets.cases import Cases, balanced_sample
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.model import Input
 
@@ -26,7 +26,7 @@ BASELINES = {
     "network": "Neural network",
 }
 MOST_KERNEL_ROWS = 5_000  # past this an exact kernel takes minutes, and Nyström's approximation stands in
-MOST_SVM_ROWS = 50_000  # more than enough for the few coefficients of that approximation
+MOST_SVM_ROWS = 50_000  # more hardly move the few coefficients of that approximation
 MOST_TREE_ROWS = 10_000  # in one tree of a forest
 TAIL = 0.01  # clipped at each end, for the models that outliers would wreck
 LARGEST = 1e30  # trees work in single precision
@@ -44,7 +44,7 @@ def title(name: str, is_binary: bool) -> str:
 
 def predictions(name: str, inputs: Sequence[Input], train: Cases, test: Cases, seed: int = 0) -> Array:
     """A baseline's predictions for the test rows: the probability of a 1, or the number."""
-    train = train.sample(MOST_SVM_ROWS) if name == "svm" else train
+    train = balanced_sample(train, MOST_SVM_ROWS) if name == "svm" else train
     x, new = features(inputs, train, test, clipped=name in ("regression", "svm", "network"))
     weights, seed = train.weights / train.weights.mean(), seed % 2**32
     if name == "svm" and len(x) > MOST_KERNEL_ROWS:

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fuzzyshell.datasets.cases import Cases
+from fuzzyshell.datasets.cases import Cases, balanced_sample
 from fuzzyshell.differences.changes import differences
 from fuzzyshell.evaluation.intervals import Estimate
 from fuzzyshell.formatting import fixed, percent
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.editing import edited
 from fuzzyshell.learning.problem import Problem
-from fuzzyshell.learning.selection import MOST_PARAMETERS, affordable_rows, balanced_sample
+from fuzzyshell.learning.selection import MOST_PARAMETERS, affordable_rows
 from fuzzyshell.learning.statements import StatementNumbers, statements
 from fuzzyshell.learning.stepwise import dispersion
 from fuzzyshell.model import Model, Number, Output, Part

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzyshell.datasets.cases import Cases
+from fuzzyshell.datasets.cases import Cases, balanced_sample
 from fuzzyshell.datasets.splits import fold_numbers
 from fuzzyshell.graph.primitives import Array
 from fuzzyshell.learning.problem import Problem
@@ -142,18 +142,6 @@ def is_blank(problem: Problem, cases: Cases) -> bool:
     """Whether the rules as written give every row nearly the same, as a network does before training."""
     raw = problem.raw(np.zeros(len(problem.parameters)), cases)
     return bool(np.ptp(raw) <= 1e-9 * problem.loss.unit) and len(problem.parameters) > MOST_CHANGES / 2
-
-
-def balanced_sample(cases: Cases, most: int) -> Cases:
-    """At most that many rows. A rare outcome gets up to half of them, and weights that make up for it."""
-    if len(cases) <= most or not cases.is_binary:
-        return cases.sample(most)
-    is_low = cases.target == cases.target.min()
-    rare, common = sorted((np.flatnonzero(is_low), np.flatnonzero(~is_low)), key=len)
-    factors = np.zeros(len(cases))
-    for rows, count in ((rare, min(len(rare), most // 2)), (common, most - min(len(rare), most // 2))):
-        factors[rows[np.linspace(0, len(rows) - 1, count).astype(np.intp)]] = len(rows) / count
-    return replace(cases, weights=cases.weights * factors)[factors > 0].reweighted()
 
 
 class _Path:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzyshell.budget import Budget
-from fuzzyshell.datasets.cases import Cases
+from fuzzyshell.datasets.cases import Cases, balanced_sample
 from fuzzyshell.evaluation.chances import Link
 from fuzzyshell.learning.optimisers import Newton, one_thread
 from fuzzyshell.learning.promises import Promises
@@ -25,13 +25,7 @@ from fuzzyshell.learning.revision.spare_columns import SpareColumns
 from fuzzyshell.learning.revision.suggestions import Suggestion, suggestion_for, useless
 from fuzzyshell.learning.rounding import rounded_values
 from fuzzyshell.learning.rows import Rows, with_repeats_grouped
-from fuzzyshell.learning.selection import (
-    MOST_PARAMETERS,
-    MOST_ROWS,
-    affordable_rows,
-    balanced_sample,
-    is_blank,
-)
+from fuzzyshell.learning.selection import MOST_PARAMETERS, MOST_ROWS, affordable_rows, is_blank
 from fuzzyshell.learning.tunable import target_unit
 from fuzzyshell.model import Rule
 from fuzzyshell.rulebase import RuleBase

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fuzzyshell.datasets.cases import balanced_sample
 from fuzzyshell.evaluation.metrics import Roc
 from fuzzyshell.language import RuleBaseError
 from fuzzyshell.learning.promises import BrokenPromises, Promises
@@ -19,7 +20,7 @@ from fuzzyshell.learning.revision.edits import Revision, parts_of
 from fuzzyshell.learning.revision.effects import RuleEffects
 from fuzzyshell.learning.revision.thresholds import threshold_proposals
 from fuzzyshell.learning.revision.vocabulary import rank
-from fuzzyshell.learning.selection import FEW_ROWS, MOST_CHANGES, balanced_sample
+from fuzzyshell.learning.selection import FEW_ROWS, MOST_CHANGES
 from fuzzyshell.learning.stepwise import FURTHER_PRICE
 from fuzzyshell.learning.tunable import outputs_leading_to
 from fuzzyshell.model import ConcludesFormula, Is, Rule, find, variables_in
