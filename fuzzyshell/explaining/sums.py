@@ -10,13 +10,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fuzzyshell.graph.arrays import BLOCK_ROWS, ArrayProgram
+from fuzzyshell.graph.arrays import ArrayProgram
 from fuzzyshell.graph.nodes import Node, column, substitute, total, walk
 from fuzzyshell.graph.primitives import Array
 
 Terms = dict[int, Node]  # of a sum, by the factor that each reads. Constants go with the first.
 
 MOST_TERMS = 1 << 11  # that are taken out, which bounds the memory
+MIXTURES_AT_ONCE = 16_384  # few enough for their sums to stay in the cache
 
 
 class SampleProgram:
@@ -44,7 +45,7 @@ class SampleProgram:
         terms = np.array(self._terms(list(np.column_stack([records, baseline])))).T
         terms = terms.reshape(size + 1, self.count, self._factors)
         found = np.empty((len(self._rest.roots), size, width))
-        for start in range(0, size, step := max(1, BLOCK_ROWS // width)):
+        for start in range(0, size, step := max(1, MIXTURES_AT_ONCE // width)):
             block = slice(start, min(start + step, size))
             both = np.concatenate(np.broadcast_arrays(terms[block], terms[-1]), axis=2)
             sums = np.empty((self.count, len(both), width))

@@ -16,9 +16,9 @@ from fuzzyshell.graph.nodes import Node, constant, walk
 from fuzzyshell.graph.primitives import PRIMITIVES, Array
 
 BUFFER_BYTES = 256 << 20  # for all the threads of one call
-BLOCK_ROWS = 16_384  # a call into NumPy costs as much as 3,000 rows, so long blocks beat staying in the cache
-# Each call into NumPy must long outlast the handing over of the interpreter lock, or threads only queue.
-THREADED_BLOCK_ROWS = (49_152, 98_304)
+# Long blocks cost one thread nothing. With several, each call into NumPy must long outlast the handing
+# over of the interpreter lock, or they only queue.
+BLOCK_ROWS = 98_304
 
 
 class Instruction(NamedTuple):
@@ -153,13 +153,10 @@ class ArrayProgram:
 
     def _plan(self, size: int, threads: int) -> tuple[int, int]:
         """How many threads are worth using, and the rows of a block."""
-        affordable = BUFFER_BYTES // (8 * len(self._buffers) + 1)
-        fewest, most = THREADED_BLOCK_ROWS
-        threads = min(threads, min(size, affordable) // fewest)
-        if threads < 2:
-            return 1, min(BLOCK_ROWS, max(256, affordable // 64 * 64))
-        blocks = threads * math.ceil(size / threads / min(most, affordable // threads))
-        return threads, math.ceil(size / blocks)
+        affordable = max(256, BUFFER_BYTES // (8 * len(self._buffers) + 1))
+        threads = max(1, min(threads, min(size, affordable) // (BLOCK_ROWS // 2)))
+        blocks = threads * math.ceil(size / threads / min(BLOCK_ROWS, affordable // threads))
+        return threads, math.ceil(size / blocks) if size else 1
 
     def _prepared(self, parameters: Any) -> list[Any]:
         """The slots, with all that is the same for every row worked out."""

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-CACHED_NUMBERS, FEWEST_ROWS = 100_000, 512  # of one pass. Beyond the cache, it takes three times as long.
+# Of one pass: few enough to stay in the cache, and enough that threads do not queue between calls.
+CACHED_NUMBERS, FEWEST_ROWS = 500_000, 512
 
 
 def least_average(*numbers: float) -> float:
