@@ -13,9 +13,9 @@ from fuzzyshell.budget import Budget
 from fuzzyshell.fuzzy.mamdani.outlines import Outline
 from fuzzyshell.graph.nodes import FALSE, TRUE, Node, all_of, any_of, walk
 from fuzzyshell.graph.primitives import Array
-from fuzzyshell.model import Model, Output
+from fuzzyshell.model import Output
 from fuzzyshell.search.boxes import search
-from fuzzyshell.search.points import Record, at_most, predicate, program
+from fuzzyshell.search.points import at_most, predicate, program
 from fuzzyshell.search.space import Space
 
 MOST_GAPS = 3  # for one output; more would mostly show the same gap again
@@ -29,12 +29,6 @@ class Gaps(NamedTuple):
 
     points: list[Array]
     is_complete: bool
-
-
-def gaps(model: Model, output: str, seconds: float = 0.5) -> list[Record]:
-    """A few records, each confirmed by scoring, for which the output has no value or takes its default."""
-    space = Space(model)
-    return [space.record(point) for point in gaps_in(space, output, Budget.of_processor(seconds)).points]
 
 
 def gaps_in(space: Space, name: str, budget: Budget) -> Gaps:

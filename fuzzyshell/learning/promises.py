@@ -7,13 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fuzzyshell.budget import Budget
 from fuzzyshell.checking.examples import run_examples
-from fuzzyshell.checking.gaps import gaps
+from fuzzyshell.checking.gaps import gaps_in
 from fuzzyshell.checking.promises import Verdict, verify
 from fuzzyshell.fuzzy.shapes import SHAPES
 from fuzzyshell.model import Example, Model, Shape, find
 from fuzzyshell.rulebase import RuleBase
 from fuzzyshell.search.space import Space
+
+GAP_SECONDS = 0.5  # of search in one output
 
 
 class BrokenPromises(NamedTuple):
@@ -31,7 +34,7 @@ class Promises:
     """The promises that a rule base keeps as it is written. One that it breaks already does not count."""
 
     def __init__(self, rules: RuleBase) -> None:
-        self.rules = rules
+        self.rules, self._space = rules, Space(rules.model, rules.engine)
         self.examples = [result.example for result in run_examples(rules) if result.passed]
         verdicts = [verify(rules.model, each) for each in rules.model.requirements]
         self.requirements = [verdict.requirement for verdict in verdicts if verdict.status != "refuted"]
@@ -50,29 +53,34 @@ class Promises:
         """The promises that the written rules keep, and the tuned ones do not."""
         refuted = [verdict for verdict in self.verdicts(tuned) if verdict.status == "refuted"]
         failed = [result.example for result in run_examples(tuned) if not result.passed]
+        space = Space(tuned.model, tuned.engine)
         return BrokenPromises(
             [verdict for verdict in refuted if verdict.requirement in self.requirements],
             [example for example in failed if example in self.examples],
-            [name for name in tuned.outputs if self._has_new_gap(tuned, name)],
+            [name for name in tuned.outputs if self._has_new_gap(space, name)],
         )
 
     @cached_property
     def outputs_with_gaps(self) -> set[str]:
         """The outputs that have a gap as written. Moving a term's foot could move the gap."""
-        model = self.rules.model
-        return {name for name in model.output if _can_have_gap(model, name) and gaps(model, name)}
+        return {name for name in self.rules.outputs if _has_gap(self._space, name)}
 
-    def _has_new_gap(self, tuned: RuleBase, name: str) -> bool:
-        if not _can_have_gap(tuned.model, name):
+    def _has_new_gap(self, after: Space, name: str) -> bool:
+        if not _can_have_gap(after.model, name):
             return False
         if name not in self.outputs_with_gaps:
-            return bool(gaps(tuned.model, name))
-        before, after = (Space(rules.model, rules.engine) for rules in (self.rules, tuned))
+            return _has_gap(after, name)
+        before = self._space
         points = np.hstack([before.pool, after.pool])
         fired_before, fired_after = (
             space.view(lambda circuit: [circuit.results[name].fired])(points)[0] for space in (before, after)
         )
         return bool((fired_before & ~fired_after & before.is_valid(points)).any())
+
+
+def _has_gap(space: Space, output: str) -> bool:
+    budget = Budget.of_processor(GAP_SECONDS)
+    return _can_have_gap(space.model, output) and bool(gaps_in(space, output, budget).points)
 
 
 def _can_have_gap(model: Model, output: str) -> bool:

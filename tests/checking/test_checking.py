@@ -6,7 +6,7 @@ import pytest
 
 import fuzzyshell
 from fuzzyshell.budget import Budget
-from fuzzyshell.checking.gaps import gaps, gaps_in
+from fuzzyshell.checking.gaps import gaps_in
 from fuzzyshell.checking.usage import usage
 from fuzzyshell.search.space import Space
 from tests.checking.random_rules import dense, rule_base
@@ -97,7 +97,7 @@ def test_a_set_outside_the_range_covers_nothing():
     rules = fuzzyshell.loads(
         f"{HEAD}{SETS}off rises from 10 to 12\nif x != 7 then y is poor\nalways y is off"
     )
-    assert [record["x"] for record in gaps(rules.model, "y")] == [7]
+    assert [point[0] for point in gaps_in(Space(rules.model), "y", Budget(5)).points] == [7]
 
 
 def test_a_gap_with_a_default_is_a_note_and_not_passed_on():
