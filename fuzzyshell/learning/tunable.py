@@ -96,7 +96,7 @@ def output_unit(rules: RuleBase, output: Output, cases: Cases) -> float:
 
 
 def _deviation(values: Array, output: Output) -> float:
-    if (deviation := float(np.nanstd(values))) > 0:
+    if not np.isnan(values).all() and (deviation := float(np.nanstd(values))) > 0:
         return deviation
     return (output.range[1] - output.range[0]) / DEVIATIONS_IN_RANGE if output.range else 1.0
 

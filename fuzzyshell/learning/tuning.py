@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -42,6 +41,7 @@ from fuzzyshell.records.types import ColumnLike, DataLike
 from fuzzyshell.rulebase import RuleBase, RulesLike, as_rulebase
 
 SEARCH_SHARE = 0.6  # of a time limit, for the suggestions that are to be applied
+ADVICE_SECONDS = 30  # for those that are only shown, unless a limit is given
 
 Revise = bool | Callable[[Suggestion], bool] | list[Suggestion]
 
@@ -230,16 +230,14 @@ def learn(
     notes = [*rows.cases.notes, *link.fitting_notes, *directions.check_target()]
 
     promises, schedule = Promises(rules), Schedule(METHODS[method], budget, epochs, on_stage)
-    adviser = Adviser(
-        rules, rows, link, promises, seed, _seconds_left(budget, SEARCH_SHARE), prune and bool(revise)
-    )
+    adviser = Adviser(rules, rows, link, promises, seed, SEARCH_SHARE * budget.left, prune and bool(revise))
     wanted = _wanted(adviser, revise, prune, budget)
     with one_thread():
         result = tune(rules, Training(fitted, cases, promises, schedule, seed), rows, wanted, linear)
         tuned, cases = result.rulebase, rows.for_revised(result.rulebase, cases)
         if coverage is not None:
             tuned = with_coverage(tuned, fitted.name, cases, coverage, result.fit.refit, seed)
-    adviser.seconds = _seconds_left(budget)
+    adviser.seconds = ADVICE_SECONDS if seconds is None else budget.left
 
     comment = partial(closing_comment, table.name, target_text, group=group, weight=weight)
     examiner = Examiner(rules, asked, rows, link, cases, promises, directions, comment)
@@ -277,10 +275,6 @@ def _check_options(method: str, holdout: float, seed: int, epochs: int | None) -
         raise UsageError("The seed is a whole number from 0 up.")
     if epochs is not None and epochs < 1:
         raise UsageError("Ask for at least 1 epoch.")
-
-
-def _seconds_left(budget: Budget, share: float = 1) -> float | None:
-    return None if math.isinf(budget.left) else share * budget.left
 
 
 def _wanted(adviser: Adviser, revise: Revise, prune: bool, budget: Budget) -> list[Suggestion]:

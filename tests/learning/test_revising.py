@@ -10,6 +10,7 @@ import pytest
 import fuzzyshell
 from fuzzyshell.checking.examples import run_examples
 from fuzzyshell.errors import UsageError
+from fuzzyshell.learning import tuning
 
 SOUND = """\
 use product for and
@@ -463,3 +464,15 @@ def test_rules_that_part_the_outcomes_need_no_more_rules():
 def test_a_requirement_that_the_given_file_breaks_is_mentioned():
     notes = learned_from(SOUND + "require score rises with late\n").notes
     assert any("breaks `require score rises with late`" in note for note in notes)
+
+
+@pytest.mark.parametrize(
+    ("options", "is_cut"), [({}, True), ({"seconds": 600}, False), ({"revise": True}, False)]
+)
+def test_only_suggestions_that_were_not_asked_for_have_a_time_limit_of_their_own(
+    options, is_cut, monkeypatch
+):
+    monkeypatch.setattr(tuning, "ADVICE_SECONDS", 0)
+    learned = fuzzyshell.learn(fuzzyshell.loads(SOUND.replace(ARREARS, "")), drawn(), "t", **options)
+    assert bool(learned.suggestions) != is_cut
+    assert any("Time ran out" in note for note in learned.advice.notes) == is_cut

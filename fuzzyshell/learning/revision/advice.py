@@ -50,7 +50,7 @@ class Adviser:
     link: Link
     promises: Promises
     seed: int
-    seconds: float | None
+    seconds: float
     prune: bool = False
 
     @cached_property
@@ -101,7 +101,8 @@ class Adviser:
 
 
 def _on_time(budget: Budget) -> list[str]:
-    return ["Time ran out, so there may be more to suggest."] if budget.ran_out else []
+    note = "Time ran out, so there may be more to suggest. To search for longer, give more --seconds."
+    return [note] if budget.ran_out else []
 
 
 def _reason_not_to_search(first: RevisedDraft) -> str:
@@ -160,7 +161,7 @@ def _of_useless_rules(search: RevisionSearch, promises: Promises) -> Iterator[Su
     draft, study = search.draft, search.draft.study
     for rule in reversed(search.without_effect):
         written = study.as_written(rule)
-        if written and not objections.is_locked(Revision(written), study):
+        if written and not (objections.is_locked(Revision(written), study) or study.budget.is_up):
             trial = draft.with_steps([*draft.steps, ProposedRevision(Revision(rule), 0)])
             is_same = np.allclose(trial.fit.raw, draft.fit.raw, rtol=0, atol=NO_EFFECT * study.unit)
             if is_same and not promises.broken_by(trial.as_fitted(only_own=True)):

@@ -110,6 +110,8 @@ class RevisionSearch:
         found: list[ProposedRevision] = []
         self.without_effect = []
         for output in outputs_leading_to(draft.model, self._study.output):
+            if self._study.budget.is_up:
+                return
             if output.categories:
                 continue
             effects = RuleEffects(draft, output, slopes)
