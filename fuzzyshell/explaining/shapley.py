@@ -83,7 +83,7 @@ class Shapley:
         # them from the system each time would take as long as the arithmetic.
         np.empty(KEPT_BYTES, np.uint8)
         values, has_gaps = np.zeros((len(self.ranker.factors), size)), np.zeros(size, bool)
-        with ThreadPoolExecutor(threads) as executor:
+        with ThreadPoolExecutor(max(1, threads)) as executor:
             for places, game in self._games.items():
                 blocks = [slice(start, start + game.block_rows) for start in range(0, size, game.block_rows)]
                 play, rows = partial(game, baseline=baseline), [records[:, block] for block in blocks]

@@ -101,6 +101,39 @@ def test_compiling_changes_no_digit(implication, aggregation, monkeypatch):
         assert found[0] == found[1], text
 
 
+def scored_in_a_process(folder, rows, **variables):
+    """Whether numba was loaded for one record, and for a table; whether they agree; and which package ran."""
+    program = (
+        "import sys, fuzzyshell\n"
+        f"rules, record = fuzzyshell.loads({text_of(SMOOTH_SETS)!r}), dict(x0=0.2, x1=0.5, x2=0.9)\n"
+        "value = rules.infer(record)['y'].value\n"
+        "print('numba' in sys.modules)\n"
+        f"values = rules.infer_many({{name: [x] * {rows} for name, x in record.items()}})['y'].value\n"
+        "print('numba' in sys.modules, set(values) == {value}, fuzzyshell.__file__)\n"
+    )
+    environment = {name: x for name, x in os.environ.items() if not name.startswith("NUMBA")} | variables
+    return subprocess.check_output(
+        [sys.executable, "-c", program], cwd=folder, env=environment, text=True
+    ).split()
+
+
+@pytest.mark.slow
+def test_a_damaged_cache_is_passed_over(tmp_path):
+    scored_in_a_process(tmp_path, 200_000, NUMBA_CACHE_DIR=str(tmp_path))
+    (index,) = tmp_path.rglob("*.nbi")
+    index.write_bytes(b"")
+    assert scored_in_a_process(tmp_path, 200_000, NUMBA_CACHE_DIR=str(tmp_path))[:3] == [
+        "False",
+        "True",
+        "True",
+    ]
+
+
+@pytest.mark.slow
+def test_a_table_is_scored_where_numba_is_switched_off(tmp_path):
+    assert scored_in_a_process(tmp_path, 20_000, NUMBA_DISABLE_JIT="1")[:3] == ["False", "False", "True"]
+
+
 @pytest.mark.slow
 def test_an_install_without_a_place_for_the_cache_compiles_and_one_record_does_not(tmp_path):
     # Files where the folders would go stop even a user who may write anywhere.
@@ -109,18 +142,11 @@ def test_an_install_without_a_place_for_the_cache_compiles_and_one_record_does_n
     shutil.copytree(shipped("grammars"), tmp_path / "grammars")
     for blocked in (package / "fuzzy" / "mamdani" / "__pycache__", tmp_path / "home"):
         blocked.touch()
-    program = (
-        "import sys, fuzzyshell\n"
-        f"rules, record = fuzzyshell.loads({text_of(SMOOTH_SETS)!r}), dict(x0=0.2, x1=0.5, x2=0.9)\n"
-        "value = rules.infer(record)['y'].value\n"
-        "print('numba' in sys.modules)\n"
-        "values = rules.infer_many({name: [x] * 200_000 for name, x in record.items()})['y'].value\n"
-        "print('numba' in sys.modules, set(values) == {value}, fuzzyshell.__file__)\n"
-    )
     homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(tmp_path / "home"))
-    environment = {name: x for name, x in os.environ.items() if not name.startswith("NUMBA")} | homes
-    printed = subprocess.check_output(
-        [sys.executable, "-c", program], cwd=tmp_path, env=environment, text=True
-    )
-    assert printed.split() == ["False", "True", "True", str(package / "__init__.py")]
+    assert scored_in_a_process(tmp_path, 200_000, **homes) == [
+        "False",
+        "True",
+        "True",
+        str(package / "__init__.py"),
+    ]
     assert not list(tmp_path.rglob("*.nbi"))

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, partial
 from operator import attrgetter, getitem, setitem
+from pickle import UnpicklingError
 from typing import Any
 from zlib import crc32
 
@@ -80,7 +81,7 @@ class CompiledDefuzzifier:
             room += [np.empty(self._heights, np.int64), np.empty(self._heights), np.empty(self._heights)]
             arguments = [*self._table, *room, np.empty((self._heights, 1)), np.empty((3, 1))]
             # The compiled function itself: choosing it by its arguments' types takes longer than a record.
-            self._local.prepared = [_entry().compile(tuple(map(_FromStart, arguments))), *arguments]
+            self._local.prepared = [_compiled(*map(_FromStart, arguments)), *arguments]
         return self._local.prepared
 
 
@@ -107,7 +108,7 @@ lower_builtin(setitem, _FromStart, types.Integer, types.Any)(partial(_unsigned, 
 
 
 @cache
-def _entry() -> Any:
+def _compiled(*signature: _FromStart) -> Any:
     for module in MODULES:
         for name, function in inspect.getmembers(module, inspect.isfunction):
             if function.__module__ == module.__name__:
@@ -125,10 +126,10 @@ def _entry() -> Any:
             found[0, record], found[1, record], found[2, record] = defuzzify(recipes[0], table, row, scratch)
         return version > 0
 
-    compiled = numba.njit(nogil=True, **OPTIONS)(defuzzify_all)
-    with suppress(RuntimeError):  # there is no folder to write to
-        compiled.enable_caching()
-    return compiled
+    # The cache may have no folder, no room, or a damaged file.
+    with suppress(RuntimeError, OSError, EOFError, UnpicklingError):
+        return numba.njit(nogil=True, cache=True, **OPTIONS)(defuzzify_all).compile(signature)
+    return numba.njit(nogil=True, **OPTIONS)(defuzzify_all).compile(signature)
 
 
 def _dtype(kind: type) -> np.dtype[Any]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 METHODS = (*ROLES["defuzzification"], "karnik_mendel")
 ACCURACY = 1e-6  # of the range: what is promised of every value
 PATIENCE = 0.15  # seconds of plain Python that a process spends, or foresees, before it compiles
+MAY_COMPILE = os.environ.get("NUMBA_DISABLE_JIT", "0") in ("0", "")
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,7 @@ class Defuzzifier:
     aggregates: tuple[Aggregate, ...]
     parameters: tuple[Node, ...] = ()
     _settled: dict[tuple[float, ...], Defuzzifier] = field(default_factory=dict)
-    patience: ClassVar[float] = PATIENCE
+    patience: ClassVar[float] = PATIENCE if MAY_COMPILE else math.inf
 
     def __call__(self, *operands: Array) -> Array:
         count = len(operands) - len(self.parameters)
@@ -155,7 +158,7 @@ class Defuzzifier:
 
 def compile_kernels(roots: Iterable[Node]) -> list[CompiledDefuzzifier]:
     """Compiles at once what these nodes need, for a process in which no later record should wait."""
-    found = [node.value for node in walk(roots) if isinstance(node.value, Defuzzifier)]
+    found = [node.value for node in walk(roots) if isinstance(node.value, Defuzzifier) and MAY_COMPILE]
     if found:
         Defuzzifier.patience = 0
     return [each.compiled for each in found]
