@@ -7,11 +7,12 @@ from typing import Literal
 from fuzzyshell.prose import plural
 from fuzzyshell.records.cells import BLANKS, fold
 from fuzzyshell.records.messages import LONGEST_QUOTE
+from fuzzyshell.records.numerals import Unreadable, commonest, mark_shown, read_number
 from fuzzyshell.tables.headers import is_number, numeric_columns
 
 MOST_NOTES = 40  # rows. More are no footer, but a fault in the file.
 LAST_ROWS = 200  # that are looked at. Those above the notes show what the columns hold.
-NEARLY = 0.99  # of a sum, which may have been rounded
+ROUNDING = 0.01  # the share by which a written total may miss the sum
 
 _Kind = Literal["record", "total", "summary", "note"]
 
@@ -77,15 +78,29 @@ def _kind(row: Sequence[str], is_ragged: bool, body: Sequence[Sequence[str]], nu
 
 
 def _holds_sums(row: Sequence[str], body: Sequence[Sequence[str]], numeric: set[int]) -> bool:
-    """Whether each of its numbers is as large as all those above it together, unlike those of "Total SA"."""
-    columns = [at for at in numeric if is_number(row[at])]
-    sums = [sum(_plain(each[at]) for each in body) for at in columns]
-    return any(sums) and all(_plain(row[at]) >= NEARLY * x for at, x in zip(columns, sums, strict=True))
+    """Whether each of its numbers is the sum of those above it, unlike those of "Total SA".
+
+    In a long table only the last rows are seen, so there it must be at least their sum.
+    """
+    is_long, is_evident = len(body) >= LAST_ROWS - MOST_NOTES, False
+    for at in (at for at in numeric if is_number(row[at])):
+        *above, own = _numbers([each[at] for each in (*body, row)])
+        if is_long and min(above) < 0:  # the rows that are not seen may take anything away
+            continue
+        total = sum(above)
+        margin = ROUNDING * sum(map(abs, above))
+        if own < total - margin or (own > total + margin and not is_long):
+            return False
+        is_evident |= total != 0
+    return is_evident
 
 
-def _plain(cell: str) -> float:
-    """The cell's number, or 0 if it has none."""
-    try:
-        return float(re.sub(r"[^\d.eE-]", "", cell[:LONGEST_QUOTE]))
-    except ValueError:
-        return 0
+def _numbers(cells: Sequence[str]) -> list[float]:
+    """Each cell's number, or 0 if it has none."""
+    mark, found = commonest(map(mark_shown, cells)) or ".", []
+    for cell in cells:
+        try:
+            found.append(read_number(cell.strip(), mark, "%"))
+        except Unreadable:
+            found.append(0)
+    return found

@@ -73,6 +73,7 @@ def test_notes_and_totals_are_left_out_and_counted(footer, tmp_path):
         ("Total (5 firms),1.78,240.5\n", 0),
         ("All,1.78,240.5\n", 0),
         ("All,0.3,40\n", 1),
+        ("All,9,9000\n", 1),
         ("Total SA,0.3,900\n", 1),
         ("Average,0.3,40\n", 1),
     ],
@@ -80,6 +81,24 @@ def test_notes_and_totals_are_left_out_and_counted(footer, tmp_path):
 def test_totals_under_a_column_of_names(end, records, tmp_path):
     (path := tmp_path / "data.csv").write_text("firm,debt,income\n" + lines("F{1},{0},{1}") + end)
     assert Data(path).size == len(ROWS) + records
+
+
+@pytest.mark.parametrize(
+    ("amounts", "last", "is_total"),
+    [
+        (["1000,5", "2000,5"], "3001", True),
+        (["2000", "4000"], "1200,50", False),
+        (["-5", "-3"], "-8", True),
+        (["1000"], "1200", False),
+        (["1.200,50", "(200,50)"], "1.000,00", True),
+        (["7"] * 1000, "7000", True),
+        (["7"] * 1000, "70", False),
+    ],
+)
+def test_a_row_called_all_is_a_total_if_it_holds_the_sum(amounts, last, is_total, tmp_path):
+    rows = "".join(f"F{at};{amount}\n" for at, amount in enumerate(amounts))
+    (path := tmp_path / "data.csv").write_text(f"firm;income\n{rows}All;{last}\n")
+    assert Data(path).size == len(amounts) + (not is_total)
 
 
 def test_a_last_record_with_words_for_its_number_is_no_note(tmp_path):
