@@ -1,7 +1,7 @@
 """Making a frame of cells whose types vary, as those of JSON and of workbooks do."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -13,18 +13,26 @@ from fuzzyshell.records.text import decimal_marks, text_series
 _TYPES = {bool: pl.Boolean, int: pl.Int64, float: pl.Float64}
 
 
-def frame_of(names: Sequence[str], columns: Iterable[Sequence[Any]]) -> pl.DataFrame:
-    """A frame of these columns. One whose cells are of one type keeps it, and any other becomes text."""
+def frame_of(
+    names: Sequence[str], columns: Iterable[Sequence[Any]], with_commas: Collection[str] | None = None
+) -> pl.DataFrame:
+    """A frame of these columns. One whose cells are of one type keeps it, and any other becomes text.
+
+    For one block of several, `with_commas` names the columns whose text has decimal commas in the whole file.
+    """
     cells = dict(zip(names, columns, strict=True))
-    typed = {name: _typed(column) for name, column in cells.items()}
+    typed = {name: None if name in (with_commas or ()) else _typed(column) for name, column in cells.items()}
     texts = {
         name: text_series([cell if isinstance(cell, str) else None for cell in column])
         for name, column in cells.items()
         if typed[name] is None
     }
-    for name, mark in decimal_marks([texts]).items():
-        is_text = texts[name].null_count() == cells[name].count(None)
-        typed[name] = texts[name] if is_text else text_series([as_text(cell, mark) for cell in cells[name]])
+    marks: dict[str, Mark] = (
+        decimal_marks([texts]) if with_commas is None else dict.fromkeys(with_commas, ",")
+    )
+    for name, own in texts.items():
+        is_text, mark = own.null_count() == cells[name].count(None), marks.get(name, "")
+        typed[name] = own if is_text else text_series([as_text(cell, mark) for cell in cells[name]])
     return pl.DataFrame(typed)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -16,6 +17,7 @@ from fuzzyshell.model import Input
 from fuzzyshell.records import Encoded
 from fuzzyshell.records.cells import not_a_record
 from fuzzyshell.records.columns import encode_records
+from fuzzyshell.records.numerals import Mark
 from fuzzyshell.tables.sources import LONGEST_LINE, Source, whole_characters
 from fuzzyshell.tables.table import BLOCK_CELLS, Block, Table, distinct
 
@@ -73,11 +75,14 @@ class JsonTable(Table):
 
     @cached_property
     def headers(self) -> list[str]:  # type: ignore[override]
-        found: dict[str, None] = {}
-        for block in self.blocks():
-            records = block.rows if isinstance(block.rows, list) else [block.rows[0]]
-            found |= {key: None for item in records for key in _fields(item)}
-        return list(found)
+        return list(self.marks)
+
+    @cached_property
+    def marks(self) -> dict[str, Mark]:
+        """Each key, with the decimal mark of its text. In a table, its numbers are written to match."""
+        from fuzzyshell.records.text import decimal_marks
+
+        return decimal_marks(_text_fields(block.rows) for block in self.blocks())
 
     def hold(self) -> list[Block]:
         """All the blocks. They stay in memory, so that no later pass reads the file again."""
@@ -116,17 +121,18 @@ class JsonTable(Table):
         from fuzzyshell.tables.frames import frame_of
         from fuzzyshell.tables.json_columns import AlikeRecords
 
-        rows, texts = block.rows, block.texts
+        rows, texts, keys = block.rows, block.texts, self.headers
+        names = distinct([key.encode(errors="replace").decode() for key in keys])
+        with_commas = {name for name, key in zip(names, keys, strict=True) if self.marks[key] == ","}
         if isinstance(rows, AlikeRecords):
-            if rows.frame.columns == self.headers and rows.is_exact:
+            if rows.frame.columns == keys and not with_commas and rows.is_exact:
                 return rows.frame
             texts = rows.lines.to_list()
         records = [
             _fields(_EXACT.decode(text) if _LONG_NUMBER.search(text) else item)
             for item, text in zip(rows, texts, strict=True)
         ]
-        names = distinct([key.encode(errors="replace").decode() for key in self.headers])
-        return frame_of(names, ([record.get(key) for record in records] for key in self.headers))
+        return frame_of(names, ([record.get(key) for record in records] for key in keys), with_commas)
 
     def read(self, inputs: Sequence[Input], block: Block) -> Encoded:
         return encode_items(inputs, block.rows)
@@ -178,6 +184,21 @@ def _block(items: list[Item], progress: float) -> Block:
 
 def _fields(item: Any) -> Record:
     return item if type(item) is dict else {ITEM: item}
+
+
+def _text_fields(rows: Any) -> dict[str, pl.Series]:
+    """The text under each key of a block."""
+    from fuzzyshell.records.text import text_columns, text_series
+
+    if not isinstance(rows, list):
+        return dict.fromkeys(rows.frame.columns, text_series([])) | text_columns(rows.frame)
+    found: dict[str, list[str | None]] = defaultdict(list)
+    for item in rows:
+        for key, value in _fields(item).items():
+            texts = found[key]
+            if type(value) is str:
+                texts.append(value)
+    return {key: text_series(texts) for key, texts in found.items()}
 
 
 def _float_or_decimal(text: str) -> float | Decimal:

@@ -123,6 +123,16 @@ def test_a_table_keeps_every_digit(last, tmp_path):
     assert Decimal(str(read_table(path)["x"][-1])) == Decimal(last)
 
 
+@pytest.mark.parametrize("odd", ['"n/a"', '"2,5"'])
+@pytest.mark.parametrize("place", [0, 150, 299])
+def test_a_column_of_a_table_has_one_decimal_mark_in_every_block(odd, place, tmp_path):
+    cells = [odd if at == place else "1.234" for at in range(300)]
+    (path := tmp_path / "d.jsonl").write_text("".join(f'{{"x": {x}, "note": "1,5"}}\n' for x in cells))
+    with open_table(path) as table:
+        written = {str(cell) for block in table.blocks() for cell in table.frame(block)["x"]}
+    assert written == {json.loads(odd), "1,234" if "," in odd else "1.234"}
+
+
 def test_every_digit_is_read(tmp_path):
     generator = np.random.default_rng(0)
     numbers = (generator.normal(size=600) * 10.0 ** generator.integers(-20, 12, 600)).tolist()
