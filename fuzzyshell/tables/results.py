@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterator
+from functools import partial
 from typing import IO, Any
 
 from fuzzyshell.files import UTF_8
 from fuzzyshell.tables.delimited import DelimitedTable
 from fuzzyshell.tables.formats import ResultFormat
 from fuzzyshell.tables.json_records import JsonTable
+from fuzzyshell.tables.pipeline import in_threads
 from fuzzyshell.tables.scoring import Scored
 from fuzzyshell.tables.sources import suffix_of
 from fuzzyshell.tables.table import Table
@@ -31,7 +33,7 @@ def write_results(
 ) -> None:
     """Writes the table's rows with their results. `path` is the name of the file, if there is one."""
     if format.is_json:
-        lines = (scored.json_lines(always_with_record=path is not None) for scored in blocks)
+        lines = in_threads(lambda scored: scored.json_lines(always_with_record=path is not None), blocks)
         write_json(stream, lines, as_list=format == ResultFormat.json)
     elif format == ResultFormat.parquet:
         write_parquet(stream, (scored.frame() for scored in blocks))
@@ -40,12 +42,16 @@ def write_results(
 
         write_workbook(stream, table, (scored.frame() for scored in blocks))
     else:
-        for index, scored in enumerate(blocks):
-            frame, headers = scored.frame(), None
-            if index == 0:
-                dialect = _dialect(table, format, path)
-                headers = table.headers + frame.columns[len(table.headers) :]
-            stream.write(delimited(frame, dialect, headers, scored.numeric_columns()))
+        for data in in_threads(partial(_delimited_block, format, path), enumerate(blocks)):
+            stream.write(data)
+
+
+def _delimited_block(format: ResultFormat, path: str | None, numbered: tuple[int, Scored]) -> bytes:
+    """A block's lines. The first block brings the header."""
+    index, scored = numbered
+    table, frame = scored.table, scored.frame()
+    headers = table.headers + frame.columns[len(table.headers) :] if index == 0 else None
+    return delimited(frame, _dialect(table, format, path), headers, scored.numeric_columns())
 
 
 def _dialect(table: Table, format: ResultFormat, path: str | None) -> CsvDialect:

@@ -1,12 +1,10 @@
 """Scoring a table block by block, and setting the results beside its own columns."""
 
 import json
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any, NamedTuple, TypeVar
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -20,10 +18,9 @@ from fuzzyshell.records.text import text_series
 from fuzzyshell.rulebase import RuleBase, default_threads
 from fuzzyshell.tables.json_columns import AlikeRecords
 from fuzzyshell.tables.json_records import JsonTable, one_line, with_record
+from fuzzyshell.tables.pipeline import in_threads, read_ahead
 from fuzzyshell.tables.table import Block, Table
 from fuzzyshell.tables.writing import json_objects
-
-T = TypeVar("T")
 
 
 class BlockReasons(NamedTuple):
@@ -177,7 +174,7 @@ def _texts_at(texts: Sequence[str | None], positions: np.ndarray) -> pl.Series:
 def score_table(
     rules: RuleBase, table: Table, reasons: Callable[[Encoded], BlockReasons] | None = None
 ) -> Iterator[Scored]:
-    """Each block with its results. Reading, encoding and the caller's writing each have a thread.
+    """Each block with its results. Reading and encoding each have a thread.
 
     Scoring has one for each processor, so `reasons` must be safe to call from several.
     """
@@ -185,30 +182,10 @@ def score_table(
     def encoded(block: Block) -> tuple[Block, Encoded]:
         return block, table.encode(rules.model.inputs, block)
 
-    def scored(block: Block, cells: Encoded) -> Scored:
+    def scored(ready: tuple[Block, Encoded]) -> Scored:
+        block, cells = ready
         batch = rules.score(cells, threads=1)
         return Scored(rules, table, block, cells, batch, reasons(cells) if reasons else None)
 
-    blocks = _one_ahead(map(encoded, _one_ahead(table.blocks())))
-    return _in_order((partial(scored, *each) for each in blocks), default_threads())
-
-
-def _one_ahead(items: Iterator[T]) -> Iterator[T]:
-    """The same items. A thread prepares the next one while the caller works on this one."""
-    # No `with`: the collector may close an abandoned generator in any thread, where joining can deadlock.
-    thread = ThreadPoolExecutor(1)
-    coming = thread.submit(next, items, None)
-    while (item := coming.result()) is not None:
-        coming = thread.submit(next, items, None)
-        yield item
-
-
-def _in_order(tasks: Iterator[Callable[[], T]], threads: int) -> Iterator[T]:
-    """The tasks' results. That many are under way while the caller works on one."""
-    executor = ThreadPoolExecutor(threads)
-    started: deque[Future[T]] = deque()
-    for task in tasks:
-        started.append(executor.submit(task))
-        if len(started) > threads:
-            yield started.popleft().result()
-    yield from (each.result() for each in started)
+    blocks = read_ahead(map(encoded, read_ahead(table.blocks())))
+    return in_threads(scored, blocks, default_threads())
