@@ -16,9 +16,9 @@ from fuzzyshell.graph.nodes import Node, constant, walk
 from fuzzyshell.graph.primitives import PRIMITIVES, Array
 
 BUFFER_BYTES = 256 << 20  # for all the threads of one call
-# Long blocks cost one thread nothing. With several, each call into NumPy must long outlast the handing
-# over of the interpreter lock, or they only queue.
-BLOCK_ROWS = 98_304
+CACHED_BLOCK_ROWS = 20_480  # for a thread that works alone
+# Beside other threads, each call into NumPy must long outlast the handing over of the interpreter lock.
+THREADED_BLOCK_ROWS = 98_304
 
 
 class Instruction(NamedTuple):
@@ -154,8 +154,10 @@ class ArrayProgram:
     def _plan(self, size: int, threads: int) -> tuple[int, int]:
         """How many threads are worth using, and the rows of a block."""
         affordable = max(256, BUFFER_BYTES // (8 * len(self._buffers) + 1))
-        threads = max(1, min(threads, min(size, affordable) // (BLOCK_ROWS // 2)))
-        blocks = threads * math.ceil(size / threads / min(BLOCK_ROWS, affordable // threads))
+        threads = max(1, min(threads, min(size, affordable) // (THREADED_BLOCK_ROWS // 2)))
+        alone = threads == 1 and threading.current_thread() is threading.main_thread()
+        rows = CACHED_BLOCK_ROWS if alone else THREADED_BLOCK_ROWS
+        blocks = threads * math.ceil(size / threads / min(rows, affordable // threads))
         return threads, math.ceil(size / blocks) if size else 1
 
     def _prepared(self, parameters: Any) -> list[Any]:
