@@ -70,6 +70,9 @@ FORMS = {
     "Gaussian sets, product": using(curved(A), implication="product"),
     "Gaussian sets, product and sum": using(curved(A), implication="product", aggregation="sum"),
     "Gaussian sets, bisector": using(curved(A), defuzzification="bisector"),
+    "Gaussian sets, probabilistic sum": using(
+        curved(A), implication="product", aggregation="probabilistic_sum"
+    ),
     "D, for comparison": D,
     "type-2, center of sets": using(D, type_reduction="center_of_sets"),
     "type-2, Gaussian sets": curved(D),
