@@ -39,6 +39,7 @@ REPLACES = re.compile(r"`(\w+)`\s+lines\s+of\s+`([\w.-]+)`\s+with:\s*\Z")
 SHELL_SYNTAX = re.compile(r"[|&;<>$\\#'`*]")
 LINK = re.compile(r"\]\(([^)\s]+)\)")
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SLOW_PAGES = {"comparing", "inducing", "papers", "recipe", "reporting", "scikit-learn", "tutorial"}
 LINKING_PAGES = [*PAGES, ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", ROOT / "rulebases" / "README.md"]
 
 
@@ -111,7 +112,13 @@ def run_page(text, name):
             raise
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, id=page.name, marks=[pytest.mark.slow] if page.stem in SLOW_PAGES else [])
+        for page in PAGES
+    ],
+)
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)  # an example imports the module that it exported
