@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from typing import IO, Any
 
 from fuzzyshell.files import UTF_8
@@ -42,16 +42,23 @@ def write_results(
 
         write_workbook(stream, table, (scored.frame() for scored in blocks))
     else:
-        for data in in_threads(partial(_delimited_block, format, path), enumerate(blocks)):
+        for data in _delimited_blocks(blocks, table, format, path):
             stream.write(data)
 
 
-def _delimited_block(format: ResultFormat, path: str | None, numbered: tuple[int, Scored]) -> bytes:
-    """A block's lines. The first block brings the header."""
-    index, scored = numbered
-    table, frame = scored.table, scored.frame()
-    headers = table.headers + frame.columns[len(table.headers) :] if index == 0 else None
-    return delimited(frame, _dialect(table, format, path), headers, scored.numeric_columns())
+def _delimited_blocks(
+    blocks: Iterator[Scored], table: Table, format: ResultFormat, path: str | None
+) -> Iterator[bytes]:
+    """Each block's lines. The first block brings the header."""
+    dialect = cache(partial(_dialect, table, format, path))  # not before a block is read: it may need a pass
+
+    def lines(numbered: tuple[int, Scored]) -> bytes:
+        index, scored = numbered
+        frame = scored.frame()
+        headers = table.headers + frame.columns[len(table.headers) :] if index == 0 else None
+        return delimited(frame, dialect(), headers, scored.numeric_columns())
+
+    return in_threads(lines, enumerate(blocks))
 
 
 def _dialect(table: Table, format: ResultFormat, path: str | None) -> CsvDialect:
