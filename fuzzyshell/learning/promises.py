@@ -63,7 +63,8 @@ class Promises:
     @cached_property
     def outputs_with_gaps(self) -> set[str]:
         """The outputs that have a gap as written. Moving a term's foot could move the gap."""
-        return {name for name in self.rules.outputs if _has_gap(self._space, name)}
+        model = self.rules.model
+        return {name for name in model.output if _can_have_gap(model, name) and _has_gap(self._space, name)}
 
     def _has_new_gap(self, after: Space, name: str) -> bool:
         if not _can_have_gap(after.model, name):
@@ -79,8 +80,7 @@ class Promises:
 
 
 def _has_gap(space: Space, output: str) -> bool:
-    budget = Budget.of_processor(GAP_SECONDS)
-    return _can_have_gap(space.model, output) and bool(gaps_in(space, output, budget).points)
+    return bool(gaps_in(space, output, Budget.of_processor(GAP_SECONDS)).points)
 
 
 def _can_have_gap(model: Model, output: str) -> bool:
