@@ -22,8 +22,8 @@ from fuzzyshell.learning.tuning import learn
 from fuzzyshell.model import Output
 from fuzzyshell.prose import plural
 from fuzzyshell.records import find_columns
-from fuzzyshell.records.columns import as_column, split
 from fuzzyshell.records.keys import plain_key, spellings
+from fuzzyshell.records.libraries import as_column, split
 from fuzzyshell.rulebase import RuleBase, RulesLike, as_rulebase
 
 MOST_COPIES = 10  # of the average row, up to which whole weights are read as counts

@@ -19,9 +19,9 @@ from fuzzyshell.model import Input
 from fuzzyshell.prose import listed
 from fuzzyshell.records import Encoded, RecordError, complaint, encode, find_columns
 from fuzzyshell.records.cells import fold
-from fuzzyshell.records.columns import as_column, refuse_reordered, split
 from fuzzyshell.records.floats import is_narrow, widened
 from fuzzyshell.records.keys import plain_key, spellings
+from fuzzyshell.records.libraries import as_column, refuse_reordered, split
 from fuzzyshell.records.scales import refuse_wrong_scales, samples
 from fuzzyshell.records.types import ColumnLike, DataLike
 from fuzzyshell.tables import DataFile

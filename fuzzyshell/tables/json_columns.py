@@ -18,7 +18,8 @@ import polars as pl
 from fuzzyshell.model import Input
 from fuzzyshell.records import Encoded
 from fuzzyshell.records.cells import Misplaced
-from fuzzyshell.records.columns import as_column, encode_records, read_unaided
+from fuzzyshell.records.columns import encode_records, read_unaided
+from fuzzyshell.records.libraries import as_column
 from fuzzyshell.records.nesting import is_path
 from fuzzyshell.records.reader import CellFinder
 from fuzzyshell.tables.json_records import LINE_BREAK

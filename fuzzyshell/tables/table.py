@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 from fuzzyshell.files import UTF_8
 from fuzzyshell.model import Input
 from fuzzyshell.records import Encoded, encode, find_columns
-from fuzzyshell.records.columns import as_column
 from fuzzyshell.records.date_columns import distinct_texts, order_in
 from fuzzyshell.records.dates import DateOrder
+from fuzzyshell.records.libraries import as_column
 from fuzzyshell.records.magnitudes import may_doubt
 from fuzzyshell.records.numerals import Mark
 from fuzzyshell.records.scales import refuse_wrong_scales, samples, wrong_scales
